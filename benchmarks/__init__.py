@@ -1,0 +1,1 @@
+"""Benchmarks: shared cases, and the comparison with peers."""

@@ -1,0 +1,1 @@
+"""Time fastsparse against its peers at equal accuracy: ``python -m benchmarks.peers``."""
