@@ -1,0 +1,59 @@
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import NDArray
+
+from fastsparse._arrays import Floats, Indices
+
+class Source:
+    def __init__(self, array: NDArray[Any], rows: Indices | None = None) -> None: ...
+
+def sketch(X: Source, levels: NDArray[Any], statistics: Floats, start: int, stop: int) -> None: ...
+def correlate_sketch(
+    levels: NDArray[Any],
+    steps: Floats,
+    means: Floats,
+    residuals: NDArray[Any],
+    totals: Floats,
+    out: NDArray[Any],
+    start: int,
+    stop: int,
+) -> None: ...
+def correlate(
+    X: Source, columns: Indices, residuals: Floats, out: Floats, start: int, stop: int
+) -> None: ...
+def moments(
+    X: Source,
+    weights: Floats,
+    anchor_rows: Indices,
+    means: Floats,
+    variances: Floats,
+    start: int,
+    stop: int,
+) -> None: ...
+def gather(X: Source, columns: Indices, out: Floats, start: int, stop: int) -> None: ...
+def weigh(
+    block: Floats,
+    weights: Floats,
+    roots: Floats,
+    anchor_row: int,
+    centred: bool,
+    means: Floats,
+    start: int,
+    stop: int,
+) -> None: ...
+def cross_products(
+    X: Source,
+    responses: Floats,
+    weights: Floats | None,
+    anchor_row: int,
+    anchors: Floats,
+    offsets: Floats,
+    products: Floats,
+    start: int,
+    stop: int,
+    checkpoint: Callable[[], None],
+) -> float: ...
+def extend_gram(block: Floats, gram: Floats, start: int, stop: int) -> None: ...
+def subtract_fitted(block: Floats, coefs: Floats, out: Floats) -> None: ...
+def keep_rows(matrix: Floats, kept: Indices, columns_too: bool) -> None: ...

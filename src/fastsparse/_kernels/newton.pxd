@@ -1,0 +1,43 @@
+from fastsparse._kernels.factor cimport Factor
+from fastsparse._kernels.penalties cimport Penalty
+from fastsparse._kernels.quadratics cimport Quadratic
+
+
+cdef class Meter:
+    cdef readonly double work
+    cdef double checked
+    cdef object checkpoint
+
+    cdef int add(self, double work) except -1 nogil
+
+
+cdef class Newton:
+    cdef Quadratic quadratic
+    cdef Penalty penalty
+    cdef Factor factor
+    cdef Meter meter
+    cdef bint factored, stale
+    cdef Py_ssize_t count
+    cdef Py_ssize_t* face
+    cdef Py_ssize_t* entering
+    cdef double* shifts
+    cdef double* spread
+    cdef double* trial_state
+    cdef double* low
+    cdef double* high
+    cdef double* curvature
+    cdef double* gradient
+    cdef double* residual
+    cdef double* direction
+    cdef double* gram_direction
+    cdef double* search
+    cdef double* gram_search
+    cdef double* preconditioned
+    cdef object memory
+
+    cdef int descend(self, double* coef, double noise, double forcing, double reach) except -1 nogil
+    cdef void find_face(self, const double* coef) noexcept nogil
+    cdef int follow_face(self) except -1 nogil
+    cdef int find_direction(self, double forcing) except -1 nogil
+    cdef void multiply(self, const double* vector, double* out) noexcept nogil
+    cdef Py_ssize_t step(self, double* coef, double reach) noexcept nogil

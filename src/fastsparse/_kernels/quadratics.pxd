@@ -1,0 +1,22 @@
+cdef class Quadratic:
+    cdef readonly Py_ssize_t size
+    cdef Py_ssize_t state_size
+    cdef double* state
+    cdef double* diagonal
+    cdef double null_loss
+    cdef double column_work
+    cdef object memory
+
+    cdef int allocate(self, Py_ssize_t size, Py_ssize_t state_size) except -1
+    cdef double gradient(self, Py_ssize_t j, const double* state) noexcept nogil
+    cdef void move(self, Py_ssize_t j, double step, double* state) noexcept nogil
+    cdef void move_all(self, const double* steps, double* state) noexcept nogil
+    cdef void reset(self, const double* coef) noexcept nogil
+    cdef double loss(self, const double* coef) noexcept nogil
+    cdef const double* origin(self) noexcept nogil
+
+
+cdef class GramQuadratic(Quadratic):
+    cdef const double[:, :] gram
+    cdef const double[::1] linear
+    cdef Py_ssize_t stride

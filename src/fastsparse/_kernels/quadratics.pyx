@@ -1,0 +1,177 @@
+"""The loss ‖y - Xb‖² / 2 on a working set, in each of the forms that the solver can run on.
+
+A form keeps a *state* that is affine in b, from which any coordinate's gradient is cheap to read:
+the gradients themselves for a Gram matrix, and the residual for gathered columns.
+"""
+
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcpy
+
+from fastsparse._kernels.vectors cimport WIDTH, add_scaled, aligned, dot, round_up, subtract_rows
+
+import numpy as np
+
+cdef double SPARSE_ENTRY_WORK = 5  # an indexed read costs about this many consecutive ones
+
+
+cdef class Quadratic:
+    cdef int allocate(self, Py_ssize_t size, Py_ssize_t state_size) except -1:
+        cdef double[::1] memory = np.empty(size + state_size + 2 * WIDTH)
+        self.memory, self.size, self.state_size = memory, size, state_size
+        self.state = aligned(&memory[0])
+        self.diagonal = self.state + round_up(state_size, WIDTH)
+        return 0
+
+    cdef const double* origin(self) noexcept nogil:
+        """The state at b = 0."""
+
+    cdef double gradient(self, Py_ssize_t j, const double* state) noexcept nogil:
+        """xⱼ'r."""
+
+    cdef void move(self, Py_ssize_t j, double step, double* state) noexcept nogil:
+        """Update a state for bⱼ += step."""
+
+    cdef double loss(self, const double* coef) noexcept nogil:
+        """The loss at coef, which the state must match."""
+
+    cdef void move_all(self, const double* steps, double* state) noexcept nogil:
+        """Update a state for b += steps."""
+        cdef Py_ssize_t j
+        for j in range(self.size):
+            if steps[j] != 0:
+                self.move(j, steps[j], state)
+
+    cdef void reset(self, const double* coef) noexcept nogil:
+        """Compute the state afresh, free of the rounding that moves have left in it."""
+        memcpy(self.state, self.origin(), self.state_size * sizeof(double))
+        self.move_all(coef, self.state)
+
+    def gradient_at(self, const double[::1] coef):
+        gradient = np.empty(self.size)
+        cdef double[::1] out = gradient
+        cdef Py_ssize_t j
+        with nogil:
+            self.reset(&coef[0])
+            for j in range(self.size):
+                out[j] = self.gradient(j, self.state)
+        return gradient
+
+
+cdef class GramQuadratic(Quadratic):
+    """From gram = X'X, whose rows are contiguous, linear = X'y and y'y."""
+
+    def __init__(self, const double[:, :] gram, const double[::1] linear, double squares):
+        cdef Py_ssize_t j
+        self.allocate(linear.shape[0], linear.shape[0])
+        self.gram, self.linear, self.stride = gram, linear, gram.strides[0] // sizeof(double)
+        self.null_loss, self.column_work = squares / 2, self.size
+        for j in range(self.size):
+            self.diagonal[j] = max(gram[j, j], 0.0)
+
+    cdef const double* origin(self) noexcept nogil:
+        return &self.linear[0]
+
+    cdef double gradient(self, Py_ssize_t j, const double* state) noexcept nogil:
+        return state[j]
+
+    cdef void move(self, Py_ssize_t j, double step, double* state) noexcept nogil:
+        add_scaled(state, -step, &self.gram[j, 0], self.size)
+
+    cdef void move_all(self, const double* steps, double* state) noexcept nogil:
+        subtract_rows(state, steps, &self.gram[0, 0], self.stride, self.size, self.size)
+
+    cdef double loss(self, const double* coef) noexcept nogil:
+        cdef double fitted = dot(coef, self.origin(), self.size) + dot(coef, self.state, self.size)
+        return max(self.null_loss - fitted / 2, 0.0)
+
+
+cdef class DenseQuadratic(Quadratic):
+    """From dense columns, one in each row of block."""
+
+    cdef const double[:, ::1] block
+    cdef const double[::1] y
+
+    def __init__(self, const double[:, ::1] block, const double[::1] y):
+        cdef Py_ssize_t j, n = y.shape[0]
+        self.allocate(block.shape[0], n)
+        self.block, self.y = block, y
+        self.null_loss, self.column_work = dot(&y[0], &y[0], n) / 2, 2 * n
+        with nogil:
+            for j in range(self.size):
+                self.diagonal[j] = dot(&block[j, 0], &block[j, 0], n)
+
+    cdef const double* origin(self) noexcept nogil:
+        return &self.y[0]
+
+    cdef double gradient(self, Py_ssize_t j, const double* state) noexcept nogil:
+        return dot(&self.block[j, 0], state, self.state_size)
+
+    cdef void move(self, Py_ssize_t j, double step, double* state) noexcept nogil:
+        add_scaled(state, -step, &self.block[j, 0], self.state_size)
+
+    cdef void move_all(self, const double* steps, double* state) noexcept nogil:
+        subtract_rows(
+            state, steps, &self.block[0, 0], self.block.shape[1], self.size, self.state_size
+        )
+
+    cdef double loss(self, const double* coef) noexcept nogil:
+        return dot(self.state, self.state, self.state_size) / 2
+
+
+cdef class SparseQuadratic(Quadratic):
+    """From sparse columns s, where the centred column is sⱼ - shiftⱼ * u for a unit vector u ⟂ y.
+
+    The state is the uncentred residual, followed by its component along u.
+    """
+
+    cdef const int64_t[::1] starts
+    cdef const int32_t[::1] rows
+    cdef const double[::1] values, shifts, y
+
+    def __init__(
+        self, const int64_t[::1] starts, const int32_t[::1] rows, const double[::1] values,
+        const double[::1] shifts, const double[::1] y,
+    ):
+        cdef Py_ssize_t j, n = y.shape[0]
+        cdef const double* column
+        self.allocate(shifts.shape[0], n + 1)
+        self.starts, self.rows, self.values, self.shifts = starts, rows, values, shifts
+        self.y = np.append(y, 0.0)
+        self.null_loss = dot(&y[0], &y[0], n) / 2
+        self.column_work = 2 * SPARSE_ENTRY_WORK * (
+            4 + (starts[self.size] - starts[0]) // max(self.size, 1)
+        )
+        with nogil:
+            for j in range(self.size):
+                column = &values[starts[j]]
+                self.diagonal[j] = max(
+                    dot(column, column, starts[j + 1] - starts[j]) - shifts[j] * shifts[j], 0.0
+                )
+
+    cdef const double* origin(self) noexcept nogil:
+        return &self.y[0]
+
+    cdef double gradient(self, Py_ssize_t j, const double* state) noexcept nogil:
+        cdef const int32_t* rows = &self.rows[0]
+        cdef const double* values = &self.values[0]
+        cdef Py_ssize_t k = self.starts[j], end = self.starts[j + 1]
+        cdef double first = -self.shifts[j] * state[self.state_size - 1], second = 0
+        while k + 1 < end:
+            first += values[k] * state[rows[k]]
+            second += values[k + 1] * state[rows[k + 1]]
+            k += 2
+        if k < end:
+            first += values[k] * state[rows[k]]
+        return first + second
+
+    cdef void move(self, Py_ssize_t j, double step, double* state) noexcept nogil:
+        cdef const int32_t* rows = &self.rows[0]
+        cdef const double* values = &self.values[0]
+        cdef Py_ssize_t k
+        for k in range(self.starts[j], self.starts[j + 1]):
+            state[rows[k]] -= step * values[k]
+        state[self.state_size - 1] -= step * self.shifts[j]
+
+    cdef double loss(self, const double* coef) noexcept nogil:
+        cdef Py_ssize_t n = self.state_size - 1
+        return max(dot(self.state, self.state, n) - self.state[n] * self.state[n], 0.0) / 2

@@ -1,0 +1,30 @@
+from fastsparse._arrays import Floats
+from fastsparse._kernels.factor import Factor
+from fastsparse._kernels.newton import Meter
+from fastsparse._kernels.penalties import Penalty
+from fastsparse._kernels.quadratics import Quadratic
+
+ROUNDING_FLOOR: float
+
+class Solver:
+    def __init__(
+        self,
+        quadratic: Quadratic,
+        penalty: Penalty,
+        factor: Factor | None,
+        coef: Floats,
+        meter: Meter,
+    ) -> None: ...
+    def follow(
+        self,
+        alphas: Floats,
+        tols: Floats,
+        earlier: Floats,
+        earlier_alpha: float,
+        alpha: float,
+        max_iter: int,
+        max_features: int,
+        max_work: float,
+        coefs: Floats,
+        reports: Floats,
+    ) -> int: ...

@@ -1,0 +1,213 @@
+"""Minimise a quadratic plus a penalty on a working set, and prove it.
+
+Each iteration certifies the current point, sweeps to find the signs, and takes Newton steps on
+those signs. The quadratic and the penalty are all that differ between problems.
+"""
+
+from libc.float cimport DBL_EPSILON
+from libc.math cimport INFINITY, fabs, sqrt
+from libc.string cimport memcpy
+
+from fastsparse._kernels.factor cimport Factor
+from fastsparse._kernels.newton cimport Meter, Newton
+from fastsparse._kernels.penalties cimport Penalty, Piece
+from fastsparse._kernels.quadratics cimport Quadratic
+
+import numpy as np
+
+cdef double FLOOR = 1e-14  # the share of the null loss that a gap puts down to rounding
+ROUNDING_FLOOR = FLOOR
+
+# Terms of the fit that cancel by more than this, in squares, start to cost the proof its digits.
+cdef double MAX_CANCELLATION = 1e6
+
+cdef Py_ssize_t MAX_SWEEPS = 8  # before each Newton step, while many signs still change
+cdef Py_ssize_t MAX_STALLS = 30  # iterations without progress, after which rounding has won
+cdef double FORCING = 0.1  # how far an inexact Newton step cuts the gradient while signs may change
+
+
+cdef class Solver:
+    def __init__(
+        self, Quadratic quadratic, Penalty penalty, Factor factor, double[::1] coef, Meter meter
+    ):
+        """The solver starts from coef and works on it in place."""
+        cdef Py_ssize_t size = quadratic.size
+        cdef double[::1] numbers = np.empty(3 * size + quadratic.state_size + 1)
+        cdef Py_ssize_t[::1] visits = np.empty(size + 1, np.intp)
+        self.memory = numbers, visits, coef
+        self.quadratic, self.penalty, self.meter = quadratic, penalty, meter
+        self.newton = Newton(quadratic, penalty, factor, meter)
+        self.coef, self.visits = &coef[0], &visits[0]
+        self.dual, self.violation, self.fallback = &numbers[0], &numbers[size], &numbers[2 * size]
+        self.earlier_state = &numbers[3 * size]
+
+    cdef Py_ssize_t sweep(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil:
+        """Cyclic coordinate descent: minimise over each of these coordinates in turn.
+
+        Returns how many entered or left the support.
+        """
+        cdef Py_ssize_t k, j, changes = 0
+        cdef double* state = self.quadratic.state
+        cdef double curvature, pull, old, new
+        for k in range(count):
+            j = coordinates[k]
+            old, curvature = self.coef[j], self.quadratic.diagonal[j]
+            pull = self.quadratic.gradient(j, state) + curvature * old if curvature else 0
+            new = self.penalty.threshold(j, pull, curvature)
+            if new == old or (new != 0 and (new - old) ** 2 * curvature <= self.noise ** 2):
+                continue
+            self.quadratic.move(j, new - old, state)
+            self.coef[j] = new
+            changes += (old == 0) != (new == 0)
+        self.meter.add(count * self.quadratic.column_work)
+        return changes
+
+    cdef int certify(self, double tol) except -1 nogil:
+        """The certificate: bound (objective - optimum) / objective by the duality gap.
+
+        With the residual r scaled by s as the dual point and z = X'r,
+
+            gap = (1 - s)² ‖r‖² / 2 + g(b) + g*(s z) - s z·b.
+
+        It holds for any s: try the one that makes z feasible, and 1. A gradient that is within
+        its own rounding error of optimal counts as optimal, which is how unpenalised columns,
+        whose z must be 0, come to be feasible.
+        """
+        cdef Py_ssize_t j, size = self.quadratic.size, support = 0
+        cdef const double* diagonal = self.quadratic.diagonal
+        cdef double null_loss = self.quadratic.null_loss, energy = 2 * null_loss, scale, gap
+        for j in range(size):
+            self.dual[j] = self.quadratic.gradient(j, self.quadratic.state) if diagonal[j] else 0
+            energy += diagonal[j] * self.coef[j] * self.coef[j]
+            support += self.coef[j] != 0
+        self.noise = DBL_EPSILON * (8 + sqrt(support)) * sqrt(energy)
+        self.penalty.violations(self.coef, self.dual, diagonal, self.violation)
+        self.worst_violation = 0
+        for j in range(size):
+            if self.violation[j] ** 2 <= self.noise ** 2 * diagonal[j]:
+                self.dual[j] -= self.violation[j]
+                self.violation[j] = 0
+            elif self.violation[j] ** 2 > self.worst_violation * diagonal[j]:
+                self.worst_violation = self.violation[j] ** 2 / diagonal[j]
+
+        self.loss = self.quadratic.loss(self.coef)
+        self.objective = self.loss + self.penalty.value(self.coef)
+        scale = self.penalty.dual_scale(self.coef, self.dual)
+        gap = (1 - scale) ** 2 * self.loss + self.penalty.fenchel_gap(self.coef, self.dual, scale)
+        if gap > tol * self.objective:
+            gap = min(gap, self.penalty.fenchel_gap(self.coef, self.dual, 1))
+        gap += DBL_EPSILON * max(energy - MAX_CANCELLATION * 2 * null_loss, 0.0) * (null_loss > 0)
+        gap -= FLOOR * null_loss
+        self.gap = 0 if gap <= 0 else gap / max(self.objective, gap)
+        return self.meter.add(size * self.quadratic.column_work / 2)
+
+    cdef int find_signs(self, double tol, bint thorough) except -1 nogil:
+        """Sweep the violators, and then the support for as long as it changes much."""
+        cdef Py_ssize_t j, _, changes, count = 0, support = 0
+        cdef Piece piece
+        thorough |= not self.newton.factored
+        for j in range(self.quadratic.size):
+            support += self.coef[j] != 0
+            # The margin keeps out copies of active columns, whose violation is only their twin's.
+            if fabs(self.violation[j]) > 1e-4 * min(tol, 1e-6) * fabs(self.dual[j]):
+                piece = self.penalty.piece(j, self.coef[j])
+                if thorough or piece.low == piece.high or self.quadratic.diagonal[j] == 0:
+                    self.visits[count] = j
+                    count += 1
+        changes = self.sweep(self.visits, count)
+        for _ in range(1, MAX_SWEEPS):
+            if changes <= 4 + support // 8:
+                break
+            support = 0
+            for j in range(self.quadratic.size):
+                self.visits[support] = j
+                support += self.coef[j] != 0
+            changes = self.sweep(self.visits, support)
+        return 0
+
+    cdef Py_ssize_t minimise(
+        self, double tol, Py_ssize_t max_iter, double max_work
+    ) except -1 nogil:
+        """Iterate until the gap is at most tol, and return the number of iterations."""
+        cdef Py_ssize_t iteration, stalls = 0, size = self.quadratic.size * sizeof(double)
+        cdef double reach = 1, before, least_violation = INFINITY, rounding
+        self.certify(tol)
+        for iteration in range(1, max_iter + 1):
+            before = self.objective
+            self.find_signs(tol, reach < 1 or stalls > 0)
+            memcpy(self.fallback, self.coef, size)
+            self.newton.descend(self.coef, self.noise, FORCING, reach)
+            self.quadratic.reset(self.coef)
+            self.certify(tol)
+            rounding = self.noise * self.noise / DBL_EPSILON / 16
+            if not self.objective <= before + rounding:  # a bold step overshot
+                memcpy(self.coef, self.fallback, size)
+                self.quadratic.reset(self.coef)
+                self.certify(tol)
+                reach = 0 if self.newton.factored else reach / 4
+            if self.objective < before - rounding or self.worst_violation < 0.9 * least_violation:
+                stalls, least_violation = 0, min(least_violation, self.worst_violation)
+            else:
+                stalls += 1
+            if self.gap <= tol or stalls == MAX_STALLS or self.meter.work > max_work:
+                return iteration
+        return max_iter
+
+    cdef void extrapolate(self, double* earlier, double distance) noexcept nogil:
+        """Go on along the line from an earlier solution, which the current one then replaces.
+
+        While the signs hold, the lasso's path is exactly that line.
+        """
+        cdef Py_ssize_t j
+        cdef double* state = self.quadratic.state
+        cdef double now, ahead
+        cdef Piece piece
+        for j in range(self.quadratic.state_size):
+            now = state[j]
+            state[j] += distance * (now - self.earlier_state[j])
+            self.earlier_state[j] = now
+        for j in range(self.quadratic.size):
+            now = self.coef[j]
+            ahead = now + distance * (now - earlier[j])
+            earlier[j] = now
+            if ahead != now:
+                piece = self.penalty.piece(j, now)
+                self.coef[j] = min(max(ahead, piece.low), piece.high)
+                if self.coef[j] != ahead:
+                    self.quadratic.move(j, self.coef[j] - ahead, state)
+
+    def follow(
+        self, const double[::1] alphas, const double[::1] tols, double[::1] earlier,
+        double earlier_alpha, double alpha, Py_ssize_t max_iter, Py_ssize_t max_features,
+        double max_work, double[:, ::1] coefs, double[:, ::1] reports,
+    ):
+        """Solve for each of alphas in turn, and return how many were solved.
+
+        The solver's coef is the solution at alpha, and earlier the one at earlier_alpha; NaN stands
+        for none. Each row of reports receives the loss, objective, gap and iterations. It stops
+        after a solution with more than max_features, or within one on passing max_work.
+        """
+        cdef Py_ssize_t k, j, support, size = self.quadratic.size, solved = 0
+        cdef double distance
+        cdef size_t state_bytes = self.quadratic.state_size * sizeof(double)
+        with nogil:
+            self.quadratic.reset(&earlier[0])
+            memcpy(self.earlier_state, self.quadratic.state, state_bytes)
+            self.quadratic.reset(self.coef)
+            for k in range(alphas.shape[0]):
+                self.penalty.set_alpha(alphas[k])
+                distance = (alphas[k] - alpha) / (alpha - earlier_alpha)
+                self.extrapolate(&earlier[0], distance if 0 < distance < 3 else 0)
+                earlier_alpha, alpha = alpha, alphas[k]
+                reports[k, 3] = self.minimise(tols[k], max_iter, max_work)
+                if self.gap > tols[k] and self.meter.work > max_work:
+                    break
+                reports[k, 0], reports[k, 1], reports[k, 2] = self.loss, self.objective, self.gap
+                support = 0
+                for j in range(size):
+                    coefs[k, j] = self.coef[j]
+                    support += self.coef[j] != 0
+                solved += 1
+                if support > max_features:
+                    break
+        return solved

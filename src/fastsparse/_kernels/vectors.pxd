@@ -1,0 +1,167 @@
+"""The leaf loops. Each is shaped so that a C compiler turns it into vector instructions."""
+
+from libc.stdint cimport int8_t, int16_t, int32_t
+
+cdef enum:
+    WIDTH = 8  # vectors that one loop reads together, to load and store their partner less often
+    TILE = 4  # a tile's TILE² running sums fit in registers
+
+ctypedef fused tile_left:
+    double
+    int8_t
+
+ctypedef fused tile_right:
+    double
+    int16_t
+
+ctypedef fused tile_sum:
+    double
+    int32_t
+
+
+cdef inline Py_ssize_t round_up(Py_ssize_t count, Py_ssize_t multiple) noexcept nogil:
+    return (count + multiple - 1) // multiple * multiple
+
+
+cdef inline double* aligned(double* start) noexcept nogil:
+    """The first cache-line boundary from start on, which is at most WIDTH numbers further."""
+    return <double*>((<size_t>start + 63) & ~<size_t>63)
+
+
+cdef inline double dot(const double* x, const double* y, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i, half = n // (2 * WIDTH) * WIDTH
+    cdef double first = 0, second = 0  # two sums hide the latency of adding
+    for i in range(half):
+        first += x[i] * y[i]
+        second += x[half + i] * y[half + i]
+    for i in range(2 * half, n):
+        first += x[i] * y[i]
+    return first + second
+
+
+cdef inline void add_scaled(double* y, double a, const double* x, Py_ssize_t n) noexcept nogil:
+    """y += a * x."""
+    cdef Py_ssize_t i
+    for i in range(n):
+        y[i] += a * x[i]
+
+
+cdef inline void dots(
+    const double** vectors, const double* y, Py_ssize_t n, double* out
+) noexcept nogil:
+    """out[k] = vectors[k] · y, for WIDTH vectors."""
+    cdef Py_ssize_t i, k
+    cdef double[WIDTH] sums
+    for k in range(WIDTH):
+        sums[k] = 0
+    for i in range(n):
+        for k in range(WIDTH):
+            sums[k] += vectors[k][i] * y[i]
+    for k in range(WIDTH):
+        out[k] = sums[k]
+
+
+cdef inline void subtract_scaled(
+    double* y, const double* scales, const double** vectors, Py_ssize_t n
+) noexcept nogil:
+    """y -= Σ scales[k] * vectors[k], for WIDTH vectors."""
+    cdef Py_ssize_t i, k
+    cdef double total
+    cdef double[WIDTH] a  # local copies, which writing to y cannot change
+    cdef (const double*)[WIDTH] x
+    for k in range(WIDTH):
+        a[k] = scales[k]
+        x[k] = vectors[k]
+    for i in range(n):
+        total = y[i]
+        for k in range(WIDTH):
+            total -= a[k] * x[k][i]
+        y[i] = total
+
+
+cdef inline void subtract_rows(
+    double* y, const double* scales, const double* rows, Py_ssize_t stride, Py_ssize_t count,
+    Py_ssize_t n,
+) noexcept nogil:
+    """y -= Σ scales[j] * (row j), reading only the rows whose scale is not zero."""
+    cdef Py_ssize_t j, held = 0
+    cdef double[WIDTH] a
+    cdef (const double*)[WIDTH] x
+    for j in range(count):
+        a[held] = scales[j]
+        x[held] = rows + j * stride
+        held += scales[j] != 0
+        if held == WIDTH:
+            subtract_scaled(y, a, x, n)
+            held = 0
+    for j in range(held):
+        add_scaled(y, -a[j], x[j], n)
+
+
+cdef inline void tile(
+    const tile_left* left, Py_ssize_t left_stride, Py_ssize_t left_count,
+    const tile_right* right, Py_ssize_t right_stride, Py_ssize_t right_count,
+    Py_ssize_t n, tile_sum* out,
+) noexcept nogil:
+    """out[a * TILE + b] = (left row a) · (right row b). Rows past a count repeat the last one."""
+    cdef Py_ssize_t i, a, b
+    cdef tile_sum[TILE * TILE] sums
+    cdef (const tile_left*)[TILE] x
+    cdef (const tile_right*)[TILE] y
+    for a in range(TILE):
+        x[a] = left + min(a, left_count - 1) * left_stride
+        y[a] = right + min(a, right_count - 1) * right_stride
+    for a in range(TILE * TILE):
+        sums[a] = 0
+    for i in range(n):
+        for a in range(TILE):
+            for b in range(TILE):
+                sums[a * TILE + b] += <tile_sum>(<tile_right>x[a][i] * y[b][i])
+    for a in range(TILE * TILE):
+        out[a] = sums[a]
+
+
+cdef inline void add_products(
+    const double* left, Py_ssize_t left_stride, Py_ssize_t left_count,
+    const double* right, Py_ssize_t right_stride, Py_ssize_t right_count,
+    Py_ssize_t n, double* out, Py_ssize_t out_stride, Py_ssize_t diagonal,
+) noexcept nogil:
+    """out[a, b] += (left row a) · (right row b), at least wherever b <= a + diagonal.
+
+    BLAS first repacks both sides, which costs several times the product when one side is thin.
+    """
+    cdef Py_ssize_t depth = 1024, panel = 64  # a panel of right rows stays in the L2 cache
+    cdef Py_ssize_t chunk, block, a_tile, b_tile, i, first, last, a, b, k, m
+    cdef double[TILE * TILE] sums
+    for chunk in range((n + depth - 1) // depth):
+        i = chunk * depth
+        for block in range((right_count + panel - 1) // panel):
+            first = block * panel
+            for a_tile in range((left_count + TILE - 1) // TILE):
+                a = a_tile * TILE
+                last = min(first + panel, right_count, a + TILE + diagonal)
+                for b_tile in range((last - first + TILE - 1) // TILE):
+                    b = first + b_tile * TILE
+                    tile(
+                        left + a * left_stride + i, left_stride, left_count - a,
+                        right + b * right_stride + i, right_stride, right_count - b,
+                        min(depth, n - i), &sums[0],
+                    )
+                    for k in range(min(<Py_ssize_t>TILE, left_count - a)):
+                        for m in range(min(<Py_ssize_t>TILE, right_count - b)):
+                            out[(a + k) * out_stride + b + m] += sums[k * TILE + m]
+
+
+cdef inline void mirror(
+    double* matrix, Py_ssize_t stride, Py_ssize_t start, Py_ssize_t stop, bint upward
+) noexcept nogil:
+    """Make rows start to stop symmetric with their columns, copying upward or downward."""
+    cdef Py_ssize_t band, first, i, j
+    for band in range((stop - start + 31) // 32):
+        first = start + band * 32
+        for j in range(min(first + 32, stop)):
+            for i in range(max(first, j + 1), min(first + 32, stop)):
+                if upward:
+                    matrix[j * stride + i] = matrix[i * stride + j]
+                else:
+                    matrix[i * stride + j] = matrix[j * stride + i]
