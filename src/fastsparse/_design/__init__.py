@@ -1,0 +1,1 @@
+"""What X is. Only this layer knows its dtype, its layout and whether it is sparse."""

@@ -1,0 +1,251 @@
+"""X as a NumPy array."""
+
+from dataclasses import dataclass
+from functools import partial, reduce
+from itertools import pairwise
+from operator import add
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
+from fastsparse._design.matrix import Gathered, Matrix, Survey
+from fastsparse._design.sums import Sums
+from fastsparse._kernels import dense as kernels
+from fastsparse._kernels.quadratics import DenseQuadratic, Quadratic
+from fastsparse._team import Team
+
+# The rows for which an int8 copy pays. With fewer, padding makes it large; with more, its error,
+# which stays near 1% of ‖x‖‖r‖, outgrows the thresholds, which fall as 1/√n.
+SKETCH_ROWS = range(24, 12_000)
+
+RESIDUAL_NORM = 32_000  # fits int16, and by Cauchy-Schwarz keeps a sum with int8 within int32
+FLOAT32_SLACK = 2e-7
+GROWTH = 1.3  # spare room in a growing buffer trades memory for fewer copies
+BLOCK_SIZE = 1 << 19  # numbers converted to float64 at a time
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """X's columns, centred and rounded to int8: an eighth of the memory to read on each pass."""
+
+    levels: NDArray[np.int8]
+    steps: Floats  # in the survey's units, as are the means
+    means: Floats
+
+
+class DenseMatrix(Matrix):
+    def __init__(self, array: NDArray[Any], rows: Indices | None = None) -> None:
+        self.array, self.rows = array, rows
+        self.source = kernels.Source(array, rows)
+        self.shape = (len(array if rows is None else rows), array.shape[1])
+        self._survey: Survey | None = None
+        self._sketch: Sketch | None = None
+        self._moments: tuple[Floats, Floats] | None = None
+
+    @property
+    def pass_work(self) -> float:
+        return 3.0 * self.shape[0] * self.shape[1]
+
+    def take_rows(self, rows: Indices) -> Self:
+        taken = type(self)(self.array, rows if self.rows is None else self.rows[rows])
+        taken.names = self.names
+        return taken
+
+    def check(self, team: Team) -> None:
+        if self.array.dtype.kind == "f" and self._moments is None:
+            n, p = self.shape
+            means = self.correlate(np.full((1, n), 1 / n), np.arange(p), team)[0]
+            self.refuse_non_finite(np.flatnonzero(~np.isfinite(means)))
+
+    def survey(self, team: Team) -> Survey:
+        if self._survey is None:
+            n = self.shape[0]
+            if n in SKETCH_ROWS:
+                self._survey = self._make_sketch(team)
+            else:
+                means, variances = self._plain_moments(team)
+                norms = np.sqrt(n * (variances + means**2))
+                self._survey = Survey(np.where(norms > 0, norms, 1), np.sign(norms) * FLOAT32_SLACK)
+        return self._survey
+
+    def _make_sketch(self, team: Team) -> Survey:
+        n, p = self.shape
+        levels = np.empty((p, n + -n % 32), np.int8)
+        statistics = np.empty((4, p))
+        team.split(partial(kernels.sketch, self.source, levels, statistics), p, 2 * self.pass_work)
+        means, squares, steps, errors = statistics
+        with np.errstate(all="ignore"):
+            self.refuse_unbounded(squares + n * means**2)
+        spreads, level = np.sqrt(squares), np.sqrt(n) * np.abs(means)
+        units = np.where(spreads + level > 0, spreads + level, 1)
+        residual_error = np.sqrt(n) / 2 / RESIDUAL_NORM
+        slack = (errors + (spreads + errors) * residual_error + 1e-15 * np.sqrt(n) * level) / units
+        self._moments = means.copy(), squares / n
+        self._sketch = Sketch(levels, steps / (units * RESIDUAL_NORM), means / units)
+        return Survey(units, slack)
+
+    def estimate(self, residuals: Floats, team: Team) -> Estimates:
+        units = self.survey(team).units
+        (n, p), lanes = self.shape, len(residuals)
+        if self._sketch is None:
+            return (self.correlate(residuals, np.arange(p), team) / units).astype(np.float32)
+        sketch = self._sketch
+        rounded = np.zeros((lanes, sketch.levels.shape[1]), np.int16)
+        rounded[:, :n] = np.rint(residuals * RESIDUAL_NORM)
+        out = np.empty((lanes, p), np.float32)
+        totals = residuals.sum(axis=1)
+        kernel = partial(
+            kernels.correlate_sketch,
+            sketch.levels,
+            sketch.steps,
+            sketch.means,
+            rounded,
+            totals,
+            out,
+        )
+        team.split(kernel, p, (n + 64) * p * (3 + lanes) / 12)
+        return out
+
+    def correlate(self, residuals: Floats, columns: Indices, team: Team) -> Floats:
+        out = np.zeros((len(residuals), len(columns)))
+        work = self.shape[0] * len(columns) * (4 + len(residuals) / 2)
+        team.split(
+            partial(kernels.correlate, self.source, columns, residuals, out), len(columns), work
+        )
+        return out
+
+    def moments(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
+        if len(weights) == 1 and weights.min() == weights.max():
+            means, variances = self._plain_moments(team)
+            return means[None], variances[None]
+        return self._measure(weights, team)
+
+    def _plain_moments(self, team: Team) -> tuple[Floats, Floats]:
+        if self._moments is None:
+            n = self.shape[0]
+            means, variances = self._measure(np.full((1, n), 1 / n), team)
+            self._moments = means[0], variances[0]
+        return self._moments
+
+    def _measure(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
+        p = self.shape[1]
+        means, variances = np.zeros((2, len(weights), p))
+        anchor_rows = weights.argmax(axis=1)
+        kernel = partial(kernels.moments, self.source, weights, anchor_rows, means, variances)
+        team.split(kernel, p, self.pass_work * len(weights))
+        with np.errstate(all="ignore"):
+            self.refuse_unbounded((variances + means**2).max(axis=0))
+        return means, variances
+
+    def gather(self, weights: Floats, centred: bool) -> Gathered:
+        return DenseColumns(self, weights, centred)
+
+    def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
+        n, p = self.shape
+        size = p + responses.shape[1]
+        anchor_row = 0 if weights is None else int(weights.argmax())
+
+        def sum_rows(rows: tuple[int, int]) -> Sums:
+            anchors, offsets, products = np.empty(size), np.zeros(size), np.zeros((size, size))
+            weight = kernels.cross_products(
+                self.source, responses, weights, anchor_row, anchors, offsets, products,
+                *rows, team.checkpoint,
+            )  # fmt: skip
+            self.refuse_unbounded(products.diagonal()[:p])
+            return Sums(products, anchors, offsets, weight, rows[1] - rows[0])
+
+        work = n * size * (4 + size / 5)
+        parts = min(team.threads_for(work), 1 + n // (4 * size))  # each has its own products
+        if parts == 1:
+            return sum_rows((0, n))
+        ranges = list(pairwise(n * part // parts for part in range(parts + 1)))
+        return reduce(add, team.map(sum_rows, ranges, work))
+
+    def read(self, columns: Indices, start: int, stop: int) -> Floats:
+        """X[start:stop, columns].T, as float64."""
+        rows = np.arange(start, stop) if self.rows is None else self.rows[start:stop]
+        out = np.empty((len(columns), stop - start))
+        kernels.gather(kernels.Source(self.array, rows), columns, out, 0, len(columns))
+        return out
+
+    def predict(self, columns: Indices, coefs: Floats, team: Team) -> Floats:
+        n = self.shape[0]
+        out = np.zeros((len(coefs), n))
+        height = max(64, BLOCK_SIZE // max(len(columns), 1))
+
+        def predict_rows(start: int) -> None:
+            stop = min(start + height, n)
+            kernels.subtract_fitted(self.read(columns, start, stop), negated, out[:, start:stop])
+
+        if len(columns):
+            negated = np.ascontiguousarray(-coefs)
+            team.map(predict_rows, range(0, n, height), n * len(columns) * (3 + len(coefs)))
+        return out.T
+
+    def column_values(self, column: int) -> Floats:
+        return self.read(np.array([column]), 0, self.shape[0])[0]
+
+
+class DenseColumns(Gathered):
+    """One column in each row of a buffer."""
+
+    def __init__(self, matrix: DenseMatrix, weights: Floats, centred: bool) -> None:
+        super().__init__(weights, centred)
+        self._source = matrix.source
+        self._anchor_row = int(weights.argmax())
+        self._buffer = aligned_zeros(0, len(weights))
+
+    @property
+    def block(self) -> Floats:
+        return self._buffer[: len(self)]
+
+    @property
+    def pass_work(self) -> float:
+        return len(self) * len(self.weights)
+
+    def gram_work(self) -> float:
+        return self.pass_work * len(self) / 5
+
+    def append(self, columns: Indices, team: Team) -> None:
+        first, size, n = len(self), len(self) + len(columns), len(self.weights)
+        if size > len(self._buffer):
+            grown = aligned_zeros(int(size * GROWTH), n)
+            grown[:first] = self.block
+            self._buffer = grown
+        new, means = self._buffer[first:size], np.empty(len(columns))
+
+        def copy(start: int, stop: int) -> None:
+            kernels.gather(self._source, columns, new, start, stop)
+            kernels.weigh(
+                new, self.weights, self.roots, self._anchor_row, self.centred, means, start, stop
+            )
+
+        team.split(copy, len(columns), 10 * n * len(columns))
+        self.means = np.concatenate([self.means, means])
+
+    def keep(self, kept: Indices) -> None:
+        kernels.keep_rows(self._buffer, kept, False)
+        self.means = self.means[kept]
+
+    def extend_gram(self, gram: Floats, first: int, team: Team) -> None:
+        block, count = self.block, len(self) - first
+
+        def extend(start: int, stop: int) -> None:
+            kernels.extend_gram(block, gram, first + start, first + stop)
+
+        team.split(extend, count, count * (first + count / 2) * block.shape[1] / 2.5)
+
+    def quadratic(self, y: Floats, first: int = 0) -> Quadratic:
+        return DenseQuadratic(self.block[first:], y)
+
+    def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:
+        out, block = np.empty((len(coefs), len(y))), self.block
+        out[:] = y
+
+        def subtract(start: int, stop: int) -> None:
+            kernels.subtract_fitted(block, coefs[start:stop], out[start:stop])
+
+        team.split(subtract, len(coefs), self.pass_work * len(coefs) / 2)
+        return out

@@ -1,0 +1,182 @@
+"""X as a sparse matrix stored by column."""
+
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
+from fastsparse._design.matrix import Gathered, Matrix, Survey
+from fastsparse._design.sums import Sums
+from fastsparse._kernels import sparse as kernels
+from fastsparse._kernels.quadratics import Quadratic, SparseQuadratic
+from fastsparse._team import Team
+
+ENTRY_WORK = 8.0  # an indexed read costs about this many consecutive ones
+FLOAT32_ROUNDING = 2.0**-24
+GROWTH = 1.5  # spare room in a growing buffer trades memory for fewer copies
+
+
+class SparseMatrix(Matrix):
+    def __init__(self, array: "csc_array[Any]") -> None:
+        """The array is valid, sorted and free of duplicates, with float32 or float64 values."""
+        self.array = array
+        self.shape = array.shape
+        self.parts = array.indptr, array.indices, array.data
+        self._survey: Survey | None = None
+
+    @property
+    def pass_work(self) -> float:
+        return ENTRY_WORK * (self.array.nnz + self.shape[1])
+
+    def take_rows(self, rows: Indices) -> Self:
+        array = self.array[rows]
+        array.sort_indices()
+        taken = type(self)(array)
+        taken.names = self.names
+        return taken
+
+    def check(self, team: Team) -> None:
+        starts, _, values = self.parts
+        if self._survey is None and not np.isfinite(values).all():
+            first = np.isfinite(values).argmin()
+            self.refuse_non_finite(starts.searchsorted([first], side="right") - 1)
+
+    def survey(self, team: Team) -> Survey:
+        if self._survey is None:
+            starts, _, values = self.parts
+            squares = np.empty(self.shape[1])
+            kernel = partial(kernels.squared_norms, starts, values, squares)
+            team.split(kernel, len(squares), self.pass_work / 3)
+            self.refuse_unbounded(squares)
+            empty = squares == 0
+            # Each term of a float32 sum is rounded a few times, and so is each partial sum.
+            slack = (np.diff(starts) + 4.0) * (2 * FLOAT32_ROUNDING)
+            slack[empty], squares[empty] = 0, 1
+            self._survey = Survey(np.sqrt(squares, out=squares), slack)
+        return self._survey
+
+    def estimate(self, residuals: Floats, team: Team) -> Estimates:
+        units, width = self.survey(team).units, kernels.ESTIMATE_LANES
+        out = np.empty((len(residuals), self.shape[1]), np.float32)
+        by_row = aligned_zeros(self.shape[0], width // 2).view(np.float32)
+        for first in range(0, len(residuals), width):
+            lanes = residuals[first : first + width]
+            by_row[:, : len(lanes)] = lanes.T
+            kernel = partial(kernels.estimate, *self.parts, units, by_row, out[first:][:width])
+            team.split(kernel, self.shape[1], self.pass_work)
+        return out
+
+    def correlate(self, residuals: Floats, columns: Indices, team: Team) -> Floats:
+        out = np.empty((len(residuals), len(columns)))
+        starts = self.array.indptr
+        work = ENTRY_WORK * len(residuals) * (starts[columns + 1] - starts[columns]).sum()
+        team.split(
+            partial(kernels.correlate, *self.parts, columns, residuals, out), len(columns), work
+        )
+        return out
+
+    def moments(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
+        self.survey(team)
+        means, variances = np.empty((2, len(weights), self.shape[1]))
+        kernel = partial(kernels.moments, *self.parts, weights, means, variances)
+        team.split(kernel, self.shape[1], 2 * self.pass_work * len(weights))
+        return means, variances
+
+    def gather(self, weights: Floats, centred: bool) -> "SparseColumns":
+        return SparseColumns(self, weights, centred)
+
+    def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
+        self.survey(team)
+        n, p = self.shape
+        weights = np.ones(n) if weights is None else weights
+        weight, size = float(weights.sum()), p + responses.shape[1]
+        columns = self.gather(weights / weight, centred=True)
+        columns.append(np.arange(p), team)
+        columns.append_from(SparseMatrix(csc_array(responses)), np.arange(size - p))
+        products = np.empty((size, size))
+        columns.extend_gram(products, 0, team)
+        products *= weight
+        return Sums(products, columns.means, np.zeros(size), weight, n)
+
+    def predict(self, columns: Indices, coefs: Floats, team: Team) -> Floats:
+        return self.array[:, columns] @ coefs.T
+
+    def column_values(self, column: int) -> Floats:
+        starts, _, values = self.parts
+        return values[starts[column] : starts[column + 1]].astype(float)
+
+
+class SparseColumns(Gathered):
+    """Compressed columns. Centring is left implicit: column j is its entries - shiftⱼ * roots."""
+
+    def __init__(self, matrix: SparseMatrix, weights: Floats, centred: bool) -> None:
+        super().__init__(weights, centred)
+        self._matrix = matrix
+        self._starts = np.zeros(1, np.int64)
+        self._rows = np.empty(0, np.int32)
+        self._values: Floats = np.empty(0)
+        self._shifts: Floats = np.empty(0)
+
+    @property
+    def pass_work(self) -> float:
+        return ENTRY_WORK * int(self._starts[-1])
+
+    def gram_work(self) -> float:
+        per_row = self._starts[-1] / len(self.weights)
+        return self.pass_work * (2 + per_row / 2) + 10 * len(self) ** 2
+
+    def append(self, columns: Indices, team: Team) -> None:
+        self.append_from(self._matrix, columns)
+
+    def append_from(self, matrix: SparseMatrix, columns: Indices) -> None:
+        means, shifts = np.empty((2, len(columns)))
+        lengths = np.empty(len(columns), np.int64)
+        kernels.measure_columns(
+            *matrix.parts, columns, self.weights, self.centred, means, shifts, lengths
+        )
+        first, used = len(self), self._starts[-1]
+        self._starts = np.concatenate([self._starts, used + lengths.cumsum()])
+        if self._starts[-1] > len(self._values):
+            capacity = int(self._starts[-1] * GROWTH)
+            rows, values = np.empty(capacity, np.int32), np.empty(capacity)
+            rows[:used], values[:used] = self._rows[:used], self._values[:used]
+            self._rows, self._values = rows, values
+        kernels.gather(*matrix.parts, columns, self.roots, means, shifts, *self._parts(first))
+        self.means = np.concatenate([self.means, means])
+        self._shifts = np.concatenate([self._shifts, shifts])
+
+    def keep(self, kept: Indices) -> None:
+        self._starts = kernels.keep_columns(*self._parts(), kept)
+        self.means, self._shifts = self.means[kept], self._shifts[kept]
+
+    def extend_gram(self, gram: Floats, first: int, team: Team) -> None:
+        size, n = len(self), len(self.weights)
+        by_row = kernels.transpose(*self._parts(first), n)
+        work = self.pass_work * (4 + len(by_row[2]) / n) + 10 * size * (size - first)
+        kernel = partial(kernels.extend_gram, *self._parts(), self._shifts, by_row, gram, first)
+        team.split(kernel, size, work, uneven=True)
+        kernels.mirror_down(gram, first, size)
+
+    def quadratic(self, y: Floats, first: int = 0) -> Quadratic:
+        return SparseQuadratic(*self._parts(first), self._shifts[first:], y)
+
+    def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:
+        out = np.empty((len(coefs), len(y)))
+
+        def subtract(first: int) -> None:
+            lanes = coefs[first : first + kernels.FITTED_LANES]
+            fitted = aligned_zeros(len(y), kernels.FITTED_LANES)
+            kernels.add_fitted(*self._parts(), lanes, fitted)
+            residuals = out[first : first + len(lanes)]
+            np.subtract(y, fitted.T[: len(lanes)], out=residuals)
+            if self.centred:
+                residuals += (lanes * self._shifts).sum(axis=1)[:, None] * self.roots
+
+        firsts = range(0, len(coefs), kernels.FITTED_LANES)
+        team.map(subtract, firsts, 2 * self.pass_work * len(firsts))
+        return out
+
+    def _parts(self, first: int = 0) -> tuple[Any, Any, Floats]:
+        return self._starts[first:], self._rows, self._values

@@ -1,0 +1,45 @@
+"""Sums of products, which are all that least squares needs to know about its rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastsparse._arrays import Floats
+
+
+@dataclass(frozen=True)
+class Sums:
+    """The weighted sums of products of the columns of [X, y], about their means.
+
+    A mean is kept as an anchor plus an offset, so that the difference of two means keeps its
+    digits when they dwarf the spread, and is exactly 0 for a constant column.
+    """
+
+    products: Floats
+    anchors: Floats
+    offsets: Floats
+    weight: float
+    n_rows: int
+
+    @property
+    def means(self) -> Floats:
+        return self.anchors + self.offsets
+
+    def __add__(self, other: "Sums") -> "Sums":
+        """The sums over the rows of both."""
+        weight = self.weight + other.weight
+        shift = (other.anchors - self.anchors) + (other.offsets - self.offsets)
+        between = shift * np.sqrt(self.weight * other.weight / weight)
+        products = np.multiply.outer(between, between)
+        products += self.products
+        products += other.products
+        offsets = self.offsets + shift * (other.weight / weight)
+        return Sums(products, self.anchors, offsets, weight, self.n_rows + other.n_rows)
+
+    def mean_products(self, centred: bool) -> Floats:
+        """The weighted means of the products, about the columns' means or about zero."""
+        products = self.products / self.weight
+        if not centred:
+            means = self.means
+            products += np.multiply.outer(means, means)
+        return products

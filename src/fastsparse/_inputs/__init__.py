@@ -1,0 +1,1 @@
+"""The one place where what comes in is checked and named."""

@@ -1,0 +1,155 @@
+"""Keyword options. Each is declared, checked and documented once, in a TypedDict.
+
+A verb takes ``**options: Unpack[SomeOptions]``, which editors complete. The `verb` decorator fills
+in the defaults, runs the checks, and writes the options into the signature and the docstring.
+"""
+
+import inspect
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import wraps
+from typing import Annotated, Any, ParamSpec, TypedDict, TypeVar, get_args, get_type_hints
+
+from numpy.typing import ArrayLike
+
+from fastsparse._inputs.values import Check, count, flag, number
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Option:
+    default: Any
+    kind: str  # as the docstring names it
+    description: str
+    check: Check[Any] | None = None  # None if it can only be checked beside the data
+
+
+class DataOptions(TypedDict, total=False):
+    fit_intercept: Annotated[
+        bool, Option(True, "bool", "Fit an unpenalised intercept. Sparse X stays sparse.", flag)
+    ]
+    sample_weight: Annotated[
+        ArrayLike | None,
+        Option(
+            None,
+            "array of shape (n,)",
+            "Non-negative weights: 2 equals a repeated row, and 0 a dropped one.",
+        ),
+    ]
+    offset: Annotated[
+        ArrayLike | None,
+        Option(None, "array of shape (n,)", "A known term of each row's linear predictor."),
+    ]
+    threads: Annotated[
+        int | None, Option(None, "int", "Threads to use; by default, all usable cores.", count(1))
+    ]
+
+
+class PenaltyOptions(DataOptions, total=False):
+    standardize: Annotated[
+        bool,
+        Option(
+            False,
+            "bool",
+            "Penalise as if each column had a weighted standard deviation of 1. The coefficients "
+            "still come back in X's own units.",
+            flag,
+        ),
+    ]
+    penalty_factor: Annotated[
+        Any,
+        Option(
+            None,
+            "float or array of shape (p,)",
+            "Multiplies each column's penalty: 0 leaves it unpenalised, and inf excludes it.",
+        ),
+    ]
+
+
+class SolverOptions(TypedDict, total=False):
+    tol: Annotated[
+        float,
+        Option(1e-6, "float", "The relative duality gap to prove.", number(0, 1, strict=True)),
+    ]
+    max_iter: Annotated[
+        int,
+        Option(
+            10_000,
+            "int",
+            "A cap on the iterations at each penalty, which ordinary problems never meet.",
+            count(1),
+        ),
+    ]
+    warm_start: Annotated[
+        Any,
+        Option(
+            None,
+            "Fit, Path or array of shape (p,)",
+            "Where to start; of a Path, the model with the nearest alpha.",
+        ),
+    ]
+
+
+class GridOptions(TypedDict, total=False):
+    n_alphas: Annotated[
+        int | None,
+        Option(None, "int", "The length of the default grid: 100 if not given.", count(1)),
+    ]
+    alpha_min_ratio: Annotated[
+        float | None,
+        Option(
+            None,
+            "float",
+            "Where the default grid ends, as a share of its start: 1e-2 if n < p, else 1e-3.",
+            number(0, 1, strict=True),
+        ),
+    ]
+    max_features: Annotated[
+        int | None,
+        Option(None, "int", "End the path before it would pass this many non-zeros.", count(0)),
+    ]
+
+
+def verb(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Make a public function of one whose ``**options`` are complete and checked.
+
+    Its docstring's line ``{options}`` is replaced by their descriptions.
+    """
+    signature = inspect.signature(function)
+    *own, unpacked = signature.parameters.values()
+    hints = get_type_hints(get_args(unpacked.annotation)[0], include_extras=True)
+    options: dict[str, Option] = {name: get_args(hint)[1] for name, hint in hints.items()}
+    defaults = {name: option.default for name, option in options.items()}
+    own_names = [parameter.name for parameter in own]
+    title = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
+
+    @wraps(function)
+    def checked(*args: Any, **given: Any) -> Result:
+        complete = defaults | given
+        for name, value in given.items():
+            if name in options:
+                check = options[name].check
+                if check is not None and value is not defaults[name]:
+                    complete[name] = check(name, value)
+            elif name not in own_names:
+                similar = get_close_matches(name, [*own_names, *options], n=1)
+                hint = f"; did you mean {similar[0]!r}?" if similar else ""
+                raise TypeError(f"{title} has no option {name!r}{hint}")
+        return function(*args, **complete)
+
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    keywords = [inspect.Parameter(name, keyword, default=defaults[name]) for name in options]
+    checked.__signature__ = signature.replace(parameters=own + keywords)  # type: ignore[attr-defined]
+    descriptions = "\n".join(_describe(name, option) for name, option in options.items())
+    checked.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("{options}", descriptions)
+    return checked
+
+
+def _describe(name: str, option: Option) -> str:
+    default = "optional" if option.default is None else f"default {option.default!r}"
+    body = textwrap.fill(option.description, 88, initial_indent="    ", subsequent_indent="    ")
+    return f"{name} : {option.kind}, {default}\n{body}"

@@ -1,0 +1,124 @@
+"""From a verb's arguments to what the solvers take."""
+
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsparse._arrays import Floats
+from fastsparse._inputs.features import Features
+from fastsparse._inputs.matrix import MatrixLike, read_matrix
+from fastsparse._inputs.options import DataOptions, GridOptions, PenaltyOptions, SolverOptions
+from fastsparse._inputs.values import per_column, per_row, real_array, require
+from fastsparse._solvers.grid import DefaultGrid
+from fastsparse._solvers.penalties import PerColumn
+from fastsparse._solvers.problem import Effort, Observations, Problem
+from fastsparse._team import Team
+
+DEFAULT_GRID_LENGTH = 100
+
+
+@runtime_checkable
+class Restartable(Protocol):
+    """A result that can serve as a warm start."""
+
+    def _coef_near(self, alpha: float) -> Floats: ...
+
+
+def read_observations(
+    X: MatrixLike, y: ArrayLike | None, options: DataOptions, team: Team
+) -> tuple[Observations, Features]:
+    """The rows of positive weight, with any offset taken out of y."""
+    matrix = read_matrix(X)
+    n, p = matrix.shape
+    if y is None:
+        raise TypeError("y is missing")
+    responses = real_array("y", y)
+    if responses.ndim == 2 and responses.shape[1] > 1:
+        raise ValueError(
+            f"y has {responses.shape[1]} columns; fit each one alone, or all with lasso.fit_many"
+        )
+    response = per_row("y", responses, n)
+    if options["offset"] is not None:
+        response = response - per_row("offset", options["offset"], n)
+    if options["sample_weight"] is None:
+        return Observations(matrix, response, None), Features(p)
+
+    weights = per_row("sample_weight", options["sample_weight"], n)
+    require("sample_weight", weights, weights >= 0, "non-negative")
+    if not weights.any():
+        raise ValueError("sample_weight is 0 for every row")
+    if not weights.all():  # dropped outright, so that their values cannot cost any precision
+        kept = weights.nonzero()[0]
+        matrix.take_rows((weights == 0).nonzero()[0]).check(team)
+        matrix, response, weights = matrix.take_rows(kept), response[kept], weights[kept]
+    return Observations(matrix, response, weights / weights.max()), Features(p)
+
+
+def read_problem(
+    X: MatrixLike, y: ArrayLike | None, options: PenaltyOptions, team: Team
+) -> tuple[Problem, Features]:
+    data, features = read_observations(X, y, options, team)
+    return Problem(data, options["fit_intercept"], options["standardize"]), features
+
+
+def read_factors(value: Any, features: Features) -> PerColumn:
+    if value is None:
+        return 1.0
+    factors = per_column("penalty_factor", value, features.count)
+    require("penalty_factor", np.ravel(factors), np.ravel(factors) >= 0, "non-negative")
+    return factors
+
+
+def read_limits(
+    factor: Any, lower: Any, upper: Any, features: Features
+) -> tuple[PerColumn, PerColumn, PerColumn]:
+    """Finite penalty factors, and bounds. An infinite factor becomes bounds of 0."""
+    if factor is None and lower is None and upper is None:
+        return 1.0, -np.inf, np.inf
+    factors, lows, highs = np.broadcast_arrays(
+        read_factors(factor, features),
+        -np.inf if lower is None else per_column("lower", lower, features.count),
+        np.inf if upper is None else per_column("upper", upper, features.count),
+        np.empty(features.count),
+    )[:3]
+    require("lower", lows, (lows <= highs) & (lows < np.inf), "at most upper, and below inf")
+    require("upper", highs, highs > -np.inf, "above -inf")
+    excluded = factors == np.inf
+    allowed = ~excluded | ((lows <= 0) & (highs >= 0))
+    require("penalty_factor", factors, allowed, "finite where lower and upper rule out 0")
+    return np.where(excluded, 1, factors), np.where(excluded, 0, lows), np.where(excluded, 0, highs)
+
+
+def read_grid(
+    alphas: ArrayLike | None, options: GridOptions, problem: Problem
+) -> Floats | DefaultGrid:
+    count, ratio = options["n_alphas"], options["alpha_min_ratio"]
+    if alphas is None:
+        wide = problem.data.n_rows < problem.n_features
+        return DefaultGrid(count or DEFAULT_GRID_LENGTH, ratio or (1e-2 if wide else 1e-3))
+    if count is not None or ratio is not None:
+        raise ValueError("n_alphas and alpha_min_ratio shape the default grid; omit them or alphas")
+    grid = real_array("alphas", alphas).astype(float)
+    if grid.ndim != 1 or not len(grid):
+        raise ValueError(
+            f"alphas must be a non-empty list of penalties, but has shape {grid.shape}; for a "
+            "count of them, use n_alphas"
+        )
+    require("alphas", grid, (grid >= 0) & (grid < np.inf), "finite and non-negative")
+    return -np.sort(-grid)
+
+
+def read_effort(
+    options: SolverOptions,
+    grid: Floats | DefaultGrid,
+    features: Features,
+    max_features: int | None = None,
+) -> Effort:
+    start = options["warm_start"]
+    if start is not None:
+        if isinstance(start, Restartable):
+            start = start._coef_near(np.inf if isinstance(grid, DefaultGrid) else grid[0])
+        start = np.broadcast_to(per_column("warm_start", start, features.count), features.count)
+        require("warm_start", start, np.abs(start) < 1e140, "finite")
+    return Effort(options["tol"], options["max_iter"], max_features, start)

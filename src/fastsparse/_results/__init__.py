@@ -1,0 +1,1 @@
+"""What comes out: immutable, and never holding X."""

@@ -1,0 +1,54 @@
+"""From the solvers' solutions to results."""
+
+import warnings
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from fastsparse._results.fit import Fit
+from fastsparse._results.model import Model
+from fastsparse._results.path import Path
+from fastsparse._solvers.problem import Solutions
+
+
+class ConvergenceWarning(UserWarning):
+    """A convex fit ended without proving the `tol` that was asked for."""
+
+
+def as_fit(solutions: Solutions, model: Model) -> Fit:
+    """The result of solving for one alpha."""
+    warn_if_uncertified(solutions, model.tol)
+    coef = np.zeros(model.features.count)
+    coef[solutions.indices] = solutions.values
+    _, objective, gap, n_iter = solutions.reports[0].tolist()
+    intercept, alpha = float(solutions.intercepts[0]), float(solutions.alphas[0])
+    return Fit(coef, intercept, alpha, objective, gap, int(n_iter), model)
+
+
+def as_path(solutions: Solutions, model: Model) -> Path:
+    if not len(solutions.alphas):
+        raise ValueError("max_features is below the number of non-zeros at the largest alpha")
+    warn_if_uncertified(solutions, model.tol)
+    starts = np.concatenate([[0], solutions.sizes.cumsum()])
+    shape = len(solutions.alphas), model.features.count
+    coefs = csr_array((solutions.values, solutions.indices, starts), shape)
+    losses, objectives, gaps, n_iter = solutions.reports.T.copy()
+    return Path(
+        solutions.alphas, coefs, solutions.intercepts, losses, objectives, gaps,
+        n_iter.astype(np.intp), model,
+    )  # fmt: skip
+
+
+def warn_if_uncertified(solutions: Solutions, tol: float) -> None:
+    gaps = solutions.reports[:, 2]
+    if not gaps.max() > tol:
+        return
+    worst = gaps.argmax()
+    which = f"{(gaps > tol).sum()} of {len(gaps)} fits are" if len(gaps) > 1 else "the fit is"
+    warnings.warn(
+        f"{which} not certified: the gap is {gaps[worst]:.2g} at alpha "
+        f"{solutions.alphas[worst]:.4g} after {solutions.reports[worst, 3]:.0f} iterations, above "
+        f"tol={tol:g}. Raise max_iter, or tol if it is near rounding error.",
+        ConvergenceWarning,
+        stacklevel=5,
+    )

@@ -1,0 +1,1 @@
+"""Folds and cross-validation, written once for every estimator."""

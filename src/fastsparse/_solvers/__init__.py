@@ -1,0 +1,1 @@
+"""From a checked problem to certified solutions, in float64 throughout."""

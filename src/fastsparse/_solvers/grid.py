@@ -1,0 +1,41 @@
+"""The penalties to solve for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastsparse._arrays import Floats, Mask
+
+WAYPOINT_RATIO = 0.6  # longer steps need fewer passes, but screen worse and start further off
+LAST_WAYPOINT = 1e-4  # of the start; by here the support has all but stopped growing
+
+
+@dataclass(frozen=True)
+class DefaultGrid:
+    """A geometric grid down from the least alpha that zeroes every penalised coefficient."""
+
+    count: int
+    min_ratio: float
+
+    def __len__(self) -> int:
+        return self.count
+
+    def below(self, start: float) -> Floats:
+        # If nothing ever enters, every alpha gives the same model and any scale will do.
+        return (start or 1.0) * self.min_ratio ** (np.arange(self.count) / max(self.count - 1, 1))
+
+
+def add_waypoints(alphas: Floats, start: float) -> tuple[Floats, Mask]:
+    """Break up each long drop in a decreasing grid. Also returns which entries were asked for."""
+    floor = start * LAST_WAYPOINT
+    asked = np.ones(len(alphas), bool)
+    if floor == 0:
+        return alphas, asked
+    levels = np.clip(np.concatenate([[start], alphas]), floor, start)
+    steps = np.ceil(np.log(levels[1:] / levels[:-1]) / np.log(WAYPOINT_RATIO)).astype(int)
+    for k in np.flatnonzero(steps > 1)[::-1]:
+        fractions = np.arange(1, steps[k]) / steps[k]
+        waypoints = levels[k] * (levels[k + 1] / levels[k]) ** fractions
+        alphas = np.concatenate([alphas[:k], waypoints, alphas[k:]])
+        asked = np.concatenate([asked[:k], np.zeros(len(waypoints), bool), asked[k:]])
+    return alphas, asked

@@ -1,0 +1,108 @@
+"""The path driver: solves any number of problems on one X, sharing every pass over it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fastsparse._arrays import Floats
+from fastsparse._design.sums import Sums
+from fastsparse._solvers.grid import DefaultGrid
+from fastsparse._solvers.penalties import Penalty
+from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
+from fastsparse._solvers.run import Run
+from fastsparse._solvers.screening import scan_together
+from fastsparse._solvers.working_set import GatheredSet, SummedSet
+from fastsparse._team import Team
+
+# The whole Gram matrix is formed for this many columns, plus some for each model to be fitted:
+# past that, screening is cheaper unless nearly all columns enter.
+SUMMED_COLUMNS, SUMMED_COLUMNS_PER_MODEL, MOST_SUMMED_COLUMNS = 96, 10, 4000
+
+
+def prefers_sums(data: Observations, n_models: int) -> bool:
+    """Whether one pass for the whole Gram matrix beats screening."""
+    n, p = data.matrix.shape
+    worthwhile = min(SUMMED_COLUMNS + SUMMED_COLUMNS_PER_MODEL * n_models, MOST_SUMMED_COLUMNS)
+    return p <= SUMMED_COLUMNS or p <= min(n, worthwhile)
+
+
+def summarise(problem: Problem, n_models: int, team: Team) -> Problem:
+    """Replace a problem's rows by their sums if that is the quicker way to fit so many models."""
+    data = problem.data
+    if isinstance(data, Sums) or not prefers_sums(data, n_models):
+        return problem
+    return replace(problem, data=data.matrix.sums(data.y[:, None], data.weights, team))
+
+
+def solve_path(
+    problem: Problem, penalty: Penalty, grid: Floats | DefaultGrid, effort: Effort, team: Team
+) -> Solutions:
+    return solve_paths([summarise(problem, len(grid), team)], penalty, grid, effort, team)[0]
+
+
+def solve_paths(
+    problems: Sequence[Problem],
+    penalty: Penalty,
+    grid: Floats | DefaultGrid,
+    effort: Effort,
+    team: Team,
+) -> list[Solutions]:
+    """Solve each problem at each alpha. All hold sums, or all hold observations of one matrix."""
+    sums = [problem.data for problem in problems if isinstance(problem.data, Sums)]
+    rows = [problem.data for problem in problems if isinstance(problem.data, Observations)]
+    fit_intercept, p = problems[0].fit_intercept, problems[0].n_features
+    if rows:
+        rows[0].matrix.survey(team)
+    penalties = [penalty] * len(problems)
+    if problems[0].standardize:
+        penalties = [penalty.standardized(scales) for scales in _column_scales(sums, rows, team)]
+    if rows:
+        sets = [
+            GatheredSet(data, fit_intercept, own, effort, team)
+            for data, own in zip(rows, penalties, strict=True)
+        ]
+        return _solve_screened(rows[0], sets, grid, team)
+
+    def solve(index: int) -> Solutions:
+        return _solve_summed(
+            SummedSet(sums[index], fit_intercept, penalties[index], effort, team), grid
+        )
+
+    return team.map(solve, range(len(sums)), len(sums) * len(grid) * p * (p + 100) * 4)
+
+
+def _column_scales(sums: list[Sums], rows: list[Observations], team: Team) -> Floats:
+    """Each problem's standard deviations, with 1 for a constant column."""
+    if rows:
+        variances = rows[0].matrix.moments(np.array([data.unit_weights() for data in rows]), team)[
+            1
+        ]
+    else:
+        variances = np.array([data.products.diagonal()[:-1] / data.weight for data in sums])
+    return np.sqrt(np.where(variances > 0, variances, 1))
+
+
+def _solve_summed(working_set: SummedSet, grid: Floats | DefaultGrid) -> Solutions:
+    effort = working_set.effort
+    if isinstance(grid, DefaultGrid):
+        working_set.solve_start()
+        grid = grid.below(working_set.start_alpha())
+    elif effort.warm_start is not None:
+        working_set.restart(effort.warm_start)
+    stretch = working_set.solve(grid, np.full(len(grid), effort.tol))
+    if effort.max_features is not None and stretch.sizes[-1] > effort.max_features:
+        stretch = stretch[:-1]
+    return stretch.compressed()
+
+
+def _solve_screened(
+    data: Observations, sets: list[GatheredSet], grid: Floats | DefaultGrid, team: Team
+) -> list[Solutions]:
+    matrix = data.matrix
+    runs = [Run(matrix, working_set, grid) for working_set in sets]
+    while going := [run for run in runs if not run.finished]:
+        work = matrix.pass_work * len(going) / 4
+        scans = scan_together(matrix, team.map(Run.advance, going, work), team)
+        team.map(lambda pair: pair[0].review(pair[1]), list(zip(going, scans, strict=True)), work)
+    return [run.solutions() for run in runs]

@@ -1,0 +1,106 @@
+"""What the solvers are asked, and what they answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fastsparse._arrays import Floats, Indices
+from fastsparse._design.matrix import Matrix
+from fastsparse._design.sums import Sums
+from fastsparse._kernels.sparse import compress
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Rows of X and y. A fold is the same matrix with a weight of 0 on the rows held out."""
+
+    matrix: Matrix
+    y: Floats
+    weights: Floats | None  # non-negative, on any scale; None for equal weights
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.y) if self.weights is None else int(np.count_nonzero(self.weights))
+
+    def unit_weights(self) -> Floats:
+        if self.weights is None:
+            return np.full(len(self.y), 1 / len(self.y))
+        return self.weights / self.weights.sum()
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A loss: the data, and how the model treats them."""
+
+    data: Observations | Sums
+    fit_intercept: bool
+    standardize: bool
+
+    @property
+    def n_features(self) -> int:
+        data = self.data
+        return len(data.anchors) - 1 if isinstance(data, Sums) else data.matrix.shape[1]
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How far to solve, and from where."""
+
+    tol: float
+    max_iter: int
+    max_features: int | None = None
+    warm_start: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Consecutive solutions on a working set, with a row for each."""
+
+    alphas: Floats
+    columns: Indices
+    coefs: Floats
+    intercepts: Floats
+    reports: Floats  # the loss, objective, gap and iterations
+
+    def __getitem__(self, rows: slice | Indices) -> "Stretch":
+        return Stretch(
+            self.alphas[rows],
+            self.columns,
+            self.coefs[rows],
+            self.intercepts[rows],
+            self.reports[rows],
+        )
+
+    @property
+    def objectives(self) -> Floats:
+        return self.reports[:, 1]
+
+    @property
+    def gaps(self) -> Floats:
+        return self.reports[:, 2]
+
+    @property
+    def sizes(self) -> Indices:
+        return (self.coefs != 0).sum(axis=1)
+
+    def compressed(self) -> "Solutions":
+        sizes, indices, values = compress(self.coefs, self.columns.argsort(), self.columns)
+        return Solutions(self.alphas, sizes, indices, values, self.intercepts, self.reports)
+
+
+@dataclass(frozen=True)
+class Solutions:
+    """Solutions along a grid. Their non-zeros lie end to end, in the order of X's columns."""
+
+    alphas: Floats
+    sizes: Indices
+    indices: Indices
+    values: Floats
+    intercepts: Floats
+    reports: Floats  # as in a Stretch
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))

@@ -1,0 +1,187 @@
+"""Least squares restricted to a working set of columns, with the solver's state between calls."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from fastsparse._arrays import Floats, Indices, aligned_zeros
+from fastsparse._design.sums import Sums
+from fastsparse._kernels.dense import keep_rows
+from fastsparse._kernels.factor import Factor
+from fastsparse._kernels.newton import Meter
+from fastsparse._kernels.penalties import Penalty as CompiledPenalty
+from fastsparse._kernels.quadratics import GramQuadratic, Quadratic
+from fastsparse._kernels.solver import Solver
+from fastsparse._solvers.penalties import Penalty
+from fastsparse._solvers.problem import Effort, Observations, Stretch
+from fastsparse._team import Team
+
+# A Gram matrix is used while its entries number at most this many times the work of one pass over
+# the columns. It makes exact Newton steps possible, which are worth several cheaper sweeps.
+GRAM_PREFERENCE = 4
+SMALL_GRAM = 300  # columns whose Gram matrix is always affordable
+LARGEST_GRAM = 16_000  # columns; 2 GB
+GROWTH = 1.25  # spare room in the Gram matrix trades memory for fewer copies
+
+
+class WorkingSet(ABC):
+    """Some columns of a problem, and the latest two solutions on them."""
+
+    def __init__(self, columns: Indices, penalty: Penalty, effort: Effort, team: Team) -> None:
+        self.columns, self.penalty, self.effort, self.team = columns, penalty, effort, team
+        self.coef, self.earlier = np.zeros((2, len(columns)))
+        self.alpha = self.earlier_alpha = np.nan
+        self.factor: Factor | None = Factor()
+        self.meter = Meter(team.checkpoint)
+
+    @abstractmethod
+    def quadratic(self) -> Quadratic: ...
+
+    @abstractmethod
+    def intercepts(self, coefs: Floats) -> Floats: ...
+
+    def patience(self) -> float:
+        """The work after which `solve` should give way, so that a better form can take over."""
+        return np.inf
+
+    def restart(self, coef: Floats) -> None:
+        """Go on from these coefficients."""
+        self.coef[:] = self.earlier[:] = coef
+        self.alpha = self.earlier_alpha = np.nan
+
+    def solve_start(self) -> Stretch:
+        """Fit what no alpha can remove."""
+        stretch = self.solve(np.zeros(1), np.zeros(1), self.penalty.at_start(self.columns))
+        self.restart(self.coef)
+        return stretch
+
+    def start_alpha(self) -> float:
+        """After `solve_start`: the least alpha at which none of these columns would move."""
+        return self.penalty.start(self.columns, self.quadratic().gradient_at(self.coef))
+
+    def solve(
+        self, alphas: Floats, tols: Floats, penalty: CompiledPenalty | None = None
+    ) -> Stretch:
+        """Solve for each alpha in turn, stopping after a solution with too many features."""
+        size, effort = len(self.columns), self.effort
+        penalty = penalty or self.penalty.on(self.columns)
+        coefs, reports = np.empty((len(alphas), size)), np.empty((len(alphas), 4))
+        solver = Solver(self.quadratic(), penalty, self.factor, self.coef, self.meter)
+        solved = solver.follow(
+            alphas, tols, self.earlier, self.earlier_alpha, self.alpha, effort.max_iter,
+            size if effort.max_features is None else effort.max_features,
+            self.meter.work + self.patience(), coefs, reports,
+        )  # fmt: skip
+        if solved:
+            self.earlier_alpha = alphas[solved - 2] if solved > 1 else self.alpha
+            self.alpha = alphas[solved - 1]
+        coefs = coefs[:solved]
+        return Stretch(
+            alphas[:solved], self.columns, coefs, self.intercepts(coefs), reports[:solved]
+        )
+
+
+class SummedSet(WorkingSet):
+    """Every column, from their sums of products. Nothing is left to screen."""
+
+    def __init__(
+        self, sums: Sums, fit_intercept: bool, penalty: Penalty, effort: Effort, team: Team
+    ) -> None:
+        p = len(sums.anchors) - 1
+        super().__init__(np.arange(p), penalty, effort, team)
+        products = sums.mean_products(fit_intercept)
+        self._quadratic = GramQuadratic(products[:p, :p], products[p, :p], products[p, p])
+        self._means = sums.means if fit_intercept else np.zeros(p + 1)
+
+    def quadratic(self) -> Quadratic:
+        return self._quadratic
+
+    def intercepts(self, coefs: Floats) -> Floats:
+        return self._means[-1] - (coefs * self._means[:-1]).sum(axis=1)
+
+
+class GatheredSet(WorkingSet):
+    """Columns copied from X as screening admits them, with their Gram matrix while that pays."""
+
+    def __init__(
+        self, data: Observations, fit_intercept: bool, penalty: Penalty, effort: Effort, team: Team
+    ) -> None:
+        super().__init__(np.empty(0, np.intp), penalty, effort, team)
+        weights = data.unit_weights()
+        self.gathered = data.matrix.gather(weights, fit_intercept)
+        y, self._y_mean = data.y, 0.0
+        if fit_intercept:
+            anchor = y[weights.argmax()]  # makes a constant y exactly 0
+            offset = (weights * (y - anchor)).sum()
+            y, self._y_mean = (y - anchor) - offset, anchor + offset
+        self._y = y * self.gathered.roots
+        self.null_loss = float((self._y * self._y).sum()) / 2
+        self._gram = aligned_zeros(0, 0)
+        self._linear: Floats = np.empty(0)  # for the columns that the Gram matrix holds so far
+        self._needs_gram = False
+
+    def admit(self, columns: Indices) -> None:
+        if len(columns):
+            self.gathered.append(columns, self.team)
+            self.columns = np.concatenate([self.columns, columns])
+            zeros = np.zeros(len(columns))
+            self.coef = np.concatenate([self.coef, zeros])
+            self.earlier = np.concatenate([self.earlier, zeros])
+
+    def keep(self, kept: Indices) -> None:
+        """Drop all but the columns at these increasing positions."""
+        self.gathered.keep(kept)
+        self.columns, self.coef, self.earlier = (
+            self.columns[kept],
+            self.coef[kept],
+            self.earlier[kept],
+        )
+        if self.factor is not None:
+            self.factor.renumber(kept)
+            held = kept[kept < len(self._linear)]
+            keep_rows(self._gram, held, True)
+            self._linear = self._linear[held]
+
+    def residuals(self, coefs: Floats) -> Floats:
+        """The vectors r, a row for each solution, whose X'r are the gradients of all columns."""
+        residuals = self.gathered.residuals(self._y, coefs, self.team)
+        residuals *= self.gathered.roots
+        return residuals
+
+    def intercepts(self, coefs: Floats) -> Floats:
+        return self._y_mean - (coefs * self.gathered.means).sum(axis=1)
+
+    def quadratic(self) -> Quadratic:
+        size, held = len(self.columns), len(self._linear)
+        cheap = size <= SMALL_GRAM or size**2 <= GRAM_PREFERENCE * self.gathered.pass_work
+        if size > LARGEST_GRAM or not (cheap or self._needs_gram):
+            self._gram, self._linear, self.factor = aligned_zeros(0, 0), np.empty(0), None
+            return self.gathered.quadratic(self._y)
+        self.factor = self.factor or Factor()
+        if size > len(self._gram):
+            capacity = int(size * GROWTH) + 32
+            grown = aligned_zeros(capacity, capacity)
+            grown[:held, :held] = self._gram[:held, :held]
+            self._gram = grown
+        if size > held:
+            self.gathered.extend_gram(self._gram, held, self.team)
+            linear = self.gathered.quadratic(self._y, held).gradient_at(np.zeros(size - held))
+            self._linear = np.concatenate([self._linear, linear])
+        return GramQuadratic(self._gram[:size, :size], self._linear, 2 * self.null_loss)
+
+    def patience(self) -> float:
+        size = len(self.columns)
+        if self.factor is not None or size > LARGEST_GRAM:
+            return np.inf
+        return self.gathered.gram_work() + size**3 / 12 + 100 * size**2
+
+    def solve(
+        self, alphas: Floats, tols: Floats, penalty: CompiledPenalty | None = None
+    ) -> Stretch:
+        stretch = super().solve(alphas, tols, penalty)
+        if len(stretch.alphas):
+            return stretch
+        # One alpha has cost more without a Gram matrix than forming and factoring one would.
+        self._needs_gram = True
+        self.restart(self.coef)
+        return super().solve(alphas, tols, penalty)

@@ -1,0 +1,145 @@
+"""The lasso and the elastic net.
+
+With weights w that sum to 1 and penalty factors f, each verb minimises::
+
+    Σ wᵢ (yᵢ − b0 − xᵢ·b)² / 2  +  alpha Σ fⱼ (l1_ratio |bⱼ| + (1 − l1_ratio) bⱼ² / 2)
+
+and proves how close it came.
+"""
+
+from typing import Annotated, Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsparse._inputs.features import Features
+from fastsparse._inputs.matrix import MatrixLike
+from fastsparse._inputs.options import GridOptions, Option, PenaltyOptions, SolverOptions, verb
+from fastsparse._inputs.problem import read_effort, read_grid, read_limits, read_problem
+from fastsparse._inputs.values import number
+from fastsparse._results.assemble import as_fit, as_path
+from fastsparse._results.fit import Fit
+from fastsparse._results.model import Model
+from fastsparse._results.path import Path
+from fastsparse._solvers.path import solve_path
+from fastsparse._solvers.penalties import ElasticNet
+from fastsparse._solvers.problem import Problem
+from fastsparse._team import Team
+
+__all__ = ["fit", "path"]
+
+_check_alpha = number()
+
+
+class _FitOptions(PenaltyOptions, SolverOptions, total=False):
+    l1_ratio: Annotated[
+        float,
+        Option(
+            1.0, "float", "The penalty's L1 share: 1 is the lasso, and 0 is ridge.", number(0, 1)
+        ),
+    ]
+    lower: Annotated[
+        Any, Option(None, "float or array of shape (p,)", "Lower bounds on the coefficients.")
+    ]
+    upper: Annotated[
+        Any, Option(None, "float or array of shape (p,)", "Upper bounds on the coefficients.")
+    ]
+
+
+class _PathOptions(_FitOptions, GridOptions, total=False):
+    pass
+
+
+@verb
+def fit(
+    X: MatrixLike,
+    y: ArrayLike | None = None,
+    alpha: float | None = None,
+    **options: Unpack[_FitOptions],
+) -> Fit:
+    """Fit the lasso or the elastic net at one penalty.
+
+    Parameters
+    ----------
+    X : matrix of shape (n, p)
+        Dense or sparse, of any real dtype and layout. It is never changed.
+    y : array of shape (n,)
+        The response.
+    alpha : float
+        The penalty; 0 gives least squares.
+    {options}
+
+    Returns
+    -------
+    Fit
+
+    Examples
+    --------
+    >>> from fastsparse import lasso
+    >>> X = [[1, 1], [1, -1], [-1, 1], [-1, -1]]
+    >>> fit = lasso.fit(X, [11, 15, 5, 9], alpha=1.0)
+    >>> fit.coef.round(6), fit.intercept, fit.certified
+    (array([ 2., -1.]), 10.0, True)
+    """
+    if alpha is None:
+        raise TypeError("lasso.fit needs alpha; lasso.cv chooses one")
+    grid = np.array([_check_alpha("alpha", alpha)])
+    with Team(options["threads"]) as team:
+        problem, features = read_problem(X, y, options, team)
+        effort = read_effort(options, grid, features)
+        solutions = solve_path(problem, _penalty(options, features), grid, effort, team)
+    return as_fit(solutions, _model(problem, features, options))
+
+
+@verb
+def path(
+    X: MatrixLike,
+    y: ArrayLike | None = None,
+    alphas: ArrayLike | None = None,
+    **options: Unpack[_PathOptions],
+) -> Path:
+    """Fit the lasso or the elastic net along a grid of penalties.
+
+    Parameters
+    ----------
+    X : matrix of shape (n, p)
+        Dense or sparse, of any real dtype and layout. It is never changed.
+    y : array of shape (n,)
+        The response.
+    alphas : array, optional
+        The penalties, in any order. By default, a geometric grid down from the least alpha that
+        zeroes every penalised coefficient.
+    {options}
+
+    Returns
+    -------
+    Path
+        The models, in decreasing order of alpha.
+
+    Examples
+    --------
+    >>> from fastsparse import lasso
+    >>> X = [[1, 1], [1, -1], [-1, 1], [-1, -1]]
+    >>> path = lasso.path(X, [11, 15, 5, 9], alphas=[3.0, 2.5, 1.0])
+    >>> path.coefs.toarray().round(6)
+    array([[ 0. ,  0. ],
+           [ 0.5,  0. ],
+           [ 2. , -1. ]])
+    """
+    with Team(options["threads"]) as team:
+        problem, features = read_problem(X, y, options, team)
+        grid = read_grid(alphas, options, problem)
+        effort = read_effort(options, grid, features, options["max_features"])
+        solutions = solve_path(problem, _penalty(options, features), grid, effort, team)
+    return as_path(solutions, _model(problem, features, options))
+
+
+def _penalty(options: _FitOptions, features: Features) -> ElasticNet:
+    limits = read_limits(options["penalty_factor"], options["lower"], options["upper"], features)
+    return ElasticNet(options["l1_ratio"], *limits)
+
+
+def _model(problem: Problem, features: Features, options: _FitOptions) -> Model:
+    params = {"l1_ratio": options["l1_ratio"]}
+    has_offset = options["offset"] is not None
+    return Model("lasso", params, features, problem.data.n_rows, has_offset, options["tol"])
