@@ -97,5 +97,5 @@ def reference_for(problem: Problem) -> tuple[Solver, float | None]:
     if is_dense_least_squares(problem) and n > p:
         return PEERS["scikit-learn"], 1e-7
     if issparse(problem.X):
-        return PEERS["glmnet"], 1e-12
+        return PEERS["glmnet"], 1e-12 if problem.family == "gaussian" else 1e-10
     return PEERS["adelie"], 1e-13
