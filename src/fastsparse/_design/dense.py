@@ -16,9 +16,9 @@ from fastsparse._kernels import dense as kernels
 from fastsparse._kernels.quadratics import DenseQuadratic, Quadratic
 from fastsparse._team import Team
 
-# The rows for which an int8 copy pays. With fewer, padding makes it large; with more, its error,
-# which stays near 1% of ‖x‖‖r‖, outgrows the thresholds, which fall as 1/√n.
-SKETCH_ROWS = range(24, 12_000)
+# The rows for which an int8 copy is made: with fewer, padding makes it large, and with more, its
+# sums could overflow.
+SKETCH_ROWS = range(24, 2**18)
 
 RESIDUAL_NORM = 32_000  # fits int16, and by Cauchy-Schwarz keeps a sum with int8 within int32
 FLOAT32_SLACK = 2e-7

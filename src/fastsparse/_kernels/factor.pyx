@@ -9,7 +9,8 @@ from fastsparse._kernels.vectors cimport WIDTH, aligned, dot, dots, round_up, su
 import numpy as np
 
 cdef enum:
-    PANEL = 16  # columns that enter together, sharing one read of the factor
+    PANEL = 32  # columns that enter together, sharing one read of the factor
+    BAND = 320  # rows of WIDTH columns that stay in the L1 cache meanwhile
 
 
 cdef class Factor:
@@ -166,25 +167,32 @@ cdef class Factor:
 
     cdef void forward(self, double* x, Py_ssize_t count) noexcept nogil:
         """Solve L z = x in place, for count vectors that lie a capacity apart."""
-        cdef Py_ssize_t end = round_up(self.length, WIDTH), block, first, k, a, b
-        cdef (const double*)[WIDTH] below
+        cdef Py_ssize_t end = round_up(self.length, WIDTH), block, first, row, k, a, b
+        cdef Py_ssize_t height = end if count == 1 else BAND
+        cdef (const double*)[WIDTH] columns
         cdef double* z
         cdef double value
         cdef bint moved
         for block in range(end // WIDTH):
-            first = block * WIDTH
+            first, moved = block * WIDTH, False
             for a in range(WIDTH):
-                below[a] = self.column(first + a) + first + WIDTH
+                columns[a] = self.column(first + a) + first
             for k in range(count):
-                z, moved = x + k * self.capacity + first, False
+                z = x + k * self.capacity + first
                 for a in range(WIDTH):
                     value = z[a]
                     for b in range(a):
-                        value -= z[b] * below[b][a - WIDTH]
+                        value -= z[b] * columns[b][a]
                     z[a] = value * self.inverse_pivots[first + a]
                     moved |= value != 0
-                if moved:
-                    subtract_scaled(z + WIDTH, z, below, end - first - WIDTH)
+            row = first + WIDTH
+            while moved and row < end:
+                for a in range(WIDTH):
+                    columns[a] = self.column(first + a) + row
+                for k in range(count):
+                    z = x + k * self.capacity
+                    subtract_scaled(z + row, z + first, columns, min(height, end - row))
+                row += height
 
     cdef void solve(
         self, const Py_ssize_t* columns, Py_ssize_t count, const double* right, double* out

@@ -1,20 +1,4 @@
-from typing import Any
+from fastsparse._arrays import Estimates, Floats, Mask
 
-from numpy.typing import NDArray
-
-from fastsparse._arrays import Floats
-
-def screen(
-    estimates: NDArray[Any],
-    scales: Floats,
-    slack: Floats,
-    up: Floats,
-    down: Floats,
-    earlier: NDArray[Any],
-    earlier_scale: float,
-    latest_scale: float,
-    suspect: NDArray[Any],
-    forecast: NDArray[Any],
-    start: int,
-    stop: int,
-) -> None: ...
+def find_suspects(estimates: Estimates, scales: Floats, slack: Floats, up: Floats, down: Floats, suspect: Mask, start: int, stop: int) -> None: ...
+def forecast(latest: Estimates, earlier: Estimates, now: float, latest_ahead: float, earlier_ahead: float, up: Floats, down: Floats, out: Estimates) -> None: ...

@@ -16,41 +16,54 @@ cdef inline double larger(double a, double b) noexcept nogil:
     return a if a > b else b
 
 
-def screen(
+cdef inline double pressure(double z, double up, double down) noexcept nogil:
+    return larger(z * up, -z * down)
+
+
+def find_suspects(
     const float[:, ::1] estimates, const double[::1] scales, const double[::1] slack,
-    const double[::1] up, const double[::1] down,
-    const float[::1] earlier, double earlier_scale, double latest_scale,
-    uint8_t[::1] suspect, float[::1] forecast, Py_ssize_t start, Py_ssize_t stop,
+    const double[::1] up, const double[::1] down, uint8_t[::1] suspect,
+    Py_ssize_t start, Py_ssize_t stop,
 ):
-    """Screen columns start to stop against a stretch of solutions.
+    """Mark the columns that the estimates cannot clear at every one of a stretch of solutions.
 
-    Solution l has the gradient (estimates[l] ± slack) * scales[l], in units of its level. A column
-    is a suspect unless that proves its pressure to be at most 1 at every solution.
-
-    The forecast is the strong rule: the larger of its pressure so far and its pressure at the end
-    of the next stretch, on the line through an earlier gradient and the latest one.
+    Solution l has the gradient (estimates[l] ± slack) * scales[l], in units of its level.
     """
-    cdef Py_ssize_t first = start, count, lane, j, last = estimates.shape[0] - 1
+    cdef Py_ssize_t first = start, count, lane, j
     cdef double[BLOCK] worst
-    cdef double z, scale, largest_scale = 0
     cdef const float* row
+    cdef const double* ups
+    cdef const double* downs
+    cdef const double* slacks
+    cdef double scale
     with nogil:
-        for lane in range(last + 1):
-            largest_scale = larger(largest_scale, scales[lane])
         while first < stop:
             count = min(<Py_ssize_t>BLOCK, stop - first)
+            ups, downs, slacks = &up[first], &down[first], &slack[first]
             for j in range(count):
                 worst[j] = 0
-            for lane in range(last + 1):
+            for lane in range(estimates.shape[0]):
                 row, scale = &estimates[lane, first], scales[lane]
                 for j in range(count):
-                    z = row[j] * scale
-                    worst[j] = larger(worst[j], larger(z * up[first + j], -z * down[first + j]))
-            for j in range(first, first + count):
-                suspect[j] = (
-                    worst[j - first] + slack[j] * largest_scale * larger(up[j], down[j]) > 1 - 1e-6
-                )
-            for j in range(first, first + count):
-                z = earlier[j] * earlier_scale + estimates[last, j] * latest_scale
-                forecast[j] = <float>larger(worst[j - first], larger(z * up[j], -z * down[j]))
+                    worst[j] = larger(worst[j], scale * larger(
+                        (slacks[j] + row[j]) * ups[j], (slacks[j] - row[j]) * downs[j]
+                    ))
+            for j in range(count):
+                suspect[first + j] = worst[j] > 1 - 1e-6  # the estimates are float32
             first += count
+
+
+def forecast(
+    const float[::1] latest, const float[::1] earlier, double now, double latest_ahead,
+    double earlier_ahead, const double[::1] up, const double[::1] down, float[::1] out,
+):
+    """The strong rule, along the path: each column's pressure now or further on, if that is more.
+
+    The gradient is latest * now, and will be about latest * latest_ahead + earlier * earlier_ahead.
+    """
+    cdef Py_ssize_t j
+    cdef double z, ahead
+    with nogil:
+        for j in range(latest.shape[0]):
+            z, ahead = latest[j] * now, latest[j] * latest_ahead + earlier[j] * earlier_ahead
+            out[j] = <float>larger(pressure(z, up[j], down[j]), pressure(ahead, up[j], down[j]))

@@ -123,7 +123,7 @@ def estimate(
     Py_ssize_t start, Py_ssize_t stop,
 ):
     """out[l, j] = X[:, j] · residuals[:, l] / units[j] in float32, for LANES residuals at once."""
-    cdef Py_ssize_t first = start, count, j, k, lane
+    cdef Py_ssize_t first = start, count, j, k, end, lane
     cdef float[LANES] sums
     cdef float[LANES][LANES] finished  # held back so that out is written a cache line at a time
     cdef const float* residual
@@ -136,11 +136,14 @@ def estimate(
                 scale = 1 / units[first + j]
                 for lane in range(LANES):
                     sums[lane] = 0
-                for k in range(starts[first + j], starts[first + j + 1]):
+                k, end = starts[first + j], starts[first + j + 1]
+                # Testing the row keeps compilers from vectorising across entries instead of lanes.
+                while k < end and rows[k] >= 0:
                     value = <float>(values[k] * scale)
                     residual = &residuals[0, 0] + <Py_ssize_t>rows[k] * LANES
                     for lane in range(LANES):
                         sums[lane] += value * residual[lane]
+                    k += 1
                 for lane in range(LANES):
                     finished[j][lane] = sums[lane]
             for lane in range(out.shape[0]):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastsparse._arrays import Floats, Mask
+from fastsparse._arrays import Estimates, Floats, Indices, Mask
 from fastsparse._design.matrix import Matrix
 from fastsparse._kernels.solver import ROUNDING_FLOOR
 from fastsparse._solvers.grid import DefaultGrid, add_waypoints
@@ -10,14 +10,16 @@ from fastsparse._solvers.problem import Solutions, Stretch
 from fastsparse._solvers.screening import Gradient, Scan, Screen
 from fastsparse._solvers.working_set import GatheredSet
 
-# A stretch covers this much of log(alpha): longer ones need fewer passes, but forecast worse.
-FIRST_SPAN, LEAST_SPAN, MOST_SPAN = 0.5, 0.1, 0.8
-MAX_STRETCH = 16
+# A stretch goes as far as the forecast has this many columns enter, plus this share of the support.
+# Longer stretches need fewer passes, but forecast worse.
+ENTRANTS, ENTRANTS_SHARE = 32, 0.3
+MAX_STRETCH = 16  # penalties; their estimates are held for every column
 
-MARGIN = 0.3  # columns forecast within this share of the span of their threshold are admitted too
-LEAST_INTAKE = 48  # columns that may always be admitted at once; beyond, as many as the support
-IDLE_PRESSURE = 0.8  # of the level for admission; an unused member below it may be dropped
-IDLE_SHARE = 0.25  # dropping is a copy of the working set, so it waits until this share is idle
+# For each column forecast to enter, this many of the likeliest are admitted, and a few more. An
+# extra one costs its row of the Gram matrix; a missed one, the rest of the stretch and a pass.
+INTAKE, SPARE_INTAKE = 2.0, 16
+
+IDLE_SHARE = 0.2  # dropping columns copies the working set, so it waits until this share is idle
 
 WAYPOINT_TOL = 1e-2
 INNER_SHARE = 0.9  # of tol, for the gap on the working set; the rest is for the columns outside
@@ -36,8 +38,7 @@ class Run:
         self._warm_start = self._effort.warm_start
         self._stretch: Stretch | None = None  # None until the first scan has located the start
         self._accepted: list[Solutions] = []
-        self._earlier: Gradient | None = None
-        self._span = FIRST_SPAN
+        self._span = 1.0  # of log(alpha), for the next stretch
         self._position = self._stop = 0
         self.finished = False
         working_set.admit(self._required.nonzero()[0])
@@ -73,64 +74,70 @@ class Run:
         self._tols = np.where(self._asked, INNER_SHARE * self._effort.tol, WAYPOINT_TOL)
         # Pressures are relative to alpha, so an alpha of 0 is screened as a very small one.
         self._levels = np.maximum(self._alphas, (start or 1.0) * 1e-20)
-        start = start or self._levels[0]
-        ahead = self._next_stretch(start)
-        self._screen.look(scan, np.array([start]), ahead, None)
-        self._earlier = Gradient(start, scan.lengths[0], scan.estimates[0])
-        self._admit(1.0, LEAST_INTAKE)
+        self._latest = scan.gradient(0, start or self._levels[0])
+        self._prepare(self._latest, np.empty(0, np.intp))
 
     def _exact_start(self, scan: Scan, start: float) -> float:
         """Only the working set's gradients are exact, so bring in every contender."""
-        level = np.array([start or np.finfo(float).tiny ** 0.25])
-        self._screen.look(scan, level, level[0], None)
-        self._admit(0.5, LEAST_INTAKE)
-        level[0] = self._set.start_alpha() or level[0]
-        self._screen.look(scan, level, level[0], None)
+        gradient = scan.gradient(0, start or np.finfo(float).tiny ** 0.25)
+        forecast = self._screen.forecast(gradient, gradient, gradient.level)
+        forecast[self._set.columns] = 0
+        self._set.admit(_highest(forecast, 1))
+        level = np.array([self._set.start_alpha() or gradient.level])
         self._set.admit(self._screen.check(scan, level, self._set.columns)[1])
         return self._set.start_alpha()
 
-    def _next_stretch(self, level: float) -> float:
-        """Choose where the next stretch stops, and return its last level."""
-        levels = self._levels[self._position :][:MAX_STRETCH]
-        reach = min(level, levels[0] / 0.9) * np.exp(-self._span)
-        count = max(1, int((levels >= reach).sum()))
-        self._stop = self._position + count
-        return levels[count - 1]
-
     def _accept(self, scan: Scan, stretch: Stretch) -> None:
         """Keep the solutions up to the first that a column outside refutes; prepare the next."""
-        first, count = self._position, len(stretch.alphas)
-        levels, asked = self._levels[first:][:count], self._asked[first:][:count]
-        self._position = min(first + count, len(self._levels) - 1)
-        ahead = self._next_stretch(levels[-1])
-        middle = count // 2 - 1
-        if middle >= 0:
-            self._earlier = Gradient(levels[middle], scan.lengths[middle], scan.estimates[middle])
-        self._screen.look(scan, levels, ahead, self._earlier)
-        self._earlier = Gradient(levels[-1], scan.lengths[-1], scan.estimates[-1].copy())
-
+        count = len(stretch.alphas)
+        levels, asked = self._levels[self._position :][:count], self._asked[self._position :][:count]
         proved, violators = count, np.empty(0, np.intp)
         if asked.any():
             pressures, violators = self._screen.check(scan, levels, self._set.columns)
             proved = self._extend_proof(stretch, pressures, asked)
         self._keep_solutions(stretch[asked[:proved].nonzero()[0]])
-        self.finished |= first + proved == len(self._levels)
-        if self.finished:
-            return
+        self._position += proved
+        self.finished |= self._position == len(self._levels)
+        if not self.finished:
+            middle = count // 2 - 1
+            earlier = self._latest if middle < 0 else scan.gradient(middle, levels[middle])
+            self._latest = scan.gradient(-1, levels[-1])
+            if proved < count:
+                self._set.restart(stretch.coefs[proved])
+            self._prepare(earlier, violators, may_drop=proved > 0)
 
-        cut = 1 - MARGIN * min(np.log(levels[-1] / ahead), MOST_SPAN)
-        intake = max(LEAST_INTAKE, int(np.count_nonzero(self._set.coef)))
-        if proved < count:
-            self._set.restart(stretch.coefs[proved])
-            self._span = max(self._span * 0.7, LEAST_SPAN)
-            self._position = first + proved
-            self._next_stretch(levels[max(proved - 1, 0)])
-            self._screen.forecast[violators] += 1000  # they go first
-            intake = max(intake, len(self._set.columns) // 2)
-        else:
-            self._span = min(self._span * 1.2, MOST_SPAN)
-            self._drop_idle(IDLE_PRESSURE * cut)
-        self._admit(cut, intake)
+    def _prepare(self, earlier: Gradient, violators: Indices, may_drop: bool = False) -> None:
+        """Choose the next stretch, and the working set for it."""
+        members = self._set.columns
+        in_use = (self._set.coef != 0) | self._required[members]
+        budget = ENTRANTS + ENTRANTS_SHARE * int(in_use.sum())
+        levels = self._levels[self._position :][:MAX_STRETCH]
+        count = 0
+        for _ in range(4):
+            reach = self._latest.level * np.exp(-self._span)
+            count, last_count = max(1, int((levels >= reach).sum())), count
+            if count == last_count:
+                break
+            forecast = self._screen.forecast(self._latest, earlier, levels[count - 1])
+            forecast[members[in_use]] = 0
+            entrants = int(np.count_nonzero(forecast > 1))
+            room = budget / (entrants + 1)
+            if 0.7 < room < 2 or count == (1 if room < 1 else len(levels)):
+                break
+            self._span = min(max(self._span * min(max(room, 0.1), 6) ** 0.5, 0.04), 8)
+        self._stop = self._position + count
+
+        forecast[violators] += 1000  # they go first
+        entrants = max(entrants, len(violators))
+        intake = SPARE_INTAKE + int(INTAKE * min(entrants, budget + len(members) / 2))
+        likely = _highest(forecast, intake)
+        wanted = np.zeros(len(forecast), bool)
+        wanted[likely] = True
+        kept = (in_use | wanted[members]).nonzero()[0]
+        wanted[members] = False
+        if may_drop and len(members) - len(kept) > ENTRANTS + IDLE_SHARE * len(members):
+            self._set.keep(kept)
+        self._set.admit(likely[wanted[likely]])
 
     def _extend_proof(self, stretch: Stretch, pressures: Floats, asked: Mask) -> int:
         """Widen each gap from the working set to all columns; count the solutions that stand.
@@ -152,18 +159,11 @@ class Run:
             stretch, self.finished = stretch[:-1], True
         self._accepted.append(stretch.compressed())
 
-    def _admit(self, cut: float, intake: int) -> None:
-        """Bring in the columns with a forecast above cut, or the highest if they are too many."""
-        forecast = self._screen.forecast
-        forecast[self._set.columns] = 0
-        candidates = (forecast > cut).nonzero()[0]
-        if len(candidates) > intake:
-            candidates = np.sort(candidates[forecast[candidates].argpartition(-intake)[-intake:]])
-        self._set.admit(candidates)
 
-    def _drop_idle(self, cut: float) -> None:
-        members = self._set.columns
-        used = (self._set.coef != 0) | (self._screen.forecast[members] > cut)
-        kept = (used | self._required[members]).nonzero()[0]
-        if len(members) - len(kept) > max(IDLE_SHARE * len(members), LEAST_INTAKE):
-            self._set.keep(kept)
+def _highest(forecast: Estimates, count: int) -> Indices:
+    """The columns with the count highest pressures, in order, leaving out those far from 1."""
+    for cut in (0.9, 0.6):  # sorting out the few near the top is far quicker than all
+        columns = (forecast > cut).nonzero()[0]
+        if len(columns) > count:
+            return np.sort(columns[forecast[columns].argpartition(-count)[-count:]])
+    return columns

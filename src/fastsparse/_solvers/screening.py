@@ -6,13 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from fastsparse._arrays import Estimates, Floats, Indices, Mask
+from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.matrix import Matrix
-from fastsparse._kernels.screening import screen
+from fastsparse._kernels import screening as kernels
 from fastsparse._solvers.penalties import Penalty
 from fastsparse._team import Team
 
-MAX_EXTRAPOLATION = 2.0  # times the distance between the two gradients; further is mostly noise
+ROUNDING = 1e-15  # of a float64 gradient, relative to the norms of its column and residual
+MAX_EXTRAPOLATION = 4.0  # times the distance between the two gradients; further is mostly noise
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,18 @@ class Scan:
 
     directions: Floats  # the residuals, scaled to length 1
     lengths: Floats
+    estimates: Estimates
+
+    def gradient(self, row: int, level: float) -> "Gradient":
+        return Gradient(level, self.lengths[row], self.estimates[row].copy())
+
+
+@dataclass(frozen=True)
+class Gradient:
+    """One row of a scan, and the level of the penalty at which it was the solution's."""
+
+    level: float
+    length: float
     estimates: Estimates
 
 
@@ -47,51 +60,45 @@ class Screen:
         up, down = penalty.reciprocal_thresholds()
         self._up = up * self._survey.units
         self._down = self._up if np.array_equal(up, down) else down * self._survey.units
-        self._suspect: Mask = np.empty(len(self._up), bool)
-        self.forecast: Estimates = np.empty(len(self._up), np.float32)
 
     def largest_pressure(self, scan: Scan) -> float:
-        """About the least alpha that holds every column at the scan's first residual."""
+        """About the least level that holds every column at the scan's first residual."""
         z = scan.estimates[0]
         return float(scan.lengths[0] * max((z * self._up).max(), -(z * self._down).min(), 0))
 
-    def look(self, scan: Scan, alphas: Floats, ahead: float, earlier: "Gradient | None") -> None:
-        """Find the suspects at these alphas, and forecast each column's pressure at alpha ahead."""
-        latest_scale, earlier_scale, earlier_estimates = scan.lengths[-1], 0.0, scan.estimates[-1]
-        if earlier is not None and earlier.alpha > alphas[-1] > ahead:
-            distance = min((alphas[-1] - ahead) / (earlier.alpha - alphas[-1]), MAX_EXTRAPOLATION)
-            latest_scale *= 1 + distance
-            earlier_scale, earlier_estimates = -distance * earlier.length, earlier.estimates
-        kernel = partial(
-            screen, scan.estimates, scan.lengths / alphas, self._survey.slack, self._up, self._down,
-            earlier_estimates, earlier_scale / ahead, latest_scale / ahead,
-            self._suspect.view(np.uint8), self.forecast,
+    def forecast(self, latest: Gradient, earlier: Gradient, ahead: float) -> Estimates:
+        """Each column's greatest pressure from now to the level ahead, going by two gradients."""
+        distance = 0.0
+        if earlier.level > latest.level > ahead:
+            distance = (latest.level - ahead) / (earlier.level - latest.level)
+            distance = min(distance, MAX_EXTRAPOLATION)
+        pressures = np.empty(len(self._up), np.float32)
+        kernels.forecast(
+            latest.estimates, earlier.estimates, latest.length / latest.level,
+            (1 + distance) * latest.length / ahead, -distance * earlier.length / ahead,
+            self._up, self._down, pressures,
         )  # fmt: skip
-        self._team.split(kernel, len(self._up), (8 + len(alphas)) * 2 * len(self._up))
+        return pressures
 
-    def check(self, scan: Scan, alphas: Floats, members: Indices) -> tuple[Floats, Indices]:
-        """After `look`: recheck in float64 the suspects that are not members.
+    def check(self, scan: Scan, levels: Floats, members: Indices) -> tuple[Floats, Indices]:
+        """The largest pressure outside the members at each level, if above 1, and the violators.
 
-        Returns the largest pressure outside at each alpha, and the violators.
+        Whatever the estimates cannot clear is computed again in float64.
         """
-        self._suspect[members] = False
-        suspects = self._suspect.nonzero()[0]
-        if not len(suspects):
-            return np.zeros(len(alphas)), suspects
-        z = self._matrix.correlate(scan.directions, suspects, self._team)
-        z /= self._survey.units[suspects]
-        rounding = 4 * np.finfo(float).eps
-        pressures = np.maximum(
-            (rounding + z) * self._up[suspects], (rounding - z) * self._down[suspects]
+        p, scales, survey = len(self._up), scan.lengths / levels, self._survey
+        suspect = np.empty(p, bool)
+        kernel = partial(
+            kernels.find_suspects, scan.estimates, scales, survey.slack, self._up, self._down, suspect
         )
-        pressures *= (scan.lengths / alphas)[:, None]
+        self._team.split(kernel, p, (8 + 2 * len(levels)) * p)
+        suspect[members] = False
+        suspects = suspect.nonzero()[0]
+        if not len(suspects):
+            return np.zeros(len(levels)), suspects
+        z = self._matrix.correlate(scan.directions, suspects, self._team)
+        z /= survey.units[suspects]
+        pressures = np.maximum(
+            (ROUNDING + z) * self._up[suspects], (ROUNDING - z) * self._down[suspects]
+        )
+        pressures *= scales[:, None]
         return pressures.max(axis=1), suspects[pressures.max(axis=0) > 1]
-
-
-@dataclass(frozen=True)
-class Gradient:
-    """One row of a scan, kept to extrapolate from."""
-
-    alpha: float
-    length: float
-    estimates: Estimates

@@ -18,10 +18,10 @@ from fastsparse._team import Team
 
 # A Gram matrix is used while its entries number at most this many times the work of one pass over
 # the columns. It makes exact Newton steps possible, which are worth several cheaper sweeps.
-GRAM_PREFERENCE = 4
-SMALL_GRAM = 300  # columns whose Gram matrix is always affordable
+GRAM_PREFERENCE = 8
+SMALL_GRAM = 500  # columns whose Gram matrix is always affordable
 LARGEST_GRAM = 16_000  # columns; 2 GB
-GROWTH = 1.25  # spare room in the Gram matrix trades memory for fewer copies
+GROWTH = 1.4  # spare room in the Gram matrix trades memory for fewer copies
 
 
 class WorkingSet(ABC):
