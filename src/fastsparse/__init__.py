@@ -2,7 +2,18 @@
 
 from fastsparse import datasets, lasso, thresholds
 from fastsparse._results.assemble import ConvergenceWarning
+from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._results.fit import Fit
 from fastsparse._results.path import Path
+from fastsparse._results.storage import load
 
-__all__ = ["ConvergenceWarning", "Fit", "Path", "datasets", "lasso", "thresholds"]
+__all__ = [
+    "ConvergenceWarning",
+    "CrossValidation",
+    "Fit",
+    "Path",
+    "datasets",
+    "lasso",
+    "load",
+    "thresholds",
+]

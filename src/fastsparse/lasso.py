@@ -16,17 +16,21 @@ from fastsparse._inputs.features import Features
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import GridOptions, Option, PenaltyOptions, SolverOptions, verb
 from fastsparse._inputs.problem import read_effort, read_grid, read_limits, read_problem
+from fastsparse._inputs.validation import ValidationOptions, read_validation
 from fastsparse._inputs.values import number
 from fastsparse._results.assemble import as_fit, as_path
+from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._results.fit import Fit
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
+from fastsparse._selection.cross_validation import cross_validate
+from fastsparse._selection.penalised import Penalised
 from fastsparse._solvers.path import solve_path
 from fastsparse._solvers.penalties import ElasticNet
 from fastsparse._solvers.problem import Problem
 from fastsparse._team import Team
 
-__all__ = ["fit", "path"]
+__all__ = ["cv", "fit", "path"]
 
 _check_alpha = number()
 
@@ -47,6 +51,10 @@ class _FitOptions(PenaltyOptions, SolverOptions, total=False):
 
 
 class _PathOptions(_FitOptions, GridOptions, total=False):
+    pass
+
+
+class _CvOptions(_PathOptions, ValidationOptions, total=False):
     pass
 
 
@@ -132,6 +140,51 @@ def path(
         effort = read_effort(options, grid, features, options["max_features"])
         solutions = solve_path(problem, _penalty(options, features), grid, effort, team)
     return as_path(solutions, _model(problem, features, options))
+
+
+@verb
+def cv(
+    X: MatrixLike,
+    y: ArrayLike | None = None,
+    alphas: ArrayLike | None = None,
+    **options: Unpack[_CvOptions],
+) -> CrossValidation:
+    """Choose the penalty by cross-validation.
+
+    Centring and scaling are redone inside each fold. If the least loss is at the end of the default
+    grid, the grid is extended downward, by up to three powers of ten.
+
+    Parameters
+    ----------
+    X : matrix of shape (n, p)
+        Dense, sparse or a data frame. It is never changed.
+    y : array of shape (n,)
+        The response.
+    alphas : array, optional
+        The penalties, as in `path`.
+    {options}
+
+    Returns
+    -------
+    CrossValidation
+
+    Examples
+    --------
+    >>> from fastsparse import datasets, lasso
+    >>> X, y, coef = datasets.simulate(200, 1000, 3, snr=20)
+    >>> cv = lasso.cv(X, y)
+    >>> cv.alpha_1se >= cv.alpha_min, cv.best.certified
+    (True, True)
+    """
+    with Team(options["threads"]) as team:
+        problem, features = read_problem(X, y, options, team)
+        validation = read_validation(X, y, options, problem.data)
+        grid = read_grid(alphas, options, problem)
+        effort = read_effort(options, grid, features, options["max_features"])
+        given_end = alphas is not None or options["alpha_min_ratio"] is not None
+        model = _model(problem, features, options)
+        estimator = Penalised(_penalty(options, features), grid, effort, model, team, given_end)
+        return cross_validate(problem, [estimator], validation, team)
 
 
 def _penalty(options: _FitOptions, features: Features) -> ElasticNet:

@@ -1,19 +1,125 @@
 """What a result remembers of X's columns, so that it can read new rows the same way."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from fastsparse._arrays import Floats
 from fastsparse._design.matrix import Matrix
+from fastsparse._inputs.columns import Column
 from fastsparse._inputs.matrix import MatrixLike, read_matrix
+from fastsparse._inputs.values import per_column, real_array
+
+if TYPE_CHECKING:
+    from fastsparse._inputs.frames import Frame
 
 
 @dataclass(frozen=True)
 class Features:
     count: int
-    names: tuple[str, ...] | None = None
+    columns: tuple[Column, ...] | None = None  # of the data frame, if X was one
+
+    @cached_property
+    def names(self) -> tuple[str, ...] | None:
+        if self.columns is None:
+            return None
+        return tuple(name for column in self.columns for name in column.feature_names)
+
+    def label(self, index: int) -> str:
+        return f"x{index}" if self.names is None else self.names[index]
 
     def read(self, X: MatrixLike) -> Matrix:
         """New rows, with the columns that the model was fitted on."""
-        matrix = read_matrix(X)
+        frame = _as_frame(X)
+        if frame is None:
+            matrix = read_matrix(X)
+        else:
+            matrix = frame.read(self.columns or [Column(name) for name in frame.names])
         if matrix.shape[1] != self.count:
             raise ValueError(f"X has {matrix.shape[1]} columns, but the model has {self.count}")
+        matrix.names = self.names
         return matrix
+
+    def per_column(self, name: str, value: Any, default: float) -> float | Floats:
+        """An option given as one number, one for each column, or some of them by name.
+
+        The value for a frame's column reaches each of its dummies.
+        """
+        if value is None:
+            return default
+        if isinstance(value, Mapping) or self._is_labelled_series(value):
+            return per_column(name, self._by_name(name, dict(value), default), self.count)
+        values = real_array(name, value)
+        if self.columns is not None and values.shape == (len(self.columns),):
+            values = values.repeat([column.width for column in self.columns])
+        return per_column(name, values, self.count)
+
+    def _is_labelled_series(self, value: Any) -> bool:
+        if self.columns is None or not hasattr(value, "iloc"):
+            return False
+        names = {column.name for column in self.columns}
+        labels = list(value.index)
+        return labels != list(range(len(labels))) or names.issuperset(map(str, labels))
+
+    def _by_name(self, name: str, given: Mapping[Any, Any], default: float) -> Floats:
+        if self.columns is None or self.names is None:
+            raise TypeError(f"{name} can name columns only if X is a data frame")
+        places = {feature: slice(j, j + 1) for j, feature in enumerate(self.names)}
+        first = 0
+        for column in self.columns:
+            places[column.name] = slice(first, first + column.width)
+            first += column.width
+        for key in given:
+            if str(key) not in places:
+                similar = get_close_matches(str(key), places, n=1)
+                hint = f"; did you mean {similar[0]!r}?" if similar else ""
+                raise ValueError(f"{name} names {key!r}, which is not a column of X{hint}")
+        values = np.full(self.count, default, float)
+        # A dummy's own value overrides its column's.
+        for key in sorted(given, key=lambda key: -len(values[places[str(key)]])):
+            value = real_array(f"{name}[{key!r}]", given[key])
+            if value.ndim:
+                raise TypeError(f"{name}[{key!r}] must be one number, not {given[key]!r}")
+            values[places[str(key)]] = value
+        return values
+
+
+def read_features(X: MatrixLike) -> tuple[Matrix, Features]:
+    """The rows to fit, and what to remember of their columns."""
+    frame = _as_frame(X)
+    if frame is None:
+        matrix = read_matrix(X)
+        return matrix, Features(matrix.shape[1])
+    columns = frame.columns()
+    matrix = frame.read(columns)
+    features = Features(matrix.shape[1], columns)
+    matrix.names = features.names
+    return matrix, features
+
+
+def require_aligned(X: MatrixLike, **vectors: Any) -> None:
+    """Rows are matched by position, so refuse a pandas index that shows another order."""
+    for name, vector in vectors.items() if hasattr(X, "iloc") else ():
+        if hasattr(vector, "iloc") and len(vector) == len(X):
+            index = vector.index
+            if (
+                not index.equals(X.index)
+                and index.isin(X.index).all()
+                and X.index.isin(index).all()
+            ):
+                raise ValueError(
+                    f"{name}'s index is X's in a different order; pass {name}.loc[X.index] to "
+                    f"match rows by label, or {name}.to_numpy() to match them by position"
+                )
+
+
+def _as_frame(X: MatrixLike) -> "Frame | None":
+    if type(X) is np.ndarray or not hasattr(type(X), "columns"):
+        return None
+    from fastsparse._inputs.frames import Frame
+
+    return Frame(X)

@@ -12,7 +12,7 @@ from fastsparse._inputs.values import real_array
 from fastsparse._kernels.sparse import inspect
 
 MatrixLike: TypeAlias = Any
-"""A NumPy array of any real dtype and layout, nested lists, or a SciPy sparse array or matrix."""
+"""A NumPy array of any real dtype and layout, nested lists, SciPy sparse, or a data frame."""
 
 MAX_SPARSE_ROWS = 2**31 - 1  # gathered columns index their rows with int32
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats
-from fastsparse._inputs.features import Features
-from fastsparse._inputs.matrix import MatrixLike, read_matrix
+from fastsparse._inputs.features import Features, read_features, require_aligned
+from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions, GridOptions, PenaltyOptions, SolverOptions
 from fastsparse._inputs.values import per_column, per_row, real_array, require
 from fastsparse._solvers.grid import DefaultGrid
@@ -29,8 +29,9 @@ def read_observations(
     X: MatrixLike, y: ArrayLike | None, options: DataOptions, team: Team
 ) -> tuple[Observations, Features]:
     """The rows of positive weight, with any offset taken out of y."""
-    matrix = read_matrix(X)
-    n, p = matrix.shape
+    matrix, features = read_features(X)
+    require_aligned(X, y=y, sample_weight=options["sample_weight"], offset=options["offset"])
+    n = matrix.shape[0]
     if y is None:
         raise TypeError("y is missing")
     responses = real_array("y", y)
@@ -42,7 +43,7 @@ def read_observations(
     if options["offset"] is not None:
         response = response - per_row("offset", options["offset"], n)
     if options["sample_weight"] is None:
-        return Observations(matrix, response, None), Features(p)
+        return Observations(matrix, response, None), features
 
     weights = per_row("sample_weight", options["sample_weight"], n)
     require("sample_weight", weights, weights >= 0, "non-negative")
@@ -52,7 +53,7 @@ def read_observations(
         kept = weights.nonzero()[0]
         matrix.take_rows((weights == 0).nonzero()[0]).check(team)
         matrix, response, weights = matrix.take_rows(kept), response[kept], weights[kept]
-    return Observations(matrix, response, weights / weights.max()), Features(p)
+    return Observations(matrix, response, weights / weights.max()), features
 
 
 def read_problem(
@@ -65,7 +66,7 @@ def read_problem(
 def read_factors(value: Any, features: Features) -> PerColumn:
     if value is None:
         return 1.0
-    factors = per_column("penalty_factor", value, features.count)
+    factors = features.per_column("penalty_factor", value, 1.0)
     require("penalty_factor", np.ravel(factors), np.ravel(factors) >= 0, "non-negative")
     return factors
 
@@ -78,8 +79,8 @@ def read_limits(
         return 1.0, -np.inf, np.inf
     factors, lows, highs = np.broadcast_arrays(
         read_factors(factor, features),
-        -np.inf if lower is None else per_column("lower", lower, features.count),
-        np.inf if upper is None else per_column("upper", upper, features.count),
+        features.per_column("lower", lower, -np.inf),
+        features.per_column("upper", upper, np.inf),
         np.empty(features.count),
     )[:3]
     require("lower", lows, (lows <= highs) & (lows < np.inf), "at most upper, and below inf")

@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._inputs.matrix import MatrixLike
-from fastsparse._results.frozen import Frozen
+from fastsparse._results.frozen import Result
 from fastsparse._results.model import Model
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Frozen):
+class Fit(Result):
     """One fitted model.
 
     Attributes

@@ -5,9 +5,14 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from fastsparse._results.storage import File, storable, write
+
 
 class Frozen:
-    """A base for frozen dataclasses that also makes their arrays read-only."""
+    """A base for frozen dataclasses that makes their arrays read-only, and lets files hold them."""
+
+    def __init_subclass__(cls) -> None:
+        storable(cls)
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -20,3 +25,14 @@ class Frozen:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self.__post_init__()
+
+
+class Result(Frozen):
+    """What a verb returns."""
+
+    def save(self, file: File) -> None:
+        """Write a `.npz` with no pickle in it, for `fastsparse.load`.
+
+        A path is used exactly as given, and is replaced only once the whole file is written.
+        """
+        write(self, file)

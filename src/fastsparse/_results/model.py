@@ -7,12 +7,14 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats, Indices
-from fastsparse._inputs.features import Features
+from fastsparse._inputs.features import Features, require_aligned
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.values import per_row
+from fastsparse._results.storage import storable
 from fastsparse._team import Team
 
 
+@storable
 @dataclass(frozen=True)
 class Model:
     """The estimator and its data's description: everything but the numbers that it fitted."""
@@ -34,6 +36,7 @@ class Model:
         if offset is not None and not self.has_offset:
             raise ValueError("the model was fitted without an offset, so offset= cannot apply")
         matrix = self.features.read(X)
+        require_aligned(X, offset=offset)
         with Team() as team:
             matrix.check(team)
             predictions = matrix.predict(columns, coefs, team)

@@ -12,12 +12,12 @@ from scipy.sparse import csr_array
 from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._results.fit import Fit
-from fastsparse._results.frozen import Frozen
+from fastsparse._results.frozen import Result
 from fastsparse._results.model import Model
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Path(Frozen):
+class Path(Result):
     """The models along a grid of penalties. ``path[i]`` is the i-th, as a `Fit`.
 
     Attributes

@@ -85,6 +85,9 @@ class Stretch:
     def sizes(self) -> Indices:
         return (self.coefs != 0).sum(axis=1)
 
+    def expanded(self) -> "Stretch":
+        return self
+
     def compressed(self) -> "Solutions":
         sizes, indices, values = compress(self.coefs, self.columns.argsort(), self.columns)
         return Solutions(self.alphas, sizes, indices, values, self.intercepts, self.reports)
@@ -100,6 +103,13 @@ class Solutions:
     values: Floats
     intercepts: Floats
     reports: Floats  # as in a Stretch
+
+    def expanded(self) -> Stretch:
+        """With dense coefficients, on the columns that any of them uses."""
+        columns, positions = np.unique(self.indices, return_inverse=True)
+        coefs = np.zeros((len(self.alphas), len(columns)))
+        coefs[np.arange(len(coefs)).repeat(self.sizes), positions] = self.values
+        return Stretch(self.alphas, columns, coefs, self.intercepts, self.reports)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

@@ -1,0 +1,122 @@
+"""From a data frame of any library to a Matrix. Importing this module imports narwhals."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from fastsparse._arrays import Indices
+from fastsparse._design.matrix import Matrix
+from fastsparse._inputs.columns import Column
+from fastsparse._inputs.matrix import read_matrix
+from fastsparse._inputs.values import real_array
+
+Series: TypeAlias = nw.Series[Any]
+
+# Dummies are stored densely until they multiply the frame's width by this much, and pass this many.
+SPARSE_WIDENING, MOST_DENSE_COLUMNS = 4, 100
+
+
+class Frame:
+    def __init__(self, X: Any) -> None:
+        try:
+            self._frame = nw.from_native(X, eager_only=True)
+        except nw.exceptions.DuplicateError as error:
+            raise ValueError(f"X's columns need distinct names. {error}") from error
+        except TypeError as error:
+            raise TypeError(
+                f"X is a {type(X).__name__}, not a data frame in memory; collect it first"
+            ) from error
+        # pandas allows labels that are not text
+        self._labels = {str(label): label for label in self._frame.columns}
+        if len(self._labels) < len(self._frame.columns):
+            raise ValueError("X's columns need names that stay distinct as text")
+        self._dtypes = dict(zip(self._labels, self._frame.schema.dtypes(), strict=True))
+        self.names = list(self._labels)
+
+    def columns(self) -> tuple[Column, ...]:
+        """Numbers stay as they are; categories and text get the sorted levels that occur."""
+        return tuple(
+            Column(name, self._levels(name) if _has_levels(dtype) else None)
+            for name, dtype in self._dtypes.items()
+        )
+
+    def read(self, columns: Sequence[Column]) -> Matrix:
+        """These columns, found by name."""
+        for column in columns:
+            if column.name not in self._labels:
+                raise ValueError(f"X has no column {column.name!r}, which the model was fitted on")
+        array = self._read_alike(columns)
+        return read_matrix(self._read_each(columns) if array is None else array)
+
+    def _read_alike(self, columns: Sequence[Column]) -> NDArray[Any] | None:
+        """Numbers alone come in one piece, which is quick if they are many, and often no copy."""
+        dtypes = {type(self._dtypes[column.name]) for column in columns}
+        if any(column.levels is not None for column in columns) or not dtypes:
+            return None
+        if not all(dtype.is_integer() or dtype.is_float() for dtype in dtypes):
+            return None
+        names = [column.name for column in columns]
+        positions = {name: position for position, name in enumerate(self.names)}
+        frame = (
+            self._frame if names == self.names else self._frame[:, [positions[n] for n in names]]
+        )
+        array = frame.to_numpy()
+        return None if array.dtype == object else array
+
+    def _read_each(self, columns: Sequence[Column]) -> Any:
+        n, widths = len(self._frame), [column.width for column in columns]
+        p, rows = sum(widths), np.arange(n)
+        if p > max(SPARSE_WIDENING * len(columns), MOST_DENSE_COLUMNS):
+            blocks = [
+                sparse.csc_array(self._numbers(column.name)[:, None].astype(float))
+                if column.levels is None
+                else sparse.csc_array((np.ones(n), (rows, self._codes(column))), (n, column.width))
+                for column in columns
+            ]
+            return sparse.hstack(blocks, "csc")
+        array = np.zeros((n, p), order="F")
+        for column, first in zip(columns, np.cumsum([0, *widths]), strict=False):
+            if column.levels is None:
+                array[:, first] = self._numbers(column.name)
+            else:
+                array[rows, first + self._codes(column)] = 1
+        return array
+
+    def _series(self, name: str) -> Series:
+        series = self._frame.get_column(self._labels[name])
+        if series.null_count():
+            row = series.is_null().to_numpy().argmax()
+            raise ValueError(
+                f"X has a null or NaN in column {name!r}, at row {row}; drop or impute it"
+            )
+        return series
+
+    def _numbers(self, name: str) -> NDArray[Any]:
+        series, dtype = self._series(name), self._dtypes[name]
+        if dtype.is_temporal() or dtype.is_nested():
+            raise TypeError(f"X has {dtype} in column {name!r}; convert it to numbers or drop it")
+        if dtype.is_decimal():
+            series = series.cast(nw.Float64)
+        return real_array(f"column {name!r} of X", series.to_numpy())
+
+    def _levels(self, name: str) -> tuple[str, ...]:
+        levels = sorted(set(self._series(name).to_list()), key=lambda v: (isinstance(v, str), v))
+        return tuple(dict.fromkeys(map(str, levels)))
+
+    def _codes(self, column: Column) -> Indices:
+        positions = {level: position for position, level in enumerate(column.levels or ())}
+        values = self._series(column.name).to_list()
+        try:
+            return np.array([positions[str(value)] for value in values], np.intp)
+        except KeyError as error:
+            raise ValueError(
+                f"X has the level {error} in column {column.name!r}, which the model never saw"
+            ) from None
+
+
+def _has_levels(dtype: nw.dtypes.DType) -> bool:
+    return isinstance(dtype, nw.String | nw.Categorical | nw.Enum)

@@ -1,0 +1,195 @@
+"""From the options of a `cv` verb to folds."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastsparse._arrays import Floats, Indices, Mask
+from fastsparse._design.sums import Sums
+from fastsparse._inputs.features import require_aligned
+from fastsparse._inputs.matrix import MatrixLike
+from fastsparse._inputs.options import DataOptions, Option
+from fastsparse._inputs.values import count, flag, per_row
+from fastsparse._solvers.problem import Observations
+
+DEFAULT_FOLDS = 10
+
+
+class ValidationOptions(DataOptions, total=False):
+    folds: Annotated[
+        Any,
+        Option(
+            DEFAULT_FOLDS,
+            "int, array of shape (n,), splitter or list of index pairs",
+            "A count of shuffled folds, a fold label for each row, a scikit-learn splitter, or "
+            "(train, test) pairs of row numbers.",
+        ),
+    ]
+    seed: Annotated[int, Option(0, "int", "Shuffles the rows, if folds is a count.", count(0))]
+    metric: Annotated[
+        str | Callable[..., float] | None,
+        Option(
+            None,
+            "str or callable",
+            "The held-out loss: 'deviance' (the default), 'mse', 'mae', or a function of "
+            "(y_true, y_pred) to minimise, which is also passed sample_weight= if there are any.",
+        ),
+    ]
+    keep_predictions: Annotated[
+        bool, Option(False, "bool", "Keep each row's held-out predictions in the result.", flag)
+    ]
+
+
+@dataclass(frozen=True)
+class Fold:
+    test: Indices
+    train: Indices | None = None  # None for all other rows, so that many folds stay small
+
+    def training_counts(self, n: int) -> Floats:
+        """How many times each row is trained on."""
+        if self.train is not None:
+            return np.bincount(self.train, minlength=n).astype(float)
+        counts = np.ones(n)
+        counts[self.test] = 0
+        return counts
+
+
+@dataclass(frozen=True)
+class Validation:
+    """How to cross-validate. Rows are numbered as in the observations, after dropping some."""
+
+    folds: Sequence[Fold]
+    metric: str | Callable[..., float] | None
+    keep_predictions: bool
+    kept: Mask  # which of the user's rows the observations are
+    offset: Floats | None
+
+    @property
+    def times_held_out(self) -> Indices:
+        tests = np.concatenate([fold.test for fold in self.folds])
+        return np.bincount(tests, minlength=int(self.kept.sum()))
+
+    @property
+    def is_partition(self) -> bool:
+        """Whether each row is held out once, and trained on in every other fold."""
+        plain = all(fold.train is None for fold in self.folds)
+        return plain and bool((self.times_held_out == 1).all())
+
+
+def read_validation(
+    X: MatrixLike,
+    y: ArrayLike | None,
+    options: ValidationOptions,
+    data: Observations | Sums,
+    classes: NDArray[Any] | None = None,
+) -> Validation:
+    """X and y are as the user gave them. Folds are stratified by the observations' classes."""
+    if isinstance(data, Sums):
+        raise TypeError("cross-validation needs the rows of X, which a Gram does not hold")
+    weights, offset = options["sample_weight"], options["offset"]
+    kept = np.ones(len(data.y), bool) if weights is None else np.ravel(weights) > 0
+    require_aligned(X, folds=options["folds"])
+    folds = _read_folds(options["folds"], options["seed"], X, y, kept, classes)
+    if classes is not None:
+        _refuse_rare_classes(folds, classes)
+    if offset is not None:
+        offset = per_row("offset", offset, len(kept))[kept]
+    validation = Validation(folds, options["metric"], options["keep_predictions"], kept, offset)
+    if validation.keep_predictions and validation.times_held_out.max() > 1:
+        raise ValueError("keep_predictions needs folds that hold no row out more than once")
+    return validation
+
+
+def _read_folds(
+    value: Any, seed: int, X: MatrixLike, y: Any, kept: Mask, classes: NDArray[Any] | None
+) -> list[Fold]:
+    if isinstance(value, Integral):
+        return _by_label(_deal(count(2)("folds", value), int(kept.sum()), seed, classes))
+    if hasattr(value, "get_n_splits"):
+        value = value.split(X, y)
+    elif isinstance(value, str) or not isinstance(value, Iterable):
+        raise TypeError(
+            f"folds must be a count, a label for each row, a splitter or index pairs, not {value!r}"
+        )
+    if isinstance(value, Iterator) or (
+        isinstance(value, list | tuple) and value and isinstance(value[0], list | tuple)
+    ):
+        folds = [fold for pair in value if len((fold := _read_pair(pair, kept)).test)]
+    else:
+        folds = _by_label(_read_labels(value, len(kept))[kept])
+    if len(folds) < 2:
+        raise ValueError(f"folds must hold out at least 2 sets of rows, not {len(folds)}")
+    return folds
+
+
+def _deal(n_folds: int, n: int, seed: int, classes: NDArray[Any] | None) -> Indices:
+    """Deal the shuffled rows out like cards, one class after another."""
+    if n_folds > n:
+        raise ValueError(f"folds is {n_folds}, but there are only {n} rows to hold out")
+    order = np.random.default_rng(seed).permutation(n)
+    if classes is not None:
+        order = order[classes[order].argsort(kind="stable")]
+    labels = np.empty(n, np.intp)
+    labels[order] = np.arange(n) % n_folds
+    return labels
+
+
+def _read_labels(value: Any, n: int) -> NDArray[Any]:
+    labels = np.asarray(value)
+    if labels.shape != (n,):
+        raise ValueError(f"X has {n} rows, but the labels in folds have shape {labels.shape}")
+    if labels.dtype.kind == "O":
+        missing = np.array([label is None or (label == label) is not True for label in labels])
+        labels = labels.astype(str)
+    else:
+        missing = labels != labels
+    if missing.any():
+        raise ValueError(f"folds has no label at position {missing.argmax()}")
+    return labels
+
+
+def _by_label(labels: NDArray[Any]) -> list[Fold]:
+    order = labels.argsort(kind="stable")
+    changes = np.flatnonzero(labels[order[1:]] != labels[order[:-1]]) + 1
+    return [Fold(test) for test in np.split(order, changes)]
+
+
+def _read_pair(pair: Any, kept: Mask) -> Fold:
+    if not isinstance(pair, list | tuple) or len(pair) != 2:
+        raise TypeError("each of folds must be a (train, test) pair of row numbers")
+    renumbered = kept.cumsum() - 1
+    train, test = (
+        renumbered[rows[kept[rows]]] for rows in (_read_rows(r, len(kept)) for r in pair)
+    )
+    if not len(train):
+        raise ValueError("folds has a pair with no rows of positive weight to train on")
+    uses = np.bincount(np.concatenate([train, test]), minlength=renumbered[-1] + 1)
+    return Fold(np.sort(test), None if (uses == 1).all() else train)
+
+
+def _read_rows(value: Any, n: int) -> Indices:
+    rows = np.asarray(value)
+    if rows.dtype == bool and rows.shape == (n,):
+        return rows.nonzero()[0]
+    if rows.ndim != 1 or (len(rows) and rows.dtype.kind not in "iu"):
+        raise TypeError("each of folds must be a (train, test) pair of row numbers")
+    outside = (rows < 0) | (rows >= n)
+    if outside.any():
+        raise ValueError(f"folds names row {rows[outside][0]}, but X has rows 0 to {n - 1}")
+    return rows.astype(np.intp)
+
+
+def _refuse_rare_classes(folds: Sequence[Fold], classes: NDArray[Any]) -> None:
+    names, codes, sizes = np.unique(classes, return_inverse=True, return_counts=True)
+    for fold in folds:
+        trained = np.bincount(codes, fold.training_counts(len(codes)))
+        if not trained.all():
+            rare = trained.argmin()
+            raise ValueError(
+                f"class {names.tolist()[rare]!r} of y is too rare for the folds: one of them "
+                f"trains on none of its {sizes[rare]} rows. Merge or drop it, or choose other folds"
+            )

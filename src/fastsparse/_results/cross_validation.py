@@ -1,0 +1,87 @@
+"""A path with the held-out loss of each of its models."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fastsparse._arrays import Floats
+from fastsparse._results.fit import Fit
+from fastsparse._results.frozen import Result
+from fastsparse._results.path import Path
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CrossValidation(Result):
+    """A path, the held-out loss of each of its models, and the two usual choices among them.
+
+    If a second parameter was tuned, all but `candidates` describes its winning value.
+
+    Attributes
+    ----------
+    path : Path
+        The models, fitted on all rows.
+    loss : array of shape (m,)
+        The mean loss over all held-out rows.
+    loss_se : array of shape (m,)
+        Its standard error, from the spread of the folds.
+    metric : str
+        What the loss is.
+    n_folds : int
+    predictions : array of shape (n, m), or None
+        With ``keep_predictions=True``, each row's predictions by the models that held it out.
+        They are NaN for a row of weight 0, and for one that no fold held out.
+    """
+
+    path: Path
+    loss: Floats
+    loss_se: Floats
+    metric: str
+    n_folds: int
+    predictions: Floats | None = None
+    _candidates: tuple[dict[str, Any], ...] = ()
+
+    @property
+    def alphas(self) -> Floats:
+        """The penalties, in decreasing order."""
+        return self.path.alphas
+
+    @property
+    def index_min(self) -> int:
+        """The model of least loss; of equals, the simplest."""
+        return int(self.loss.argmin())
+
+    @property
+    def index_1se(self) -> int:
+        """The simplest model within one standard error of the least loss."""
+        least = self.index_min
+        return int((self.loss <= self.loss[least] + self.loss_se[least]).argmax())
+
+    @property
+    def alpha_min(self) -> float:
+        """The penalty of least loss."""
+        return float(self.alphas[self.index_min])
+
+    @property
+    def alpha_1se(self) -> float:
+        """The largest penalty within one standard error of the least loss."""
+        return float(self.alphas[self.index_1se])
+
+    @property
+    def best(self) -> Fit:
+        """The model of least loss, fitted on all rows."""
+        return self.path[self.index_min]
+
+    @property
+    def one_se(self) -> Fit:
+        """The simplest model within one standard error of the least loss, fitted on all rows."""
+        return self.path[self.index_1se]
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The estimator's parameters other than `alphas`."""
+        return self.path.params
+
+    @property
+    def candidates(self) -> list[dict[str, Any]]:
+        """Each combination of parameters that was tried, with its least ``"loss"``."""
+        only = self.params | {"loss": float(self.loss.min())}
+        return [dict(candidate) for candidate in self._candidates] or [only]

@@ -1,0 +1,25 @@
+"""Values that cost more than most callers want to pay."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+Value = TypeVar("Value")
+
+
+class Deferred(Generic[Value]):
+    """A value that is computed on first use. Pickles and files hold only the value itself."""
+
+    def __init__(self, compute: Callable[[], Value]) -> None:
+        self._compute = compute
+
+    def resolve(self) -> Value:
+        value = self._compute()
+        self._compute = lambda: value  # which also frees what it was computed from
+        return value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return resolved, (self.resolve(),)
+
+
+def resolved(value: Value | Deferred[Value]) -> Value:
+    return value.resolve() if isinstance(value, Deferred) else value

@@ -1,0 +1,152 @@
+"""Cross-validation of any estimator."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fastsparse._arrays import Floats
+from fastsparse._inputs.validation import Validation
+from fastsparse._results.assemble import ConvergenceWarning
+from fastsparse._results.cross_validation import CrossValidation
+from fastsparse._selection.estimator import Estimator
+from fastsparse._selection.folds import Split, SummedFolds, WeightedFolds, take_rows
+from fastsparse._selection.metrics import SQUARED_ERROR, Scoring
+from fastsparse._solvers.errors import linear_predictions, mean_squared_errors
+from fastsparse._solvers.problem import Observations, Problem, Stretch
+from fastsparse._team import Team
+
+USER_LEVEL = 5  # a warning's frames: its function, cross_validate, the verb, @verb, the user
+
+
+@dataclass(frozen=True)
+class Score:
+    """One fold's results, for each model."""
+
+    losses: Floats
+    gaps: Floats
+    predictions: Floats | None
+
+
+class Judge:
+    """Scores models on the rows that were held out from them."""
+
+    def __init__(
+        self, data: Observations, validation: Validation, scoring: Scoring, team: Team
+    ) -> None:
+        self._data, self._validation, self._scoring, self._team = data, validation, scoring, team
+        self.metric = scoring.metric(validation.metric)
+        weights = data.unit_weights()
+        self._shares = np.array([weights[fold.test].sum() for fold in validation.folds])
+
+    def score(self, split: Split, models: Stretch) -> Score:
+        keep, offset = self._validation.keep_predictions, self._validation.offset
+        if split.held_out is not None and self.metric is SQUARED_ERROR and not keep:
+            return Score(mean_squared_errors(split.held_out, models, self._team), models.gaps, None)
+        test = take_rows(self._data, split.fold.test)
+        y, linear = test.y, linear_predictions(test, models, self._team)
+        if offset is not None:
+            y, linear = y + offset[split.fold.test], linear + offset[split.fold.test, None]
+        predictions = self._scoring.mean(linear) if keep else None
+        return Score(self.metric.score(y, linear, test.weights), models.gaps, predictions)
+
+    def curve(self, scores: Sequence[Score]) -> tuple[Floats, Floats]:
+        """The mean loss over all held-out rows, and its standard error from the folds' spread."""
+        losses = np.array([score.losses for score in scores])
+        loss = np.average(losses, 0, self._shares)
+        variance = np.average((losses - loss) ** 2, 0, self._shares)
+        return loss, np.sqrt(variance / (len(scores) - 1))
+
+    def predictions(self, scores: Sequence[Score]) -> Floats | None:
+        """A row for each of the user's rows; NaN for one that was never held out."""
+        parts = [score.predictions for score in scores if score.predictions is not None]
+        if not parts:
+            return None
+        kept = self._validation.kept
+        tests = np.concatenate([fold.test for fold in self._validation.folds])
+        predictions = np.full((len(kept), *parts[0].shape[1:]), np.nan)
+        predictions[kept.nonzero()[0][tests]] = np.concatenate(parts)
+        return predictions
+
+
+def cross_validate(
+    problem: Problem, estimators: Sequence[Estimator[Any]], validation: Validation, team: Team
+) -> CrossValidation:
+    """The curve of whichever estimator, and variant of it, reaches the least held-out loss."""
+    data = problem.data
+    assert isinstance(data, Observations)
+    judge = Judge(data, validation, estimators[0].scoring(), team)
+    folds: SummedFolds | WeightedFolds
+    if estimators[0].prefers_sums(data) and validation.is_partition:
+        folds = SummedFolds(data, validation.folds, team)
+    else:
+        folds = WeightedFolds(data, validation.folds)
+    problem = replace(problem, data=folds.whole)
+
+    results, gaps = [], []
+    for estimator in estimators:
+        whole, scores = _score_far_enough(estimator, problem, folds, judge)
+        for variant, solved in enumerate(estimator.variants(problem, whole)):
+            path, own = estimator.as_path(problem, solved, variant), scores[variant]
+            results.append(
+                CrossValidation(
+                    path, *judge.curve(own), judge.metric.name, len(own), judge.predictions(own)
+                )
+            )
+        gaps += [score.gaps for score in scores[0]]
+
+    best = min(results, key=lambda result: result.loss.min())
+    if estimators[0].is_convex:
+        _warn_of_uncertified_folds(np.concatenate(gaps), best.path._model.tol)
+    if estimators[0].has_given_grid():
+        _warn_if_at_an_end(best)
+    if len(results) == 1:
+        return best
+    candidates = [result.params | {"loss": float(result.loss.min())} for result in results]
+    return replace(best, _candidates=tuple(candidates))
+
+
+def _score_far_enough(
+    estimator: Estimator[Any], problem: Problem, folds: SummedFolds | WeightedFolds, judge: Judge
+) -> tuple[Any, list[tuple[Score, ...]]]:
+    """The models on all rows, and each variant's scores, on a grid that passes the least loss."""
+    whole, by_fold = estimator.solve(problem), []
+    for splits in folds.batches():
+        problems = [replace(problem, data=split.training) for split in splits]
+        solved = estimator.solve_folds(problems, whole)
+        for split, training, models in zip(splits, problems, solved, strict=True):
+            variants = estimator.variants(training, models)
+            by_fold.append([judge.score(split, variant.expanded()) for variant in variants])
+    scores = list(zip(*by_fold, strict=True))
+    loss = min((judge.curve(own)[0] for own in scores), key=np.min)
+    if 0 < loss.argmin() == len(loss) - 1 and (longer := estimator.extended(whole)):
+        return _score_far_enough(longer, problem, folds, judge)
+    return whole, scores
+
+
+def _warn_of_uncertified_folds(gaps: Floats, tol: float) -> None:
+    if (gaps > tol).any():
+        warnings.warn(
+            f"{(gaps > tol).sum()} of the folds' {len(gaps)} fits are not certified: the largest "
+            f"gap is {gaps.max():.2g}, above tol={tol:g}. Raise max_iter, or tol if it is "
+            "near rounding error.",
+            ConvergenceWarning,
+            USER_LEVEL,
+        )
+
+
+def _warn_if_at_an_end(result: CrossValidation) -> None:
+    alphas, index = result.alphas, result.index_min
+    if 0 < index == len(alphas) - 1 and alphas[index] > 0:
+        end, beyond = "smallest", "smaller"
+    elif index == 0 and result.loss[0] < result.loss[-1] and result.path.sizes[0]:
+        end, beyond = "largest", "larger"
+    else:
+        return
+    warnings.warn(
+        f"the least loss is at the grid's {end} alpha, {alphas[index]:.4g}; a {beyond} one may "
+        "do better, so extend the grid",
+        stacklevel=USER_LEVEL,
+    )

@@ -1,0 +1,48 @@
+"""What cross-validation asks of an estimator."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Generic, Self, TypeVar
+
+from fastsparse._results.path import Path
+from fastsparse._selection.metrics import LEAST_SQUARES, Scoring
+from fastsparse._solvers.problem import Observations, Problem, Solutions, Stretch
+
+Solved = TypeVar("Solved", Solutions, Stretch)  # sparse or dense coefficients
+
+
+class Estimator(ABC, Generic[Solved]):
+    """Fits a sequence of models, from the simplest to the most complex, to any rows."""
+
+    is_convex = True  # so that a gap above tol is a failure, to be warned of
+
+    @abstractmethod
+    def prefers_sums(self, data: Observations) -> bool:
+        """Whether its problems are better given as sums. It must take observations regardless."""
+
+    @abstractmethod
+    def solve(self, problem: Problem) -> Solved:
+        """The models on all rows."""
+
+    @abstractmethod
+    def solve_folds(self, problems: Sequence[Problem], whole: Solved) -> list[Solved]:
+        """For each problem, a model for each of those that `solve` gave."""
+
+    @abstractmethod
+    def as_path(self, problem: Problem, solved: Solved, variant: int) -> Path:
+        """The result for one of the `variants` on all rows."""
+
+    def variants(self, problem: Problem, solved: Solved) -> list[Solved]:
+        """The models for each value of a second parameter that needs no path of its own."""
+        return [solved]
+
+    def scoring(self) -> Scoring:
+        return LEAST_SQUARES
+
+    def extended(self, solved: Solved) -> Self | None:
+        """The same estimator on a grid that goes further, if it may."""
+        return None
+
+    def has_given_grid(self) -> bool:
+        """Whether the user chose where the grid ends, and should hear if that limits the choice."""
+        return False

@@ -1,0 +1,95 @@
+"""The data that each fold trains and is tested on. X is never copied."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import accumulate
+from math import isqrt
+from operator import add
+
+import numpy as np
+
+from fastsparse._arrays import Indices
+from fastsparse._design.sums import Sums
+from fastsparse._inputs.validation import Fold
+from fastsparse._solvers.problem import Observations
+from fastsparse._team import Team
+
+# Folds that are solved together share each pass over X, but each holds a working set meanwhile.
+BATCH = 16
+
+
+@dataclass(frozen=True)
+class Split:
+    fold: Fold
+    training: Observations | Sums
+    held_out: Sums | None = None  # if they are at hand anyway
+
+
+def take_rows(data: Observations, rows: Indices) -> Observations:
+    weights = None if data.weights is None else data.weights[rows]
+    return replace(data, matrix=data.matrix.take_rows(rows), y=data.y[rows], weights=weights)
+
+
+class WeightedFolds:
+    """Each fold is the whole matrix, with a weight of 0 on the rows that it does not train on."""
+
+    def __init__(self, data: Observations, folds: Sequence[Fold]) -> None:
+        self.whole, self._folds = data, folds
+
+    def batches(self) -> Iterator[list[Split]]:
+        return ([self._split(fold) for fold in batch] for batch in _batched(self._folds, BATCH))
+
+    def _split(self, fold: Fold) -> Split:
+        weights = fold.training_counts(len(self.whole.y))
+        if self.whole.weights is not None:
+            weights *= self.whole.weights
+        return Split(fold, replace(self.whole, weights=weights))
+
+
+class SummedFolds:
+    """Folds that partition the rows, as sums of products: one Gram matrix's work serves them all.
+
+    Sums are only ever pooled, since subtracting a fold's from the total could lose every digit.
+    """
+
+    def __init__(self, data: Observations, folds: Sequence[Fold], team: Team) -> None:
+        self._data, self._team = data, team
+        self._batches = _batched(folds, max(BATCH, isqrt(len(folds))))
+        # Of several batches only the totals are kept, which bounds memory but costs a second pass.
+        self._first = self._sum_each(self._batches[0])
+        self._totals = [reduce(add, self._first)]
+        for batch in self._batches[1:]:
+            self._totals.append(self._sum(np.concatenate([fold.test for fold in batch])))
+        self.whole = reduce(add, self._totals)
+
+    def batches(self) -> Iterator[list[Split]]:
+        for index, batch in enumerate(self._batches):
+            held_out = self._sum_each(batch) if index else self._first
+            training = _leave_each_out(held_out, self._totals[:index] + self._totals[index + 1 :])
+            yield list(map(Split, batch, training, held_out))
+
+    def _sum(self, rows: Indices) -> Sums:
+        part = take_rows(self._data, rows)
+        return part.matrix.sums(part.y[:, None], part.weights, self._team)
+
+    def _sum_each(self, batch: Sequence[Fold]) -> list[Sums]:
+        matrix, tests = self._data.matrix, [fold.test for fold in batch]
+        share = sum(map(len, tests)) / matrix.shape[0]
+        return self._team.map(self._sum, tests, share * matrix.pass_work * matrix.shape[1] / 10)
+
+
+def _batched(folds: Sequence[Fold], size: int) -> list[Sequence[Fold]]:
+    return [folds[start : start + size] for start in range(0, len(folds), size)]
+
+
+def _leave_each_out(parts: list[Sums], outside: list[Sums]) -> list[Sums]:
+    """For each part, all the others pooled with those outside."""
+    after = list(accumulate(parts[:0:-1], add))
+    before = [reduce(add, outside)] if outside else []
+    pooled = []
+    for part in parts:
+        pooled.append(reduce(add, before + after[-1:]))
+        del after[-1:]
+        before = [reduce(add, [*before, part])]
+    return pooled

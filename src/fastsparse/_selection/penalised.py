@@ -1,0 +1,53 @@
+"""The estimators that the path solver fits: a penalty, along a grid of alphas."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from fastsparse._arrays import Floats
+from fastsparse._results.assemble import as_path
+from fastsparse._results.model import Model
+from fastsparse._results.path import Path
+from fastsparse._selection.estimator import Estimator
+from fastsparse._solvers.grid import DefaultGrid
+from fastsparse._solvers.path import prefers_sums, solve_path, solve_paths
+from fastsparse._solvers.penalties import Penalty
+from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
+from fastsparse._team import Team
+
+# How many decades each extension adds to a default grid. Each solves the whole grid again.
+EXTENSIONS = (1, 2)
+
+
+@dataclass(frozen=True)
+class Penalised(Estimator[Solutions]):
+    penalty: Penalty
+    grid: Floats | DefaultGrid
+    effort: Effort
+    model: Model
+    team: Team
+    given_end: bool  # whether the user chose where the grid ends
+    extensions: tuple[int, ...] = EXTENSIONS
+
+    def prefers_sums(self, data: Observations) -> bool:
+        return prefers_sums(data, len(self.grid))
+
+    def solve(self, problem: Problem) -> Solutions:
+        return solve_path(problem, self.penalty, self.grid, self.effort, self.team)
+
+    def solve_folds(self, problems: Sequence[Problem], whole: Solutions) -> list[Solutions]:
+        effort = replace(self.effort, max_features=None)
+        return solve_paths(problems, self.penalty, whole.alphas, effort, self.team)
+
+    def as_path(self, problem: Problem, solved: Solutions, variant: int) -> Path:
+        return as_path(solved, self.model)
+
+    def extended(self, solved: Solutions) -> Self | None:
+        capped = len(solved.alphas) < len(self.grid) or not self.extensions
+        if self.given_end or capped or not isinstance(self.grid, DefaultGrid):
+            return None
+        grid = self.grid.extended(self.extensions[0])
+        return replace(self, grid=grid, extensions=self.extensions[1:])
+
+    def has_given_grid(self) -> bool:
+        return self.given_end

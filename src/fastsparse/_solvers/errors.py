@@ -1,0 +1,27 @@
+"""How well solutions fit some rows, which need not be those that they were fitted to."""
+
+import numpy as np
+
+from fastsparse._arrays import Floats
+from fastsparse._design.dense import DenseMatrix
+from fastsparse._design.sums import Sums
+from fastsparse._solvers.problem import Observations, Stretch
+from fastsparse._team import Team
+
+
+def linear_predictions(data: Observations, models: Stretch, team: Team) -> Floats:
+    """A column for each model."""
+    return data.matrix.predict(models.columns, models.coefs, team) + models.intercepts
+
+
+def mean_squared_errors(data: Observations | Sums, models: Stretch, team: Team) -> Floats:
+    if isinstance(data, Observations):
+        errors = linear_predictions(data, models, team) - data.y[:, None]
+        return np.einsum("i,ij,ij->j", data.unit_weights(), errors, errors)
+    # An error is [x, y]·v + intercept, for v = [coef, -1]: its variance plus its squared mean.
+    columns = np.append(models.columns, len(data.anchors) - 1)
+    v = np.column_stack([models.coefs, np.full(len(models.coefs), -1.0)])
+    products = DenseMatrix(data.products.T).predict(columns, v, team)[columns]
+    variances = np.einsum("ij,ji->i", v, products) / data.weight
+    means = np.einsum("ij,j->i", v, data.means[columns]) + models.intercepts
+    return np.maximum(variances, 0) + means**2
