@@ -73,7 +73,7 @@ class Team:
             if count:
                 kernel(0, count)
             return
-        pieces = threads * int((16 if uneven else 1) + work // (threads * MAX_PIECE_WORK))
+        pieces = threads * int((4 if uneven else 1) + work // (threads * MAX_PIECE_WORK))
         step = max(1, -(-count // pieces))
         step += -step % 16 if step > 16 else 0
         ranges = list(pairwise([*range(0, count, step), count]))

@@ -230,12 +230,9 @@ class DenseColumns(Gathered):
         self.means = self.means[kept]
 
     def extend_gram(self, gram: Floats, first: int, team: Team) -> None:
-        block, count = self.block, len(self) - first
-
-        def extend(start: int, stop: int) -> None:
-            kernels.extend_gram(block, gram, first + start, first + stop)
-
-        team.split(extend, count, count * (first + count / 2) * block.shape[1] / 2.5)
+        size, block = len(self), self.block
+        work = (size**2 - first**2) * block.shape[1] / 5
+        team.split(partial(kernels.extend_gram, block, gram, first), size, work, uneven=True)
 
     def quadratic(self, y: Floats, first: int = 0) -> Quadratic:
         return DenseQuadratic(self.block[first:], y)

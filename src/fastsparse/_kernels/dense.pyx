@@ -442,17 +442,22 @@ def cross_products(
     return seen
 
 
-def extend_gram(const double[:, ::1] block, double[:, ::1] gram, Py_ssize_t start, Py_ssize_t stop):
-    """Fill rows start to stop of the Gram matrix of block's rows, and the matching columns."""
-    cdef Py_ssize_t j, n = block.shape[1], stride = gram.shape[1]
+def extend_gram(
+    const double[:, ::1] block, double[:, ::1] gram, Py_ssize_t first_new,
+    Py_ssize_t start, Py_ssize_t stop,
+):
+    """Fill in the Gram matrix of block's rows, between rows start to stop and later new ones."""
+    cdef Py_ssize_t i, j, size = block.shape[0], n = block.shape[1], first = max(first_new, start)
     with nogil:
-        for j in range(start, stop):
-            memset(&gram[j, 0], 0, stop * sizeof(double))
+        for i in range(first, size):
+            memset(&gram[i, start], 0, (stop - start) * sizeof(double))
         add_products(
-            &block[start, 0], n, stop - start, &block[0, 0], n, stop, n,
-            &gram[start, 0], stride, start,
+            &block[first, 0], n, size - first, &block[start, 0], n, stop - start, n,
+            &gram[first, start], gram.shape[1], first - start,
         )
-        mirror(&gram[0, 0], stride, start, stop, True)
+        for j in range(start, stop):
+            for i in range(max(first, j + 1), size):
+                gram[j, i] = gram[i, j]
 
 
 def subtract_fitted(const double[:, ::1] block, const double[:, ::1] coefs, double[:, :] out):

@@ -22,6 +22,7 @@ cdef double DAMPING = 1e-12
 # A factor is built if it costs less than the iterations made without it, plus this many more.
 cdef double ITERATIONS_SAVED = 40
 cdef double STALE_ITERATIONS_SAVED = 4
+cdef double ITERATION_OVERHEAD = 10_000
 
 cdef double CHECKPOINT_WORK = 1e8  # about 10 ms
 cdef Py_ssize_t MAX_CG_ITERATIONS = 500
@@ -118,7 +119,7 @@ cdef class Newton:
         """Bring the factor's members up to date, or rebuild it, if either is worth the work."""
         cdef Py_ssize_t k, j, place, batch, count = 0
         cdef double update = 0, rebuild = factor_work(self.count), later
-        cdef double iteration = <double>self.count * self.quadratic.size + 1000
+        cdef double iteration = <double>self.count * self.quadratic.size + ITERATION_OVERHEAD
         self.stale = False
         for place in range(self.factor.length):
             j = self.factor.members[place]

@@ -7,7 +7,9 @@ the gradients themselves for a Gram matrix, and the residual for gathered column
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
-from fastsparse._kernels.vectors cimport WIDTH, add_scaled, aligned, dot, round_up, subtract_rows
+from fastsparse._kernels.vectors cimport (
+    WIDTH, add_scaled, aligned, dot, round_up, subtract_rows, subtract_symmetric
+)
 
 import numpy as np
 
@@ -78,7 +80,13 @@ cdef class GramQuadratic(Quadratic):
         add_scaled(state, -step, &self.gram[j, 0], self.size)
 
     cdef void move_all(self, const double* steps, double* state) noexcept nogil:
-        subtract_rows(state, steps, &self.gram[0, 0], self.stride, self.size, self.size)
+        cdef Py_ssize_t j, moves = 0
+        for j in range(self.size):
+            moves += steps[j] != 0
+        if moves > 200 + self.size // 2:  # then the lower triangle is less to read than their rows
+            subtract_symmetric(state, steps, &self.gram[0, 0], self.stride, self.size)
+        else:
+            subtract_rows(state, steps, &self.gram[0, 0], self.stride, self.size, self.size)
 
     cdef double loss(self, const double* coef) noexcept nogil:
         cdef double fitted = dot(coef, self.origin(), self.size) + dot(coef, self.state, self.size)

@@ -20,5 +20,6 @@ cdef class Solver:
     cdef Py_ssize_t sweep(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil
     cdef int certify(self, double tol) except -1 nogil
     cdef int find_signs(self, double tol, bint thorough) except -1 nogil
+    cdef bint descend(self, double tol, double reach) except -1 nogil
     cdef Py_ssize_t minimise(self, double tol, Py_ssize_t max_iter, double max_work) except -1 nogil
     cdef void extrapolate(self, double* earlier, double distance) noexcept nogil

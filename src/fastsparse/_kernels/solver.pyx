@@ -23,6 +23,8 @@ cdef double MAX_CANCELLATION = 1e6
 
 cdef Py_ssize_t MAX_SWEEPS = 8  # before each Newton step, while many signs still change
 cdef Py_ssize_t MAX_STALLS = 30  # iterations without progress, after which rounding has won
+cdef double EXACT = 1e-4  # of tol; a current factor makes the exact answer worth two more tries
+cdef double STRONG_VIOLATION = 0.25  # of the worst one
 cdef double FORCING = 0.1  # how far an inexact Newton step cuts the gradient while signs may change
 
 
@@ -102,18 +104,29 @@ cdef class Solver:
         return self.meter.add(size * self.quadratic.column_work / 2)
 
     cdef int find_signs(self, double tol, bint thorough) except -1 nogil:
-        """Sweep the violators, and then the support for as long as it changes much."""
-        cdef Py_ssize_t j, _, changes, count = 0, support = 0
+        """Sweep the violators, and then the support for as long as it changes much.
+
+        Unless thorough, it leaves the face to Newton's method. Each false entrant costs that method
+        a row of its factor, so of a crowd of violators only the stronger ones are swept.
+        """
+        cdef Py_ssize_t j, k, _, changes, count = 0, support = 0
+        cdef const double* diagonal = self.quadratic.diagonal
+        cdef double least
         cdef Piece piece
         thorough |= not self.newton.factored
         for j in range(self.quadratic.size):
             support += self.coef[j] != 0
             # The margin keeps out copies of active columns, whose violation is only their twin's.
-            if fabs(self.violation[j]) > 1e-4 * min(tol, 1e-6) * fabs(self.dual[j]):
+            if fabs(self.violation[j]) > EXACT * min(tol, 1e-6) * fabs(self.dual[j]):
                 piece = self.penalty.piece(j, self.coef[j])
-                if thorough or piece.low == piece.high or self.quadratic.diagonal[j] == 0:
+                if thorough or piece.low == piece.high or diagonal[j] == 0:
                     self.visits[count] = j
                     count += 1
+        if not thorough and count > 32 + support // 8:
+            least, changes, count = STRONG_VIOLATION**2 * self.worst_violation, count, 0
+            for k in range(changes):
+                j = self.visits[count] = self.visits[k]
+                count += self.violation[j] ** 2 >= least * diagonal[j]
         changes = self.sweep(self.visits, count)
         for _ in range(1, MAX_SWEEPS):
             if changes <= 4 + support // 8:
@@ -125,31 +138,47 @@ cdef class Solver:
             changes = self.sweep(self.visits, support)
         return 0
 
+    cdef bint descend(self, double tol, double reach) except -1 nogil:
+        """Take Newton steps and certify the result, or undo them if a bold one overshot."""
+        cdef size_t size = self.quadratic.size * sizeof(double)
+        cdef double before = self.quadratic.loss(self.coef) + self.penalty.value(self.coef)
+        memcpy(self.fallback, self.coef, size)
+        self.newton.descend(self.coef, self.noise, FORCING, reach)
+        self.quadratic.reset(self.coef)
+        self.certify(tol)
+        if self.objective <= before + self.noise**2 / DBL_EPSILON:
+            return True
+        memcpy(self.coef, self.fallback, size)
+        self.quadratic.reset(self.coef)
+        self.certify(tol)
+        return False
+
     cdef Py_ssize_t minimise(
         self, double tol, Py_ssize_t max_iter, double max_work
     ) except -1 nogil:
         """Iterate until the gap is at most tol, and return the number of iterations."""
-        cdef Py_ssize_t iteration, stalls = 0, size = self.quadratic.size * sizeof(double)
-        cdef double reach = 1, before, least_violation = INFINITY, rounding
-        self.certify(tol)
-        for iteration in range(1, max_iter + 1):
-            before = self.objective
-            self.find_signs(tol, reach < 1 or stalls > 0)
-            memcpy(self.fallback, self.coef, size)
-            self.newton.descend(self.coef, self.noise, FORCING, reach)
-            self.quadratic.reset(self.coef)
+        cdef Py_ssize_t iteration, stalls = 0
+        cdef double reach = 1, before, least_violation = INFINITY
+        cdef bint exact
+        if not self.newton.factored:
             self.certify(tol)
-            rounding = self.noise * self.noise / DBL_EPSILON / 16
-            if not self.objective <= before + rounding:  # a bold step overshot
-                memcpy(self.coef, self.fallback, size)
-                self.quadratic.reset(self.coef)
-                self.certify(tol)
-                reach = 0 if self.newton.factored else reach / 4
-            if self.objective < before - rounding or self.worst_violation < 0.9 * least_violation:
+        else:  # settling the old signs first keeps out columns that only seem to want in
+            self.descend(tol, reach)
+            if self.gap <= EXACT * tol:
+                return 1
+        for iteration in range(1, max_iter + 1):
+            before = self.objective - self.noise**2 / DBL_EPSILON
+            self.find_signs(tol, stalls > 0)
+            if not self.descend(tol, reach):
+                reach /= 4
+            if self.objective < before or self.worst_violation < 0.9 * least_violation:
                 stalls, least_violation = 0, min(least_violation, self.worst_violation)
             else:
                 stalls += 1
-            if self.gap <= tol or stalls == MAX_STALLS or self.meter.work > max_work:
+            exact = self.newton.factored and not self.newton.stale and iteration < 3
+            if self.gap <= (EXACT * tol if exact else tol):
+                return iteration
+            if stalls == MAX_STALLS or self.meter.work > max_work:
                 return iteration
         return max_iter
 
@@ -191,9 +220,11 @@ cdef class Solver:
         cdef double distance
         cdef size_t state_bytes = self.quadratic.state_size * sizeof(double)
         with nogil:
-            self.quadratic.reset(&earlier[0])
+            self.quadratic.reset(&earlier[0] if earlier_alpha > alpha else self.coef)
             memcpy(self.earlier_state, self.quadratic.state, state_bytes)
-            self.quadratic.reset(self.coef)
+            if earlier_alpha > alpha:
+                self.quadratic.reset(self.coef)
+            self.noise = DBL_EPSILON * 8 * sqrt(2 * self.quadratic.null_loss)
             for k in range(alphas.shape[0]):
                 self.penalty.set_alpha(alphas[k])
                 distance = (alphas[k] - alpha) / (alpha - earlier_alpha)

@@ -98,6 +98,26 @@ cdef inline void subtract_rows(
         add_scaled(y, -a[j], x[j], n)
 
 
+cdef inline void subtract_symmetric(
+    double* y, const double* x, const double* matrix, Py_ssize_t stride, Py_ssize_t n
+) noexcept nogil:
+    """y -= matrix @ x, reading the entries below the diagonal blocks once for both halves."""
+    cdef Py_ssize_t block, first, k, whole = n // WIDTH * WIDTH
+    cdef double[WIDTH] sums
+    cdef (const double*)[WIDTH] rows
+    for block in range(n // WIDTH):
+        first = block * WIDTH
+        for k in range(WIDTH):
+            rows[k] = matrix + (first + k) * stride
+        dots(rows, x, first + WIDTH, sums)
+        subtract_scaled(y, x + first, rows, first)
+        for k in range(WIDTH):
+            y[first + k] -= sums[k]
+    for k in range(whole, n):
+        y[k] -= dot(matrix + k * stride, x, n)
+        add_scaled(y, -x[k], matrix + k * stride, whole)
+
+
 cdef inline void tile(
     const tile_left* left, Py_ssize_t left_stride, Py_ssize_t left_count,
     const tile_right* right, Py_ssize_t right_stride, Py_ssize_t right_count,
@@ -130,7 +150,7 @@ cdef inline void add_products(
 
     BLAS first repacks both sides, which costs several times the product when one side is thin.
     """
-    cdef Py_ssize_t depth = 1024, panel = 64  # a panel of right rows stays in the L2 cache
+    cdef Py_ssize_t depth = 512, panel = 128  # a panel of right rows stays in the L2 cache
     cdef Py_ssize_t chunk, block, a_tile, b_tile, i, first, last, a, b, k, m
     cdef double[TILE * TILE] sums
     for chunk in range((n + depth - 1) // depth):
