@@ -13,7 +13,21 @@ from importlib.util import find_spec
 from fastsparse._kernels.processor import instruction_sets
 
 # Each comes after those that it cimports.
-_MODULES = ("dense", "sparse", "screening", "penalties", "quadratics", "factor", "newton", "solver")
+_MODULES = (
+    "dense",
+    "sparse",
+    "screening",
+    "penalties",
+    "quadratics",
+    "factor",
+    "newton",
+    "solver",
+    "concave",
+    "tableau",
+    "swaps",
+    "nodes",
+    "tree",
+)
 
 BUILDS = [name for name in instruction_sets() if find_spec(f"{__name__}.{name}")]
 BUILD = os.environ.get("FASTSPARSE_KERNELS", BUILDS[0])

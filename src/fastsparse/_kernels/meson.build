@@ -8,6 +8,11 @@ kernels = [
   'factor',
   'newton',
   'solver',
+  'concave',
+  'tableau',
+  'swaps',
+  'nodes',
+  'tree',
 ]
 
 cc = meson.get_compiler('c')
