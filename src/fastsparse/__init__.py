@@ -1,7 +1,7 @@
 """Fast sparse regression, with a proof of optimality on every convex fit."""
 
 from fastsparse import datasets, lasso, thresholds
-from fastsparse._results.assemble import ConvergenceWarning
+from fastsparse._results.alerts import ConvergenceWarning
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._results.fit import Fit
 from fastsparse._results.path import Path

@@ -6,6 +6,8 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from itertools import pairwise
 from typing import Any, Self, TypeVar
 
+from fastsparse._progress import Progress
+
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
@@ -23,7 +25,8 @@ def usable_cores() -> int:
 class Team:
     """Runs kernels that release the GIL, on the calling thread and on helpers started on demand."""
 
-    def __init__(self, threads: int | None = None) -> None:
+    def __init__(self, threads: int | None = None, progress: bool | None = False) -> None:
+        self.progress = Progress(progress)
         self.size = threads or usable_cores()
         self._pool: ThreadPoolExecutor | None = None
         self._busy = False
@@ -33,6 +36,7 @@ class Team:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.progress.close()
         if self._pool is not None:
             self._pool.shutdown()
 

@@ -17,36 +17,46 @@ from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import GridOptions, Option, PenaltyOptions, SolverOptions, verb
 from fastsparse._inputs.problem import read_effort, read_grid, read_limits, read_problem
 from fastsparse._inputs.validation import ValidationOptions, read_validation
-from fastsparse._inputs.values import number
-from fastsparse._results.assemble import as_fit, as_path
+from fastsparse._inputs.values import number, several
+from fastsparse._results.assemble import as_fit
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._results.fit import Fit
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
 from fastsparse._selection.cross_validation import cross_validate
-from fastsparse._selection.penalised import Penalised
+from fastsparse._selection.elastic_net import RelaxedElasticNet
 from fastsparse._solvers.path import solve_path
 from fastsparse._solvers.penalties import ElasticNet
 from fastsparse._solvers.problem import Problem
+from fastsparse._solvers.relax import relax
 from fastsparse._team import Team
 
 __all__ = ["cv", "fit", "path"]
 
 _check_alpha = number()
+_BOUND = "float, array of shape (p,) or dict by column name"
+_SHARE = number(0, 1)
 
 
-class _FitOptions(PenaltyOptions, SolverOptions, total=False):
+class _SharedOptions(PenaltyOptions, SolverOptions, total=False):
+    lower: Annotated[Any, Option(None, _BOUND, "Lower bounds on the coefficients.")]
+    upper: Annotated[Any, Option(None, _BOUND, "Upper bounds on the coefficients.")]
+
+
+class _FitOptions(_SharedOptions, total=False):
     l1_ratio: Annotated[
         float,
+        Option(1.0, "float", "The penalty's L1 share: 1 is the lasso, and 0 is ridge.", _SHARE),
+    ]
+    relax: Annotated[
+        float,
         Option(
-            1.0, "float", "The penalty's L1 share: 1 is the lasso, and 0 is ridge.", number(0, 1)
+            0.0,
+            "float",
+            "The share of the way from the lasso to an unpenalised refit on its support, within "
+            "the bounds. The result's objective and gap still describe the lasso.",
+            _SHARE,
         ),
-    ]
-    lower: Annotated[
-        Any, Option(None, "float or array of shape (p,)", "Lower bounds on the coefficients.")
-    ]
-    upper: Annotated[
-        Any, Option(None, "float or array of shape (p,)", "Upper bounds on the coefficients.")
     ]
 
 
@@ -54,8 +64,15 @@ class _PathOptions(_FitOptions, GridOptions, total=False):
     pass
 
 
-class _CvOptions(_PathOptions, ValidationOptions, total=False):
-    pass
+class _CvOptions(_SharedOptions, GridOptions, ValidationOptions, total=False):
+    l1_ratio: Annotated[
+        ArrayLike,
+        Option(1.0, "float or list of floats", "As in `fit`; a list is tuned.", several(_SHARE)),
+    ]
+    relax: Annotated[
+        ArrayLike,
+        Option(0.0, "float or list of floats", "As in `fit`; a list is tuned.", several(_SHARE)),
+    ]
 
 
 @verb
@@ -70,7 +87,7 @@ def fit(
     Parameters
     ----------
     X : matrix of shape (n, p)
-        Dense or sparse, of any real dtype and layout. It is never changed.
+        Dense, sparse or a data frame. It is never changed.
     y : array of shape (n,)
         The response.
     alpha : float
@@ -92,11 +109,15 @@ def fit(
     if alpha is None:
         raise TypeError("lasso.fit needs alpha; lasso.cv chooses one")
     grid = np.array([_check_alpha("alpha", alpha)])
-    with Team(options["threads"]) as team:
+    l1_ratio, share = options["l1_ratio"], options["relax"]
+    with Team(options["threads"], options["progress"]) as team:
         problem, features = read_problem(X, y, options, team)
         effort = read_effort(options, grid, features)
-        solutions = solve_path(problem, _penalty(options, features), grid, effort, team)
-    return as_fit(solutions, _model(problem, features, options))
+        penalty = _penalty(options, features, l1_ratio)
+        solutions = solve_path(problem, penalty, grid, effort, team)
+        if share:
+            [solutions] = relax(problem, penalty, solutions, (share,), effort, team)
+    return as_fit(solutions, _model(problem, features, options, l1_ratio=l1_ratio, relax=share))
 
 
 @verb
@@ -111,7 +132,7 @@ def path(
     Parameters
     ----------
     X : matrix of shape (n, p)
-        Dense or sparse, of any real dtype and layout. It is never changed.
+        Dense, sparse or a data frame. It is never changed.
     y : array of shape (n,)
         The response.
     alphas : array, optional
@@ -134,12 +155,10 @@ def path(
            [ 0.5,  0. ],
            [ 2. , -1. ]])
     """
-    with Team(options["threads"]) as team:
+    with Team(options["threads"], options["progress"]) as team:
         problem, features = read_problem(X, y, options, team)
-        grid = read_grid(alphas, options, problem)
-        effort = read_effort(options, grid, features, options["max_features"])
-        solutions = solve_path(problem, _penalty(options, features), grid, effort, team)
-    return as_path(solutions, _model(problem, features, options))
+        [estimator] = _estimators(problem, features, alphas, options, team)
+        return estimator.path(problem)
 
 
 @verb
@@ -176,23 +195,36 @@ def cv(
     >>> cv.alpha_1se >= cv.alpha_min, cv.best.certified
     (True, True)
     """
-    with Team(options["threads"]) as team:
+    with Team(options["threads"], options["progress"]) as team:
         problem, features = read_problem(X, y, options, team)
         validation = read_validation(X, y, options, problem.data)
-        grid = read_grid(alphas, options, problem)
-        effort = read_effort(options, grid, features, options["max_features"])
-        given_end = alphas is not None or options["alpha_min_ratio"] is not None
-        model = _model(problem, features, options)
-        estimator = Penalised(_penalty(options, features), grid, effort, model, team, given_end)
-        return cross_validate(problem, [estimator], validation, team)
+        estimators = _estimators(problem, features, alphas, options, team)
+        return cross_validate(problem, estimators, validation, team)
 
 
-def _penalty(options: _FitOptions, features: Features) -> ElasticNet:
+def _penalty(options: _SharedOptions, features: Features, l1_ratio: float) -> ElasticNet:
     limits = read_limits(options["penalty_factor"], options["lower"], options["upper"], features)
-    return ElasticNet(options["l1_ratio"], *limits)
+    return ElasticNet(l1_ratio, *limits)
 
 
-def _model(problem: Problem, features: Features, options: _FitOptions) -> Model:
-    params = {"l1_ratio": options["l1_ratio"]}
+def _model(problem: Problem, features: Features, options: _SharedOptions, **params: float) -> Model:
     has_offset = options["offset"] is not None
     return Model("lasso", params, features, problem.data.n_rows, has_offset, options["tol"])
+
+
+def _estimators(
+    problem: Problem, features: Features, alphas: ArrayLike | None,
+    options: _PathOptions | _CvOptions, team: Team,
+) -> list[RelaxedElasticNet]:  # fmt: skip
+    """One for each l1_ratio."""
+    grid = read_grid(alphas, options, problem)
+    effort = read_effort(options, grid, features, options["max_features"])
+    given_end = alphas is not None or options["alpha_min_ratio"] is not None
+    shares = tuple(np.ravel(options["relax"]).tolist())
+    return [
+        RelaxedElasticNet(
+            _penalty(options, features, l1_ratio), grid, effort,
+            _model(problem, features, options, l1_ratio=l1_ratio), team, given_end, shares=shares,
+        )
+        for l1_ratio in np.ravel(options["l1_ratio"]).tolist()
+    ]  # fmt: skip

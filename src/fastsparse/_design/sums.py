@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastsparse._arrays import Floats
+from fastsparse._arrays import Floats, Indices
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,12 @@ class Sums:
         products += other.products
         offsets = self.offsets + shift * (other.weight / weight)
         return Sums(products, self.anchors, offsets, weight, self.n_rows + other.n_rows)
+
+    def take_columns(self, columns: Indices) -> "Sums":
+        """The sums for these columns of X, and y."""
+        kept = np.append(columns, len(self.anchors) - 1)
+        products = self.products[np.ix_(kept, kept)]
+        return Sums(products, self.anchors[kept], self.offsets[kept], self.weight, self.n_rows)
 
     def mean_products(self, centred: bool) -> Floats:
         """The weighted means of the products, about the columns' means or about zero."""

@@ -47,6 +47,12 @@ class DataOptions(TypedDict, total=False):
     threads: Annotated[
         int | None, Option(None, "int", "Threads to use; by default, all usable cores.", count(1))
     ]
+    progress: Annotated[
+        bool | None,
+        Option(
+            None, "bool", "Show a bar; by default, if a run is long and someone is watching.", flag
+        ),
+    ]
 
 
 class PenaltyOptions(DataOptions, total=False):
@@ -64,7 +70,7 @@ class PenaltyOptions(DataOptions, total=False):
         Any,
         Option(
             None,
-            "float or array of shape (p,)",
+            "float, array of shape (p,) or dict by column name",
             "Multiplies each column's penalty: 0 leaves it unpenalised, and inf excludes it.",
         ),
     ]

@@ -39,6 +39,19 @@ def number(low: float = 0, high: float = np.inf, *, strict: bool = False) -> Che
     return check
 
 
+def several(check: Check[Value]) -> Check[tuple[Value, ...]]:
+    """One value or a list of them, without repeats."""
+
+    def check_each(name: str, value: Any) -> tuple[Value, ...]:
+        values = value if np.iterable(value) and not isinstance(value, str) else [value]
+        checked = tuple(dict.fromkeys(check(name, item) for item in values))
+        if not checked:
+            raise ValueError(f"{name} must list at least one value")
+        return checked
+
+    return check_each
+
+
 def count(least: int) -> Check[int]:
     def check(name: str, value: Any) -> int:
         if not isinstance(value, int | Integral) or isinstance(value, bool):

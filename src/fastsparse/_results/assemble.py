@@ -1,18 +1,14 @@
 """From the solvers' solutions to results."""
 
-import warnings
-
 import numpy as np
 from scipy.sparse import csr_array
 
+from fastsparse._results.alerts import ConvergenceWarning, warn
+from fastsparse._results.deferred import Deferred
 from fastsparse._results.fit import Fit
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
 from fastsparse._solvers.problem import Solutions
-
-
-class ConvergenceWarning(UserWarning):
-    """A convex fit ended without proving the `tol` that was asked for."""
 
 
 def as_fit(solutions: Solutions, model: Model) -> Fit:
@@ -25,7 +21,9 @@ def as_fit(solutions: Solutions, model: Model) -> Fit:
     return Fit(coef, intercept, alpha, objective, gap, int(n_iter), model)
 
 
-def as_path(solutions: Solutions, model: Model) -> Path:
+def as_path(
+    solutions: Solutions, model: Model, variance: float | Deferred[float] | None = None
+) -> Path:
     if not len(solutions.alphas):
         raise ValueError("max_features is below the number of non-zeros at the largest alpha")
     warn_if_uncertified(solutions, model.tol)
@@ -35,7 +33,7 @@ def as_path(solutions: Solutions, model: Model) -> Path:
     losses, objectives, gaps, n_iter = solutions.reports.T.copy()
     return Path(
         solutions.alphas, coefs, solutions.intercepts, losses, objectives, gaps,
-        n_iter.astype(np.intp), model,
+        n_iter.astype(np.intp), model, _variance=variance,
     )  # fmt: skip
 
 
@@ -45,10 +43,9 @@ def warn_if_uncertified(solutions: Solutions, tol: float) -> None:
         return
     worst = gaps.argmax()
     which = f"{(gaps > tol).sum()} of {len(gaps)} fits are" if len(gaps) > 1 else "the fit is"
-    warnings.warn(
+    warn(
         f"{which} not certified: the gap is {gaps[worst]:.2g} at alpha "
         f"{solutions.alphas[worst]:.4g} after {solutions.reports[worst, 3]:.0f} iterations, above "
         f"tol={tol:g}. Raise max_iter, or tol if it is near rounding error.",
         ConvergenceWarning,
-        stacklevel=5,
     )

@@ -1,12 +1,19 @@
 """A path with the held-out loss of each of its models."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from fastsparse._arrays import Floats
 from fastsparse._results.fit import Fit
 from fastsparse._results.frozen import Result
 from fastsparse._results.path import Path
+from fastsparse._results.plots import draw_curve
+from fastsparse._results.summary import Summary
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,3 +92,32 @@ class CrossValidation(Result):
         """Each combination of parameters that was tried, with its least ``"loss"``."""
         only = self.params | {"loss": float(self.loss.min())}
         return [dict(candidate) for candidate in self._candidates] or [only]
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the held-out loss with its standard errors, and mark both choices.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw; by default, in a new figure.
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        choices = {"least loss": self.index_min, "one standard error": self.index_1se}
+        return draw_curve(ax, self.path._scale(), self.loss, self.loss_se, self.metric, choices)
+
+    def _summary(self) -> Summary:
+        title, facts = self.path._describe(f"{self.n_folds:,}-fold cross-validation")
+        if self._candidates:
+            facts[0] += f" (the best of {len(self._candidates)} candidates)"
+        chosen = np.array([self.index_min, self.index_1se])
+        table = {
+            "": ["best", "one_se"],
+            "model": [*chosen],
+            **self.path._figures(chosen),
+            self.metric: [*self.loss[chosen]],
+            "standard error": [*self.loss_se[chosen]],
+        }
+        return Summary(title, facts, table)

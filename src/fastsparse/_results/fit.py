@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._results.frozen import Result
 from fastsparse._results.model import Model
+from fastsparse._results.summary import MOST_ROWS, Summary, cell, proof, settings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,6 +69,26 @@ class Fit(Result):
     def predict(self, X: MatrixLike, *, offset: ArrayLike | None = None) -> Floats:
         """The mean response for each row of X."""
         return self.predict_linear(X, offset=offset)
+
+    def _summary(self) -> Summary:
+        model, support = self._model, self.support
+        largest = np.argsort(-np.abs(self.coef[support]), kind="stable")[:MOST_ROWS]
+        shown = np.sort(support[largest])
+        hidden = len(support) - len(shown)
+        return Summary(
+            f"{model.estimator} fit on {model.n_rows:,} rows: {len(support):,} of "
+            f"{model.features.count:,} coefficients are non-zero",
+            [
+                settings(({} if np.isnan(self.alpha) else {"alpha": self.alpha}) | self.params),
+                f"objective {cell(self.objective)}; {proof(self.gap, model.tol)}",
+            ],
+            {"": ["(intercept)", *map(model.features.label, shown)], **self._figures(shown)},
+            f"... and {hidden:,} smaller" if hidden else "",
+        )
+
+    def _figures(self, columns: Indices) -> dict[str, list[Any]]:
+        """What to print for the intercept and for each of these columns."""
+        return {"coef": [self.intercept, *self.coef[columns]]}
 
     def _coef_near(self, alpha: float) -> Floats:
         return self.coef

@@ -1,11 +1,13 @@
 """Immutability that reaches into arrays."""
 
+from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from fastsparse._results.storage import File, storable, write
+from fastsparse._results.summary import Summary
 
 
 class Frozen:
@@ -27,8 +29,17 @@ class Frozen:
         self.__post_init__()
 
 
-class Result(Frozen):
+class Result(Frozen, ABC):
     """What a verb returns."""
+
+    @abstractmethod
+    def _summary(self) -> Summary: ...
+
+    def __repr__(self) -> str:
+        return self._summary().text()
+
+    def _repr_html_(self) -> str:
+        return self._summary().html()
 
     def save(self, file: File) -> None:
         """Write a `.npz` with no pickle in it, for `fastsparse.load`.

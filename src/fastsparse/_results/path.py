@@ -2,8 +2,8 @@
 
 import operator
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, SupportsIndex
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,9 +11,19 @@ from scipy.sparse import csr_array
 
 from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._inputs.matrix import MatrixLike
+from fastsparse._inputs.values import choice, count, number
+from fastsparse._results.criteria import CRITERIA, scores
+from fastsparse._results.deferred import Deferred, resolved
 from fastsparse._results.fit import Fit
 from fastsparse._results.frozen import Result
 from fastsparse._results.model import Model
+from fastsparse._results.plots import Scale, draw_path
+from fastsparse._results.summary import Summary, proof, settings
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+PRINTED_MODELS = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,7 +35,7 @@ class Path(Result):
     alphas : array of shape (m,)
         The penalties, in decreasing order.
     coefs : CSR array of shape (m, p)
-        A row of coefficients for each model.
+        A row of coefficients for each model. For ridge, a NumPy array.
     intercepts, objectives, gaps, n_iter : arrays of shape (m,)
         As in `Fit`.
     losses : array of shape (m,)
@@ -33,13 +43,16 @@ class Path(Result):
     """
 
     alphas: Floats
-    coefs: "csr_array[np.float64]"
+    coefs: "csr_array[np.float64] | Floats"
     intercepts: Floats
     losses: Floats
     objectives: Floats
     gaps: Floats
     n_iter: Indices
     _model: Model
+    # For `select`: degrees of freedom, if they are not the sizes, and the noise's variance.
+    _df: Floats | Deferred[Floats] | None = field(default=None, kw_only=True)
+    _variance: float | Deferred[float] | None = field(default=None, kw_only=True)
 
     @property
     def certified(self) -> Mask:
@@ -49,7 +62,18 @@ class Path(Result):
     @property
     def sizes(self) -> Indices:
         """Each model's number of non-zero coefficients."""
+        if isinstance(self.coefs, np.ndarray):
+            return np.count_nonzero(self.coefs, axis=1)
         return np.diff(self.coefs.indptr).astype(np.intp)
+
+    @property
+    def df(self) -> Floats:
+        """Each model's degrees of freedom, without the intercept's.
+
+        For the lasso, the non-zeros that are not at a bound. With a ridge term, the sum of the
+        shrinkage factors on them, which may take a while on first use, saving or pickling.
+        """
+        return (self.sizes if self._df is None else resolved(self._df)).astype(float)
 
     @property
     def params(self) -> dict[str, Any]:
@@ -72,22 +96,105 @@ class Path(Result):
         if not -len(self) <= i < len(self):
             raise IndexError(f"the path has {len(self)} models, so there is no model {i}")
         i %= len(self)
-        entries = slice(*self.coefs.indptr[i : i + 2])
-        coef = np.zeros(self.coefs.shape[1])
-        coef[self.coefs.indices[entries]] = self.coefs.data[entries]
+        if isinstance(self.coefs, np.ndarray):
+            coef = self.coefs[i].copy()
+        else:
+            entries = slice(*self.coefs.indptr[i : i + 2])
+            coef = np.zeros(self.coefs.shape[1])
+            coef[self.coefs.indices[entries]] = self.coefs.data[entries]
         numbers = self.intercepts[i], self.alphas[i], self.objectives[i], self.gaps[i]
         intercept, alpha, objective, gap = map(float, numbers)
         return Fit(coef, intercept, alpha, objective, gap, int(self.n_iter[i]), self._model)
 
     def predict_linear(self, X: MatrixLike, *, offset: ArrayLike | None = None) -> Floats:
         """`Fit.predict_linear`, with a column for each model."""
-        used = np.unique(self.coefs.indices).astype(np.intp)
-        coefs = self.coefs[:, used].toarray()
-        return self._model.predict_linear(X, offset, used, coefs, self.intercepts)
+        return self._model.predict_linear(X, offset, *self._used_coefs(), self.intercepts)
 
     def predict(self, X: MatrixLike, *, offset: ArrayLike | None = None) -> Floats:
         """The mean response for each row of X, with a column for each model."""
         return self.predict_linear(X, offset=offset)
+
+    def select(self, criterion: str = "bic", *, sigma: float | None = None) -> Fit:
+        """The model with the least information criterion.
+
+        Each criterion is ``RSS / sigma**2`` plus a price for `df`. If `sigma` is neither given nor
+        estimated, the first term is ``n log(RSS / n)``, and ``"cp"`` is refused.
+
+        Parameters
+        ----------
+        criterion : {"aic", "bic", "ebic", "cp"}, default "bic"
+            The price is ``2 df`` for AIC and Cp, and ``df log n`` for BIC. EBIC adds
+            ``2 log C(p, df)`` to BIC's, and is the one to use when p is near n or above it.
+        sigma : float, optional
+            The noise's standard deviation. By default it is that of the residuals of least
+            squares on all columns, if n > 2p and p <= 1000.
+
+        Examples
+        --------
+        >>> from fastsparse import datasets, lasso
+        >>> X, y, coef = datasets.simulate(200, 1000, 3, snr=100)
+        >>> lasso.path(X, y, relax=1).select("ebic").support.tolist() == coef.nonzero()[0].tolist()
+        True
+        """
+        choice(*CRITERIA)("criterion", criterion)
+        if sigma is not None:
+            variance = number(strict=True)("sigma", sigma) ** 2
+        else:
+            variance = None if self._variance is None else resolved(self._variance)
+        n, p = self._model.n_rows, self._model.features.count
+        return self[scores(criterion, self.losses, self.df, n, p, variance).argmin()]
+
+    def plot(self, ax: "Axes | None" = None, *, labels: int = 10) -> "Axes":
+        """Draw each coefficient along the path.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw; by default, in a new figure.
+        labels : int, default 10
+            How many lines to colour and name: those that end largest.
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        used, coefs = self._used_coefs()
+        name, labels = self._model.features.label, count(0)("labels", labels)
+        return draw_path(ax, self._scale(), coefs, lambda j: name(used[j]), labels)
+
+    def _used_coefs(self) -> tuple[Indices, Floats]:
+        """The columns that any model uses, and all models' coefficients on them."""
+        if isinstance(self.coefs, np.ndarray):
+            return np.arange(self.coefs.shape[1]), self.coefs
+        used = np.unique(self.coefs.indices).astype(np.intp)
+        return used, self.coefs[:, used].toarray()
+
+    def _scale(self) -> Scale:
+        sizes = self.sizes
+        if np.isnan(self.alphas).any():
+            return Scale("size", np.arange(len(self)) + sizes[0], sizes, logarithmic=False)
+        return Scale("alpha", self.alphas, sizes, logarithmic=True)
+
+    def _figures(self, models: Indices) -> dict[str, list[Any]]:
+        """What to print of where these models lie on the path."""
+        scale = self._scale()
+        return {scale.name: [*scale.positions[models]], "non-zero": [*scale.sizes[models]]}
+
+    def _describe(self, what: str) -> tuple[str, list[str]]:
+        model = self._model
+        title = (
+            f"{model.estimator} {what} on {model.n_rows:,} rows and {model.features.count:,} "
+            f"columns: {len(self)} models"
+        )
+        return title, [settings(self.params), proof(self.gaps.max(), model.tol)]
+
+    def _summary(self) -> Summary:
+        shown = np.unique(np.linspace(0, len(self) - 1, PRINTED_MODELS).round().astype(np.intp))
+        table = {"model": [*shown], **self._figures(shown), "loss": [*self.losses[shown]]}
+        hidden = len(self) - len(shown)
+        return Summary(
+            *self._describe("path"), table, f"... and {hidden} between" if hidden else ""
+        )
 
     def _coef_near(self, alpha: float) -> Floats:
         return self[np.abs(self.alphas - min(alpha, self.alphas[0])).argmin()].coef

@@ -1,6 +1,5 @@
 """Cross-validation of any estimator."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 
 from fastsparse._arrays import Floats
 from fastsparse._inputs.validation import Validation
-from fastsparse._results.assemble import ConvergenceWarning
+from fastsparse._results.alerts import ConvergenceWarning, warn
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._selection.estimator import Estimator
 from fastsparse._selection.folds import Split, SummedFolds, WeightedFolds, take_rows
@@ -17,8 +16,6 @@ from fastsparse._selection.metrics import SQUARED_ERROR, Scoring
 from fastsparse._solvers.errors import linear_predictions, mean_squared_errors
 from fastsparse._solvers.problem import Observations, Problem, Stretch
 from fastsparse._team import Team
-
-USER_LEVEL = 5  # a warning's frames: its function, cross_validate, the verb, @verb, the user
 
 
 @dataclass(frozen=True)
@@ -59,6 +56,11 @@ class Judge:
         variance = np.average((losses - loss) ** 2, 0, self._shares)
         return loss, np.sqrt(variance / (len(scores) - 1))
 
+    def wants_more(self, variants: Sequence[Sequence[Score]]) -> bool:
+        """Whether the least loss of any variant is at the grid's end."""
+        loss = min((self.curve(scores)[0] for scores in variants), key=np.min)
+        return bool(0 < loss.argmin() == len(loss) - 1)
+
     def predictions(self, scores: Sequence[Score]) -> Floats | None:
         """A row for each of the user's rows; NaN for one that was never held out."""
         parts = [score.predictions for score in scores if score.predictions is not None]
@@ -85,9 +87,14 @@ def cross_validate(
         folds = WeightedFolds(data, validation.folds)
     problem = replace(problem, data=folds.whole)
 
+    team.progress.expect(len(estimators) * (1 + len(validation.folds)))
     results, gaps = [], []
     for estimator in estimators:
-        whole, scores = _score_far_enough(estimator, problem, folds, judge)
+        whole, scores = _score_folds(estimator, problem, folds, judge)
+        while judge.wants_more(scores) and (longer := estimator.extended(whole)):
+            team.progress.expect(1 + len(validation.folds))
+            estimator = longer
+            whole, scores = _score_folds(estimator, problem, folds, judge)
         for variant, solved in enumerate(estimator.variants(problem, whole)):
             path, own = estimator.as_path(problem, solved, variant), scores[variant]
             results.append(
@@ -108,10 +115,10 @@ def cross_validate(
     return replace(best, _candidates=tuple(candidates))
 
 
-def _score_far_enough(
+def _score_folds(
     estimator: Estimator[Any], problem: Problem, folds: SummedFolds | WeightedFolds, judge: Judge
 ) -> tuple[Any, list[tuple[Score, ...]]]:
-    """The models on all rows, and each variant's scores, on a grid that passes the least loss."""
+    """The models on all rows, and each variant's scores in each fold."""
     whole, by_fold = estimator.solve(problem), []
     for splits in folds.batches():
         problems = [replace(problem, data=split.training) for split in splits]
@@ -119,21 +126,16 @@ def _score_far_enough(
         for split, training, models in zip(splits, problems, solved, strict=True):
             variants = estimator.variants(training, models)
             by_fold.append([judge.score(split, variant.expanded()) for variant in variants])
-    scores = list(zip(*by_fold, strict=True))
-    loss = min((judge.curve(own)[0] for own in scores), key=np.min)
-    if 0 < loss.argmin() == len(loss) - 1 and (longer := estimator.extended(whole)):
-        return _score_far_enough(longer, problem, folds, judge)
-    return whole, scores
+    return whole, list(zip(*by_fold, strict=True))
 
 
 def _warn_of_uncertified_folds(gaps: Floats, tol: float) -> None:
     if (gaps > tol).any():
-        warnings.warn(
+        warn(
             f"{(gaps > tol).sum()} of the folds' {len(gaps)} fits are not certified: the largest "
             f"gap is {gaps.max():.2g}, above tol={tol:g}. Raise max_iter, or tol if it is "
             "near rounding error.",
             ConvergenceWarning,
-            USER_LEVEL,
         )
 
 
@@ -145,8 +147,7 @@ def _warn_if_at_an_end(result: CrossValidation) -> None:
         end, beyond = "largest", "larger"
     else:
         return
-    warnings.warn(
+    warn(
         f"the least loss is at the grid's {end} alpha, {alphas[index]:.4g}; a {beyond} one may "
         "do better, so extend the grid",
-        stacklevel=USER_LEVEL,
     )

@@ -70,8 +70,7 @@ class SummedFolds:
             yield list(map(Split, batch, training, held_out))
 
     def _sum(self, rows: Indices) -> Sums:
-        part = take_rows(self._data, rows)
-        return part.matrix.sums(part.y[:, None], part.weights, self._team)
+        return take_rows(self._data, rows).sums(self._team)
 
     def _sum_each(self, batch: Sequence[Fold]) -> list[Sums]:
         matrix, tests = self._data.matrix, [fold.test for fold in batch]

@@ -9,6 +9,7 @@ from fastsparse._results.assemble import as_path
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
 from fastsparse._selection.estimator import Estimator
+from fastsparse._selection.freedom import can_estimate_noise, noise_variance
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.path import prefers_sums, solve_path, solve_paths
 from fastsparse._solvers.penalties import Penalty
@@ -30,7 +31,8 @@ class Penalised(Estimator[Solutions]):
     extensions: tuple[int, ...] = EXTENSIONS
 
     def prefers_sums(self, data: Observations) -> bool:
-        return prefers_sums(data, len(self.grid))
+        # If the noise's variance is to be had, it needs the sums anyway.
+        return prefers_sums(data, len(self.grid)) or can_estimate_noise(*data.matrix.shape)
 
     def solve(self, problem: Problem) -> Solutions:
         return solve_path(problem, self.penalty, self.grid, self.effort, self.team)
@@ -40,7 +42,14 @@ class Penalised(Estimator[Solutions]):
         return solve_paths(problems, self.penalty, whole.alphas, effort, self.team)
 
     def as_path(self, problem: Problem, solved: Solutions, variant: int) -> Path:
-        return as_path(solved, self.model)
+        return as_path(solved, self.model, noise_variance(problem, self.team))
+
+    def path(self, problem: Problem) -> Path:
+        """The first variant on all rows, without cross-validation."""
+        data = problem.data
+        if isinstance(data, Observations) and self.prefers_sums(data):
+            problem = replace(problem, data=data.sums(self.team))
+        return self.as_path(problem, self.variants(problem, self.solve(problem))[0], 0)
 
     def extended(self, solved: Solutions) -> Self | None:
         capped = len(solved.alphas) < len(self.grid) or not self.extensions

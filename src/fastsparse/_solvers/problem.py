@@ -1,7 +1,7 @@
 """What the solvers are asked, and what they answer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from fastsparse._arrays import Floats, Indices
 from fastsparse._design.matrix import Matrix
 from fastsparse._design.sums import Sums
 from fastsparse._kernels.sparse import compress
+from fastsparse._team import Team
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,14 @@ class Observations:
     @property
     def n_rows(self) -> int:
         return len(self.y) if self.weights is None else int(np.count_nonzero(self.weights))
+
+    def take_columns(self, columns: Indices) -> Self:
+        matrix = type(self.matrix)(self.matrix.array[:, columns])
+        rows = getattr(self.matrix, "rows", None)
+        return replace(self, matrix=matrix if rows is None else matrix.take_rows(rows))
+
+    def sums(self, team: Team) -> Sums:
+        return self.matrix.sums(self.y[:, None], self.weights, team)
 
     def unit_weights(self) -> Floats:
         if self.weights is None:

@@ -1,0 +1,15 @@
+"""Warnings, which point at the user's line however deep they arise."""
+
+import inspect
+import warnings
+
+
+class ConvergenceWarning(UserWarning):
+    """A convex fit ended without proving the `tol` that was asked for."""
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("fastsparse."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, level)

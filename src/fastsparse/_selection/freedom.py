@@ -1,0 +1,119 @@
+"""What information criteria need beyond a path: degrees of freedom, and the noise's variance.
+
+Each can cost more than the path did, so each is deferred, holding as little as it needs.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy import linalg
+
+from fastsparse._arrays import Floats, Mask
+from fastsparse._design.sums import Sums
+from fastsparse._results.deferred import Deferred
+from fastsparse._solvers.penalties import ElasticNet, at
+from fastsparse._solvers.problem import Observations, Problem, Solutions
+from fastsparse._team import Team
+
+# Least squares gives the noise's variance with at least so many rows a column, on up to so many
+# columns: beyond, the Gram matrix that it needs would be too costly to form and to keep.
+ROWS_PER_COLUMN, MOST_COLUMNS = 2, 1000
+
+# Of a column's variance: what is left of it below this, given the others, is rounding error.
+DEPENDENCE = 1e-12
+
+
+def can_estimate_noise(n: int, p: int) -> bool:
+    return n > ROWS_PER_COLUMN * p and p <= MOST_COLUMNS
+
+
+def noise_variance(problem: Problem, team: Team) -> Deferred[float] | None:
+    """RSS / (n - rank) of least squares on all columns, if n is well above p."""
+    if not can_estimate_noise(problem.data.n_rows, problem.n_features):
+        return None
+    return Deferred(partial(_residual_variance, _sums(problem.data, team), problem.fit_intercept))
+
+
+def _sums(data: Observations | Sums, team: Team) -> Sums:
+    return data if isinstance(data, Sums) else data.sums(team)
+
+
+def _residual_variance(sums: Sums, fit_intercept: bool) -> float:
+    products = sums.mean_products(fit_intercept)
+    units = np.sqrt(products.diagonal()[:-1])
+    units[units == 0] = 1
+    values, vectors = linalg.eigh(products[:-1, :-1] / np.outer(units, units))
+    independent = values > DEPENDENCE * values[-1]
+    projections = (products[-1, :-1] / units) @ vectors[:, independent]
+    unexplained = max(products[-1, -1] - (projections**2 / values[independent]).sum(), 0)
+    n = sums.n_rows
+    return float(n * unexplained / max(n - independent.sum() - fit_intercept, 1))
+
+
+def degrees_of_freedom(
+    problem: Problem, penalty: ElasticNet, solutions: Solutions, relax: float, team: Team
+) -> Floats | Deferred[Floats] | None:
+    """The trace of ∂ŷ/∂y without the intercept, or None if that is the number of non-zeros.
+
+    On the non-zeros that are not at a bound, with Gram matrix G and ridge terms D, it is
+    tr G(G + D)⁻¹. A refit has D = 0, and a relaxed fit lies between the two.
+    """
+    bounded = np.isfinite(penalty.lower).any() or np.isfinite(penalty.upper).any()
+    if (penalty.l1_ratio == 1 and not bounded) or not len(solutions.indices):
+        return None
+    models = solutions.expanded()
+    columns, coefs = models.columns, models.coefs
+    free = (
+        (coefs != 0) & (coefs > at(penalty.lower, columns)) & (coefs < at(penalty.upper, columns))
+    )
+    if penalty.l1_ratio == 1:
+        return free.sum(axis=1, dtype=float)
+
+    data = problem.data.take_columns(columns)
+    if isinstance(data, Observations) and data.matrix.pass_work > 6 * len(columns) ** 2:
+        data = _sums(data, team)  # which are then the smaller by far
+    ridges = np.outer(models.alphas, penalty.terms(columns)[1])
+    return Deferred(partial(_traces, replace(problem, data=data), ridges, free, relax))
+
+
+def _traces(problem: Problem, ridges: Floats, free: Mask, relax: float) -> Floats:
+    data, (n, p) = problem.data, (problem.data.n_rows, problem.n_features)
+    with Team() as team:
+        if isinstance(data, Sums) or p <= n:
+            sums = _sums(data, team)
+            gram, rows = sums.mean_products(problem.fit_intercept), None
+            variances, squares = sums.products.diagonal()[:p] / sums.weight, gram.diagonal()[:p]
+        else:  # A'A and AA' have the same trace formula, and the second is the smaller
+            weights = data.unit_weights()
+            means, variances = (moment[0] for moment in data.matrix.moments(weights[None], team))
+            rows = data.matrix.correlate(np.eye(len(weights)), np.arange(p), team)
+            rows = (rows - means * problem.fit_intercept) * np.sqrt(weights)[:, None]
+            squares = (rows**2).sum(axis=0)
+    if problem.standardize:
+        ridges = ridges * np.where(variances > 0, variances, 1)
+
+    def trace(ridge: Floats, active: Mask) -> float:
+        # A little ridge on every column makes dependent ones count once.
+        units = np.sqrt(np.maximum(ridge, DEPENDENCE * squares)[active])
+        if rows is None:
+            return _shrinkage(gram[:p, :p][np.ix_(active, active)] / np.outer(units, units))
+        scaled = rows[:, active] / units
+        return _shrinkage(scaled.T @ scaled if len(units) <= n else scaled @ scaled.T)
+
+    shares = [(share, kept) for share, kept in ((1 - relax, 1), (relax, 0)) if share]
+    return np.array(
+        [
+            sum(share * trace(kept * ridge, active) for share, kept in shares)
+            for ridge, active in zip(ridges, free & (squares > 0), strict=True)
+        ]
+    )
+
+
+def _shrinkage(products: Floats) -> float:
+    """tr M(M + I)⁻¹, which is the size of M less the squared norm of chol(M + I)⁻¹."""
+    identity = np.eye(len(products))
+    if not len(identity):
+        return 0.0
+    factor = linalg.cholesky(products + identity, lower=True)
+    return len(identity) - float((linalg.solve_triangular(factor, identity, lower=True) ** 2).sum())
