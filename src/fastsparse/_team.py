@@ -47,7 +47,7 @@ class Team:
 
     def threads_for(self, work: float) -> int:
         """How many threads should share this much work. Work within shared work is not split."""
-        return 1 if self._busy else int(max(1, min(self.size, 2 * work // MIN_SHARED_WORK)))
+        return 1 if self._busy else int(max(1, min(self.size, 2 * work / MIN_SHARED_WORK)))
 
     def map(
         self, function: Callable[[Item], Outcome], items: Sequence[Item], work: float

@@ -22,7 +22,8 @@ SKETCH_ROWS = range(24, 2**18)
 
 RESIDUAL_NORM = 32_000  # fits int16, and by Cauchy-Schwarz keeps a sum with int8 within int32
 FLOAT32_SLACK = 2e-7
-GROWTH = 1.3  # spare room in a growing buffer trades memory for fewer copies
+# Spare room for gathered columns trades memory for fewer copies, which are dear when X is tall.
+WIDE_GROWTH, TALL_GROWTH = 1.3, 4
 BLOCK_SIZE = 1 << 19  # numbers converted to float64 at a time
 
 
@@ -48,6 +49,10 @@ class DenseMatrix(Matrix):
     def pass_work(self) -> float:
         return 3.0 * self.shape[0] * self.shape[1]
 
+    @property
+    def scan_work(self) -> float:
+        return self.pass_work / (1 if self._sketch is None else 12)
+
     def take_rows(self, rows: Indices) -> Self:
         taken = type(self)(self.array, rows if self.rows is None else self.rows[rows])
         taken.names = self.names
@@ -72,7 +77,7 @@ class DenseMatrix(Matrix):
 
     def _make_sketch(self, team: Team) -> Survey:
         n, p = self.shape
-        levels = np.empty((p, n + -n % 32), np.int8)
+        levels = np.empty((p, n + -n % (32 if n <= 32 else 64)), np.int8)
         statistics = np.empty((4, p))
         team.split(partial(kernels.sketch, self.source, levels, statistics), p, 2 * self.pass_work)
         means, squares, steps, errors = statistics
@@ -193,7 +198,7 @@ class DenseColumns(Gathered):
 
     def __init__(self, matrix: DenseMatrix, weights: Floats, centred: bool) -> None:
         super().__init__(weights, centred)
-        self._source = matrix.source
+        self._source, self._most = matrix.source, matrix.shape[1]
         self._anchor_row = int(weights.argmax())
         self._buffer = aligned_zeros(0, len(weights))
 
@@ -211,7 +216,8 @@ class DenseColumns(Gathered):
     def append(self, columns: Indices, team: Team) -> None:
         first, size, n = len(self), len(self) + len(columns), len(self.weights)
         if size > len(self._buffer):
-            grown = aligned_zeros(int(size * GROWTH), n)
+            growth = WIDE_GROWTH if n < self._most else TALL_GROWTH
+            grown = aligned_zeros(max(size, min(int(size * growth) + 16, self._most)), n)
             grown[:first] = self.block
             self._buffer = grown
         new, means = self._buffer[first:size], np.empty(len(columns))
@@ -232,7 +238,7 @@ class DenseColumns(Gathered):
     def extend_gram(self, gram: Floats, first: int, team: Team) -> None:
         size, block = len(self), self.block
         work = (size**2 - first**2) * block.shape[1] / 5
-        team.split(partial(kernels.extend_gram, block, gram, first), size, work, uneven=True)
+        team.split(partial(kernels.extend_gram, block, gram, first), size, work, uneven=size > 256)
 
     def quadratic(self, y: Floats, first: int = 0) -> Quadratic:
         return DenseQuadratic(self.block[first:], y)

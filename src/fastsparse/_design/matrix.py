@@ -74,6 +74,11 @@ class Matrix(ABC):
     def pass_work(self) -> float:
         """The work of reading all of X once."""
 
+    @property
+    def scan_work(self) -> float:
+        """The work of one `estimate`. The more it is, the more columns are admitted each time."""
+        return self.pass_work
+
     @abstractmethod
     def take_rows(self, rows: Indices) -> Self: ...
 

@@ -29,11 +29,15 @@ cdef class Factor:
         """Follow a working set that keeps only these of its members."""
         cdef Py_ssize_t j, known = self.places.shape[0]
         cdef Py_ssize_t[::1] places = np.full(kept.shape[0], -1, np.intp)
-        for j in np.setdiff1d(np.flatnonzero(np.asarray(self.places) >= 0), kept):
-            self.remove(j)
         for j in range(kept.shape[0]):
-            if kept[j] < known and self.places[kept[j]] >= 0:
+            if kept[j] < known:
                 places[j] = self.places[kept[j]]
+                self.places[kept[j]] = -1
+        for j in range(known):
+            if self.places[j] >= 0:
+                self.remove(j)
+        for j in range(kept.shape[0]):
+            if places[j] >= 0:
                 self.members[places[j]] = j
         self.places = places
 

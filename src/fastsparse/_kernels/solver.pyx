@@ -21,7 +21,9 @@ ROUNDING_FLOOR = FLOOR
 # Terms of the fit that cancel by more than this, in squares, start to cost the proof its digits.
 cdef double MAX_CANCELLATION = 1e6
 
-cdef Py_ssize_t MAX_SWEEPS = 8  # before each Newton step, while many signs still change
+# Sweeps go on until at most this share of the support changes: without a factor, and with one.
+cdef double[2] SETTLED = [0.002, 0.125]
+cdef Py_ssize_t MAX_SWEEPS = 20
 cdef Py_ssize_t MAX_STALLS = 30  # iterations without progress, after which rounding has won
 cdef double EXACT = 1e-4  # of tol; a current factor makes the exact answer worth two more tries
 cdef double STRONG_VIOLATION = 0.25  # of the worst one
@@ -129,7 +131,7 @@ cdef class Solver:
                 count += self.violation[j] ** 2 >= least * diagonal[j]
         changes = self.sweep(self.visits, count)
         for _ in range(1, MAX_SWEEPS):
-            if changes <= 4 + support // 8:
+            if changes <= 4 + support * SETTLED[self.newton.factored]:
                 break
             support = 0
             for j in range(self.quadratic.size):
@@ -206,9 +208,9 @@ cdef class Solver:
                     self.quadratic.move(j, self.coef[j] - ahead, state)
 
     def follow(
-        self, const double[::1] alphas, const double[::1] tols, double[::1] earlier,
+        self, const double[:] alphas, const double[:] tols, double[::1] earlier,
         double earlier_alpha, double alpha, Py_ssize_t max_iter, Py_ssize_t max_features,
-        double max_work, double[:, ::1] coefs, double[:, ::1] reports,
+        double max_work, double[:, :] coefs, double[:, :] reports,
     ):
         """Solve for each of alphas in turn, and return how many were solved.
 
@@ -228,7 +230,7 @@ cdef class Solver:
             for k in range(alphas.shape[0]):
                 self.penalty.set_alpha(alphas[k])
                 distance = (alphas[k] - alpha) / (alpha - earlier_alpha)
-                self.extrapolate(&earlier[0], distance if 0 < distance < 3 else 0)
+                self.extrapolate(&earlier[0], distance if 0 < distance < 5 else 0)
                 earlier_alpha, alpha = alpha, alphas[k]
                 reports[k, 3] = self.minimise(tols[k], max_iter, max_work)
                 if self.gap > tols[k] and self.meter.work > max_work:

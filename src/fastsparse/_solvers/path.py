@@ -103,6 +103,10 @@ def _solve_screened(
     runs = [Run(matrix, working_set, grid) for working_set in sets]
     while going := [run for run in runs if not run.finished]:
         work = matrix.pass_work * len(going) / 4
-        scans = scan_together(matrix, team.map(Run.advance, going, work), team)
-        team.map(lambda pair: pair[0].review(pair[1]), list(zip(going, scans, strict=True)), work)
+        residuals = team.map(Run.advance, going, work)
+        batches = [batch for run, batch in zip(going, residuals, strict=True) if not run.finished]
+        if batches:
+            scans = scan_together(matrix, batches, team)
+            pairs = list(zip([run for run in going if not run.finished], scans, strict=True))
+            team.map(lambda pair: pair[0].review(pair[1]), pairs, work)
     return [run.solutions() for run in runs]

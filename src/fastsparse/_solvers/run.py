@@ -10,16 +10,20 @@ from fastsparse._solvers.problem import Solutions, Stretch
 from fastsparse._solvers.screening import Gradient, Scan, Screen
 from fastsparse._solvers.working_set import GatheredSet
 
-# A stretch goes as far as the forecast has this many columns enter, plus this share of the support.
-# Longer stretches need fewer passes, but forecast worse.
-ENTRANTS, ENTRANTS_SHARE = 32, 0.3
+# A stretch goes as far as the forecast has a budget of columns enter: as many as cost one pass,
+# within limits, plus a share of the support. Longer ones need fewer passes, but forecast worse.
+FEWEST_ENTRANTS, MOST_ENTRANTS, ENTRANTS_SHARE = 16, 1000, 0.3
+ROUND_WORK = 4e6  # of the Python around each pass
 MAX_STRETCH = 16  # penalties; their estimates are held for every column
 
 # For each column forecast to enter, this many of the likeliest are admitted, and a few more. An
 # extra one costs its row of the Gram matrix; a missed one, the rest of the stretch and a pass.
 INTAKE, SPARE_INTAKE = 2.0, 16
 
-IDLE_SHARE = 0.2  # dropping columns copies the working set, so it waits until this share is idle
+ALL_SHARE = 0.7  # of the columns; once so many are in, the rest cost less than checking them
+
+# Dropping columns copies the working set, so it waits until this many and this share are idle.
+IDLE_COUNT, IDLE_SHARE = 100, 0.2
 
 WAYPOINT_TOL = 1e-2
 INNER_SHARE = 0.9  # of tol, for the gap on the working set; the rest is for the columns outside
@@ -47,10 +51,16 @@ class Run:
         return Solutions.join(self._accepted)
 
     def advance(self) -> Floats:
-        if self._stop:
+        """Solve the next stretch. Once every column is a member, no scan is needed to finish."""
+        while self._stop and not self.finished:
             rows = slice(self._position, self._stop)
             self._stretch = self._set.solve(self._alphas[rows], self._tols[rows])
-            return self._set.residuals(self._stretch.coefs)
+            if len(self._set.columns) < self._matrix.shape[1]:
+                return self._set.residuals(self._stretch.coefs)
+            self._take(self._stretch, len(self._stretch.alphas))
+            self._stop = len(self._levels)
+        if self.finished:
+            return np.empty(0)
         if self._warm_start is not None and not isinstance(self._grid, DefaultGrid):
             self._set.admit(np.setdiff1d(self._warm_start.nonzero()[0], self._set.columns))
             self._set.restart(self._warm_start[self._set.columns])
@@ -90,14 +100,15 @@ class Run:
     def _accept(self, scan: Scan, stretch: Stretch) -> None:
         """Keep the solutions up to the first that a column outside refutes; prepare the next."""
         count = len(stretch.alphas)
-        levels, asked = self._levels[self._position :][:count], self._asked[self._position :][:count]
+        levels, asked = (
+            self._levels[self._position :][:count],
+            self._asked[self._position :][:count],
+        )
         proved, violators = count, np.empty(0, np.intp)
         if asked.any():
             pressures, violators = self._screen.check(scan, levels, self._set.columns)
             proved = self._extend_proof(stretch, pressures, asked)
-        self._keep_solutions(stretch[asked[:proved].nonzero()[0]])
-        self._position += proved
-        self.finished |= self._position == len(self._levels)
+        self._take(stretch, proved)
         if not self.finished:
             middle = count // 2 - 1
             earlier = self._latest if middle < 0 else scan.gradient(middle, levels[middle])
@@ -110,7 +121,8 @@ class Run:
         """Choose the next stretch, and the working set for it."""
         members = self._set.columns
         in_use = (self._set.coef != 0) | self._required[members]
-        budget = ENTRANTS + ENTRANTS_SHARE * int(in_use.sum())
+        budget = (self._matrix.scan_work + ROUND_WORK) / self._set.column_work()
+        budget = min(max(budget, FEWEST_ENTRANTS), MOST_ENTRANTS) + ENTRANTS_SHARE * in_use.sum()
         levels = self._levels[self._position :][:MAX_STRETCH]
         count = 0
         for _ in range(4):
@@ -131,11 +143,13 @@ class Run:
         entrants = max(entrants, len(violators))
         intake = SPARE_INTAKE + int(INTAKE * min(entrants, budget + len(members) / 2))
         likely = _highest(forecast, intake)
+        if in_use.sum() + len(likely) > ALL_SHARE * len(forecast):
+            likely = np.arange(len(forecast))
         wanted = np.zeros(len(forecast), bool)
         wanted[likely] = True
         kept = (in_use | wanted[members]).nonzero()[0]
         wanted[members] = False
-        if may_drop and len(members) - len(kept) > ENTRANTS + IDLE_SHARE * len(members):
+        if may_drop and len(members) - len(kept) > IDLE_COUNT + IDLE_SHARE * len(members):
             self._set.keep(kept)
         self._set.admit(likely[wanted[likely]])
 
@@ -153,7 +167,11 @@ class Run:
         refuted = (gaps > tol) & asked & ~hopeless
         return int(refuted.argmax()) if refuted.any() else len(gaps)
 
-    def _keep_solutions(self, stretch: Stretch) -> None:
+    def _take(self, stretch: Stretch, count: int) -> None:
+        """Move past this many solutions, keeping those that were asked for."""
+        stretch = stretch[self._asked[self._position :][:count].nonzero()[0]]
+        self._position += count
+        self.finished = self._position == len(self._levels)
         limit = self._effort.max_features
         if limit is not None and len(stretch.alphas) and stretch.sizes[-1] > limit:
             stretch, self.finished = stretch[:-1], True

@@ -88,7 +88,13 @@ class Screen:
         p, scales, survey = len(self._up), scan.lengths / levels, self._survey
         suspect = np.empty(p, bool)
         kernel = partial(
-            kernels.find_suspects, scan.estimates, scales, survey.slack, self._up, self._down, suspect
+            kernels.find_suspects,
+            scan.estimates,
+            scales,
+            survey.slack,
+            self._up,
+            self._down,
+            suspect,
         )
         self._team.split(kernel, p, (8 + 2 * len(levels)) * p)
         suspect[members] = False

@@ -1,6 +1,7 @@
 """Least squares restricted to a working set of columns, with the solver's state between calls."""
 
 from abc import ABC, abstractmethod
+from copy import copy
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from fastsparse._team import Team
 GRAM_PREFERENCE = 8
 SMALL_GRAM = 500  # columns whose Gram matrix is always affordable
 LARGEST_GRAM = 16_000  # columns; 2 GB
+MOST_STRANDS = 4  # with more, each strand's steps are too long to extrapolate
 GROWTH = 1.4  # spare room in the Gram matrix trades memory for fewer copies
 
 
@@ -63,15 +65,8 @@ class WorkingSet(ABC):
         self, alphas: Floats, tols: Floats, penalty: CompiledPenalty | None = None
     ) -> Stretch:
         """Solve for each alpha in turn, stopping after a solution with too many features."""
-        size, effort = len(self.columns), self.effort
-        penalty = penalty or self.penalty.on(self.columns)
-        coefs, reports = np.empty((len(alphas), size)), np.empty((len(alphas), 4))
-        solver = Solver(self.quadratic(), penalty, self.factor, self.coef, self.meter)
-        solved = solver.follow(
-            alphas, tols, self.earlier, self.earlier_alpha, self.alpha, effort.max_iter,
-            size if effort.max_features is None else effort.max_features,
-            self.meter.work + self.patience(), coefs, reports,
-        )  # fmt: skip
+        coefs, reports = np.empty((len(alphas), len(self.columns))), np.empty((len(alphas), 4))
+        solved = self._follow(alphas, tols, penalty, coefs, reports)
         if solved:
             self.earlier_alpha = alphas[solved - 2] if solved > 1 else self.alpha
             self.alpha = alphas[solved - 1]
@@ -79,6 +74,23 @@ class WorkingSet(ABC):
         return Stretch(
             alphas[:solved], self.columns, coefs, self.intercepts(coefs), reports[:solved]
         )
+
+    def _follow(
+        self,
+        alphas: Floats,
+        tols: Floats,
+        penalty: CompiledPenalty | None,
+        coefs: Floats,
+        reports: Floats,
+    ) -> int:
+        """Fill in rows of coefs and reports, and return how many."""
+        quadratic, limit = self.quadratic(), self.effort.max_features
+        compiled = penalty or self.penalty.on(self.columns)
+        return Solver(quadratic, compiled, self.factor, self.coef, self.meter).follow(
+            alphas, tols, self.earlier, self.earlier_alpha, self.alpha, self.effort.max_iter,
+            quadratic.size if limit is None else limit, self.meter.work + self.patience(),
+            coefs, reports,
+        )  # fmt: skip
 
 
 class SummedSet(WorkingSet):
@@ -119,6 +131,8 @@ class GatheredSet(WorkingSet):
         self._gram = aligned_zeros(0, 0)
         self._linear: Floats = np.empty(0)  # for the columns that the Gram matrix holds so far
         self._needs_gram = False
+        self._n_features = data.matrix.shape[1]
+        self._gather_work = 10 * data.matrix.pass_work / self._n_features + 1e5
 
     def admit(self, columns: Indices) -> None:
         if len(columns):
@@ -151,15 +165,27 @@ class GatheredSet(WorkingSet):
     def intercepts(self, coefs: Floats) -> Floats:
         return self._y_mean - (coefs * self.gathered.means).sum(axis=1)
 
-    def quadratic(self) -> Quadratic:
-        size, held = len(self.columns), len(self._linear)
+    def column_work(self) -> float:
+        """About what one more member would cost over a stretch."""
+        gram = 2 * self.gathered.gram_work() if self.factor is not None else 0
+        return gram / max(len(self.columns), 1) + self._gather_work
+
+    def _uses_gram(self) -> bool:
+        size = len(self.columns)
         cheap = size <= SMALL_GRAM or size**2 <= GRAM_PREFERENCE * self.gathered.pass_work
-        if size > LARGEST_GRAM or not (cheap or self._needs_gram):
-            self._gram, self._linear, self.factor = aligned_zeros(0, 0), np.empty(0), None
+        return size <= LARGEST_GRAM and (cheap or self._needs_gram)
+
+    def _forget_gram(self) -> None:
+        self._gram, self._linear, self.factor = aligned_zeros(0, 0), np.empty(0), None
+
+    def quadratic(self) -> Quadratic:
+        if not self._uses_gram():
+            self._forget_gram()
             return self.gathered.quadratic(self._y)
+        size, held = len(self.columns), len(self._linear)
         self.factor = self.factor or Factor()
         if size > len(self._gram):
-            capacity = int(size * GROWTH) + 32
+            capacity = min(int(size * GROWTH) + 32, self._n_features)
             grown = aligned_zeros(capacity, capacity)
             grown[:held, :held] = self._gram[:held, :held]
             self._gram = grown
@@ -175,13 +201,45 @@ class GatheredSet(WorkingSet):
             return np.inf
         return self.gathered.gram_work() + size**3 / 12 + 100 * size**2
 
-    def solve(
-        self, alphas: Floats, tols: Floats, penalty: CompiledPenalty | None = None
-    ) -> Stretch:
-        stretch = super().solve(alphas, tols, penalty)
-        if len(stretch.alphas):
-            return stretch
+    def _follow(
+        self,
+        alphas: Floats,
+        tols: Floats,
+        penalty: CompiledPenalty | None,
+        coefs: Floats,
+        reports: Floats,
+    ) -> int:
+        threads = self.team.threads_for(30 * self.gathered.pass_work * len(alphas))
+        strands = min(threads, len(alphas), MOST_STRANDS)
+        plain = penalty is None and self.effort.max_features is None
+        if strands > 1 and plain and not self._uses_gram():
+            solved = self._follow_in_strands(strands, alphas, tols, coefs, reports)
+        else:
+            solved = super()._follow(alphas, tols, penalty, coefs, reports)
+        if solved:
+            return solved
         # One alpha has cost more without a Gram matrix than forming and factoring one would.
         self._needs_gram = True
         self.restart(self.coef)
-        return super().solve(alphas, tols, penalty)
+        return super()._follow(alphas, tols, penalty, coefs, reports)
+
+    def _follow_in_strands(
+        self, count: int, alphas: Floats, tols: Floats, coefs: Floats, reports: Floats
+    ) -> int:
+        """With no factor to share, threads can take turns along the grid, each from its own copy."""
+
+        def follow(first: int) -> int:
+            strand, rows = copy(self), slice(first, None, count)
+            strand.coef, strand.earlier = self.coef.copy(), self.earlier.copy()
+            strand.meter = Meter(self.team.checkpoint)
+            solved = WorkingSet._follow(
+                strand, alphas[rows], tols[rows], None, coefs[rows], reports[rows]
+            )
+            return first + count * solved
+
+        self._forget_gram()
+        solved = min(len(alphas), *self.team.map(follow, range(count), np.inf))
+        if solved:
+            self.earlier[:] = coefs[solved - 2] if solved > 1 else self.coef
+            self.coef[:] = coefs[solved - 1]
+        return solved
