@@ -1,6 +1,6 @@
 """Fast sparse regression, with a proof of optimality on every convex fit."""
 
-from fastsparse import datasets, lasso, thresholds
+from fastsparse import datasets, lasso, means, ols, ridge, risk, thresholds
 from fastsparse._results.alerts import ConvergenceWarning
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._results.fit import Fit
@@ -15,5 +15,9 @@ __all__ = [
     "datasets",
     "lasso",
     "load",
+    "means",
+    "ols",
+    "ridge",
+    "risk",
     "thresholds",
 ]

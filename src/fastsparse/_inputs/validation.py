@@ -86,6 +86,7 @@ def read_validation(
     options: ValidationOptions,
     data: Observations | Sums,
     classes: NDArray[Any] | None = None,
+    may_leave_one_out: bool = False,
 ) -> Validation:
     """X and y are as the user gave them. Folds are stratified by the observations' classes."""
     if isinstance(data, Sums):
@@ -93,13 +94,15 @@ def read_validation(
     weights, offset = options["sample_weight"], options["offset"]
     kept = np.ones(len(data.y), bool) if weights is None else np.ravel(weights) > 0
     require_aligned(X, folds=options["folds"])
-    folds = _read_folds(options["folds"], options["seed"], X, y, kept, classes)
+    folds = []  # which stands for leave-one-out in closed form
+    if options["folds"] is not None or not may_leave_one_out:
+        folds = _read_folds(options["folds"], options["seed"], X, y, kept, classes)
     if classes is not None:
         _refuse_rare_classes(folds, classes)
     if offset is not None:
         offset = per_row("offset", offset, len(kept))[kept]
     validation = Validation(folds, options["metric"], options["keep_predictions"], kept, offset)
-    if validation.keep_predictions and validation.times_held_out.max() > 1:
+    if folds and validation.keep_predictions and validation.times_held_out.max() > 1:
         raise ValueError("keep_predictions needs folds that hold no row out more than once")
     return validation
 

@@ -8,7 +8,7 @@ from fastsparse._results.deferred import Deferred
 from fastsparse._results.fit import Fit
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
-from fastsparse._solvers.problem import Solutions
+from fastsparse._solvers.problem import Solutions, Stretch
 
 
 def as_fit(solutions: Solutions, model: Model) -> Fit:
@@ -37,7 +37,7 @@ def as_path(
     )  # fmt: skip
 
 
-def warn_if_uncertified(solutions: Solutions, tol: float) -> None:
+def warn_if_uncertified(solutions: Solutions | Stretch, tol: float) -> None:
     gaps = solutions.reports[:, 2]
     if not gaps.max() > tol:
         return

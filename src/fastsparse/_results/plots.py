@@ -24,7 +24,7 @@ class Scale:
 
     name: str
     positions: NDArray[Any]
-    sizes: Indices
+    sizes: Indices  # of the supports; empty if they are not to be shown
     logarithmic: bool
 
 
@@ -32,7 +32,7 @@ def draw_path(
     ax: "Axes | None", scale: Scale, coefs: Floats, name_of: Callable[[int], str], labels: int
 ) -> "Axes":
     """A line for each column of coefs. Those that end largest are coloured and named."""
-    ax = _prepare(ax, scale, "coefficient")
+    ax = prepare(ax, scale, "coefficient")
     ranked = np.argsort(-np.abs(coefs[-1]), kind="stable")[:MOST_LINES]
     named, others = ranked[:labels], ranked[labels:]
     ax.plot(scale.positions, coefs[:, others], color="0.75", linewidth=0.7)
@@ -55,7 +55,7 @@ def draw_curve(
     ax: "Axes | None", scale: Scale, loss: Floats, errors: Floats, metric: str,
     choices: Mapping[str, int],
 ) -> "Axes":  # fmt: skip
-    ax = _prepare(ax, scale, f"held-out {metric}")
+    ax = prepare(ax, scale, f"held-out {metric}")
     ax.errorbar(scale.positions, loss, errors, fmt=".", color="C0", ecolor="0.75", elinewidth=1)
     for (name, index), style in zip(choices.items(), ("C3--", "C2:"), strict=True):
         label = f"{name}: {scale.sizes[index]} non-zero"
@@ -64,7 +64,7 @@ def draw_curve(
     return ax
 
 
-def _prepare(ax: "Axes | None", scale: Scale, quantity: str) -> "Axes":
+def prepare(ax: "Axes | None", scale: Scale, quantity: str) -> "Axes":
     if ax is None:
         try:
             from matplotlib import pyplot
@@ -82,6 +82,8 @@ def _prepare(ax: "Axes | None", scale: Scale, quantity: str) -> "Axes":
         ax.set_xscale("symlog", linthresh=min(positions[positions > 0], default=1))
         return ax
     ax.set_xscale("log")
+    if not len(scale.sizes):
+        return ax
     ticks = np.unique(np.linspace(0, len(positions) - 1, SIZE_TICKS).round().astype(int))
     top = ax.secondary_xaxis("top")
     top.set_xticks(positions[ticks], map(str, scale.sizes[ticks]))

@@ -108,7 +108,7 @@ def cross_validate(
     if estimators[0].is_convex:
         _warn_of_uncertified_folds(np.concatenate(gaps), best.path._model.tol)
     if estimators[0].has_given_grid():
-        _warn_if_at_an_end(best)
+        warn_if_at_an_end(best)
     if len(results) == 1:
         return best
     candidates = [result.params | {"loss": float(result.loss.min())} for result in results]
@@ -139,7 +139,7 @@ def _warn_of_uncertified_folds(gaps: Floats, tol: float) -> None:
         )
 
 
-def _warn_if_at_an_end(result: CrossValidation) -> None:
+def warn_if_at_an_end(result: CrossValidation) -> None:
     alphas, index = result.alphas, result.index_min
     if 0 < index == len(alphas) - 1 and alphas[index] > 0:
         end, beyond = "smallest", "smaller"

@@ -1,0 +1,118 @@
+"""The results that add to a Fit or a Path: of least squares, ridge and the square-root lasso."""
+
+from dataclasses import dataclass, replace
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from fastsparse._arrays import Floats, Indices
+from fastsparse._results.assemble import warn_if_uncertified
+from fastsparse._results.deferred import Deferred
+from fastsparse._results.fit import Fit
+from fastsparse._results.model import Model
+from fastsparse._results.path import Path
+from fastsparse._results.summary import Summary, settings
+from fastsparse._solvers.linear.ols import LeastSquares
+from fastsparse._solvers.linear.system import LinearSolutions
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class OlsFit(Fit):
+    """A least-squares `Fit`.
+
+    Attributes
+    ----------
+    rank : int or None
+        That of the columns, centred if there is an intercept. None if X was too large to factorise.
+    sigma : float
+        The residuals' standard deviation, on n - rank - 1 degrees of freedom (n - rank without an
+        intercept), for a row of average weight. NaN if there are none.
+    std_errors : array of shape (p,)
+        Those of `coef`. Below full rank, they describe the solution of least norm.
+    intercept_std_error : float
+    """
+
+    rank: int | None
+    sigma: float
+    std_errors: Floats
+    intercept_std_error: float
+
+    def _summary(self) -> Summary:
+        return _with_facts(super()._summary(), rank=self.rank, sigma=self.sigma)
+
+    def _figures(self, columns: Indices) -> dict[str, list[Any]]:
+        errors = [self.intercept_std_error, *self.std_errors[columns]]
+        return super()._figures(columns) | {"std error": errors}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RidgeFit(Fit):
+    """A ridge `Fit`.
+
+    Attributes
+    ----------
+    df : float
+        The sum of the shrinkage factors, without the intercept's 1. NaN if the fit was found by
+        iteration, which never sees the spectrum.
+    """
+
+    df: float
+
+    def _summary(self) -> Summary:
+        return _with_facts(super()._summary(), df=self.df)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SquareRootFit(Fit):
+    """A square-root lasso `Fit`. Its `alpha` is that of the lasso with the same solution.
+
+    Attributes
+    ----------
+    sigma : float
+        The estimate of the noise's standard deviation: the root of the mean squared residual.
+    """
+
+    sigma: float
+
+    def _summary(self) -> Summary:
+        return _with_facts(super()._summary(), sigma=self.sigma)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RidgePath(Path):
+    """A `Path` with dense `coefs`, whose models are `RidgeFit`."""
+
+    def __getitem__(self, index: SupportsIndex) -> RidgeFit:
+        return RidgeFit(**vars(super().__getitem__(index)), df=float(self.df[index]))
+
+    def select(self, criterion: str = "bic", *, sigma: float | None = None) -> Fit:
+        """As `Path.select`."""
+        if np.isnan(self.df).any():
+            raise ValueError("X was too large for this path's df; choose by ridge.cv with folds")
+        return super().select(criterion, sigma=sigma)
+
+    def _figures(self, models: Indices) -> dict[str, list[Any]]:
+        return {"alpha": [*self.alphas[models]], "df": [*self.df[models]]}
+
+
+def as_ridge_path(
+    solutions: LinearSolutions, model: Model, variance: float | Deferred[float] | None = None
+) -> RidgePath:
+    warn_if_uncertified(solutions, model.tol)
+    losses, objectives, gaps, n_iter = solutions.reports.T.copy()
+    return RidgePath(
+        solutions.alphas, solutions.coefs, solutions.intercepts, losses, objectives, gaps,
+        n_iter.astype(np.intp), model, _df=solutions.df, _variance=variance,
+    )  # fmt: skip
+
+
+def as_ols_fit(solved: LeastSquares, model: Model) -> OlsFit:
+    fit = Path.__getitem__(as_ridge_path(solved.solutions, model), 0)
+    return OlsFit(
+        **vars(fit), rank=solved.rank, sigma=solved.sigma, std_errors=solved.std_errors,
+        intercept_std_error=solved.intercept_std_error,
+    )  # fmt: skip
+
+
+def _with_facts(summary: Summary, **facts: Any) -> Summary:
+    return replace(summary, facts=[*summary.facts, settings(facts)])

@@ -1,0 +1,137 @@
+"""Choosing ridge's penalty: by folds, as for any estimator, or by exact leave-one-out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from fastsparse._arrays import Floats
+from fastsparse._inputs.validation import Validation
+from fastsparse._results.cross_validation import CrossValidation
+from fastsparse._results.linear import RidgePath, as_ridge_path
+from fastsparse._results.model import Model
+from fastsparse._selection.cross_validation import warn_if_at_an_end
+from fastsparse._selection.estimator import Estimator
+from fastsparse._selection.freedom import noise_variance
+from fastsparse._selection.metrics import LEAST_SQUARES, SQUARED_ERROR, Metric
+from fastsparse._solvers.linear.ridge import (
+    ALWAYS_DECOMPOSED,
+    LARGEST_ORDER,
+    Ridge,
+    SpectralGrid,
+    spectrum_alphas,
+)
+from fastsparse._solvers.linear.spectrum import leave_one_out
+from fastsparse._solvers.linear.system import LinearSolutions, System
+from fastsparse._solvers.penalties import PerColumn
+from fastsparse._solvers.problem import Effort, Observations, Problem, Stretch
+from fastsparse._team import Team
+
+EXTENSION = 1e-2  # how much further a default grid goes, once, if its end has the least loss
+ERROR_GROUPS = 20  # of rows, whose spread gives the standard error of a metric that is not the MSE
+
+
+@dataclass(frozen=True)
+class RidgeEstimator(Estimator[Stretch]):
+    factors: PerColumn
+    grid: Floats | SpectralGrid
+    effort: Effort
+    model: Model
+    team: Team
+    given_end: bool = False  # whether the user chose where the grid ends
+
+    def prefers_sums(self, data: Observations) -> bool:
+        n, p = data.matrix.shape
+        return p < n and p <= ALWAYS_DECOMPOSED
+
+    def solve(self, problem: Problem) -> LinearSolutions:
+        return self._ridge(problem).solve(self.grid, self.effort)
+
+    def solve_folds(self, problems: Sequence[Problem], whole: Stretch) -> list[Stretch]:
+        return [self._ridge(problem).solve(whole.alphas, self.effort) for problem in problems]
+
+    def as_path(self, problem: Problem, solved: Stretch, variant: int = 0) -> RidgePath:
+        assert isinstance(solved, LinearSolutions)
+        variance = solved.sums and noise_variance(replace(problem, data=solved.sums), self.team)
+        return as_ridge_path(solved, self.model, variance)
+
+    def extended(self, solved: Stretch) -> Self | None:
+        longer = self._longer(solved.alphas)
+        return None if longer is None else replace(self, grid=longer)
+
+    def has_given_grid(self) -> bool:
+        return self.given_end
+
+    def leave_one_out(self, problem: Problem, validation: Validation) -> CrossValidation:
+        ridge = self._ridge(problem)
+        data = ridge.system.observations
+        if ridge.system.order > LARGEST_ORDER:
+            raise ValueError(
+                f"X is too large for leave-one-out: it would factorise a matrix of order "
+                f"{ridge.system.order:,}, in {40e-9 * ridge.system.order**2:,.0f} GB; pass folds=5"
+            )
+        metric = LEAST_SQUARES.metric(validation.metric)
+        standard, spectrum = ridge.factorise()
+
+        def curve(alphas: Floats) -> tuple[Floats, Floats, Floats | None]:
+            errors = leave_one_out(standard, spectrum, alphas)
+            if metric is SQUARED_ERROR and not validation.keep_predictions:
+                return *_squared_error_curve(errors, data), None
+            return _any_curve(np.hstack([part for _, part in errors]), data, validation, metric)
+
+        alphas = spectrum_alphas(spectrum, self.grid)
+        loss, errors, predictions = curve(alphas)
+        if 0 < loss.argmin() == len(loss) - 1 and (longer := self._longer(alphas)) is not None:
+            alphas, (loss, errors, predictions) = longer, curve(longer)
+        path = self.as_path(problem, ridge.follow(standard, spectrum, alphas))
+        result = CrossValidation(path, loss, errors, metric.name, data.n_rows, predictions)
+        if self.given_end:
+            warn_if_at_an_end(result)
+        return result
+
+    def _ridge(self, problem: Problem) -> Ridge:
+        return Ridge(System(problem, self.team), self.factors, len(self.grid))
+
+    def _longer(self, alphas: Floats) -> Floats | None:
+        if self.given_end or not isinstance(self.grid, SpectralGrid):
+            return None
+        ratio = alphas[1] / alphas[0]
+        steps = np.arange(1, 1 + np.ceil(np.log(EXTENSION) / np.log(ratio)))
+        return np.append(alphas, alphas[-1] * ratio**steps)
+
+
+def _squared_error_curve(
+    errors: Iterator[tuple[slice, Floats]], data: Observations
+) -> tuple[Floats, Floats]:
+    """The mean and its standard error, without holding every row's errors."""
+    weights, unit = data.unit_weights(), float(np.abs(data.y).max()) or 1.0
+    mean = second = np.zeros(1)
+    for rows, part in errors:
+        part /= unit  # keeps fourth powers finite
+        part *= part
+        mean, second = mean + part.sum(axis=1), second + (part * part) @ (1 / weights[rows])
+    return unit**2 * mean, unit**2 * np.sqrt(np.maximum(second - mean**2, 0) / (len(weights) - 1))
+
+
+def _any_curve(
+    errors: Floats, data: Observations, validation: Validation, metric: Metric
+) -> tuple[Floats, Floats, Floats | None]:
+    weights = data.unit_weights()
+    y = data.y if validation.offset is None else data.y + validation.offset
+    predicted = (y - errors / np.sqrt(weights)).T
+    if metric is SQUARED_ERROR:
+        loss, spread = _squared_error_curve(iter([(slice(None), errors)]), data)
+    else:
+        count = min(ERROR_GROUPS, len(y))
+        groups = [slice(first, None, count) for first in range(count)]
+        loss, *parts = (
+            metric.score(y[rows], predicted[rows], None if data.weights is None else weights[rows])
+            for rows in [slice(None), *groups]
+        )
+        spread = np.std(parts, axis=0) / np.sqrt(count - 1)
+    if not validation.keep_predictions:
+        return loss, spread, None
+    predictions = np.full((len(validation.kept), len(loss)), np.nan)
+    predictions[validation.kept] = predicted
+    return loss, spread, predictions

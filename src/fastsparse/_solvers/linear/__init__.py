@@ -1,0 +1,1 @@
+"""Least squares and ridge, whose solutions are linear in y: factorisations, and Krylov methods."""

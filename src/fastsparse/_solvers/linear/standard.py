@@ -1,0 +1,84 @@
+"""Any ridge problem in the standard form ‖t - Bc‖² / 2 + alpha ‖c‖² / 2.
+
+B is the penalised columns of A, divided by the roots of their weights in the penalty. The span of
+the unpenalised columns is projected out of B and of t.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from fastsparse._arrays import Floats, Indices
+from fastsparse._design.block import Block, DenseBlock
+from fastsparse._solvers.linear.root import RANK_TOL, find_root, lengths, pivoted_qr, row_chunks
+from fastsparse._solvers.linear.system import Answers, System
+
+
+class Standard:
+    def __init__(self, system: System, weights: Floats, compress: bool) -> None:
+        """A weight of 0 frees a column and inf excludes it. With compress, R stands in for A."""
+        self.system = system
+        self._columns = np.flatnonzero(weights < np.inf)
+        self._free = np.flatnonzero(weights == 0)
+        self._penalised = np.flatnonzero((weights > 0) & (weights < np.inf))
+        if system.rows is not None and not compress and len(self._columns) < system.p:
+            system.rows.matrix.check(system.team)  # nothing else will read the excluded columns
+        self.root = find_root(system, self._columns) if compress else None
+        self.target = system.target if self.root is None else self.root.target
+        self.least_loss = 0.0 if self.root is None else self.root.least_loss
+        self.block, self.squares = self._take(self._penalised)
+        self._scales = weights[self._penalised] ** -0.5
+        self.free_basis: Floats = np.empty((0, len(self.target)))
+        self._free_target: Floats = np.empty(0)
+        if len(self._free):
+            self._project_out_free()
+        if (self._scales != 1).any():
+            self.block.scale(self._scales)
+            self.squares *= self._scales**2
+
+    def _take(self, columns: Indices) -> tuple[Block, Floats]:
+        if self.root is not None:
+            block = DenseBlock(self.root.factor.T[self._columns.searchsorted(columns)])
+            return block, block.squares()
+        gathered = self.system.gather(columns)
+        squares = gathered.squares()
+        self.system.check(columns, squares)
+        return gathered, squares
+
+    def _project_out_free(self) -> None:
+        free, squares = self._take(self._free)
+        q, factor, _ = pivoted_qr(free.dense().T)
+        norms = lengths(squares)
+        self.free_basis = q.T
+        self._free_inverse = np.linalg.pinv(factor / norms, 0).T / norms
+        self._free_target = self.target @ q
+        self._loadings = self.block.correlate(self.free_basis)
+        self.target = self.target - q @ self._free_target
+        self.block.subtract(self._loadings, self.free_basis)
+        before, self.squares = self.squares, self.block.squares()
+        self._scales[self.squares <= RANK_TOL**2 * before] = 0  # only rounding is left of them
+
+    def in_rows(self, vectors: Floats) -> Iterator[tuple[slice, Floats]]:
+        """These vectors of B's column space in terms of X's rows, a few rows at a time."""
+        chunks = row_chunks(self.system.n, len(vectors))
+        if self.root is None:
+            return ((rows, vectors[:, rows]) for rows in chunks)
+        block, coefs = self.system.gather(self._columns), vectors @ self.root.inverse().T
+        return ((rows, block.take_rows(rows).times(coefs)) for rows in chunks)
+
+    def restore(self, answers: Answers) -> Answers:
+        """From answers for c to answers for all of X's columns."""
+        coefs = self.expand(answers.coefs, self._free_target)
+        losses, df = answers.losses + self.least_loss, answers.df + len(self.free_basis)
+        return replace(answers, coefs=coefs, losses=losses, df=df)
+
+    def expand(self, penalised: Floats, free_fit: Floats) -> Floats:
+        """b for each row c, which it overwrites, given the fit's coordinates in the free basis."""
+        coefs = np.multiply(penalised, self._scales, out=penalised)
+        if len(self._penalised) < self.system.p:
+            coefs = np.zeros((len(penalised), self.system.p))
+            coefs[:, self._penalised] = penalised
+        if len(self._free):
+            coefs[:, self._free] = (free_fit - penalised @ self._loadings.T) @ self._free_inverse
+        return coefs

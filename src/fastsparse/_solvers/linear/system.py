@@ -1,0 +1,124 @@
+"""The loss as ‖t - Ab‖² / 2, where A and t are X and y centred and weighted."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fastsparse._arrays import Floats, Indices
+from fastsparse._design.block import Block, as_block
+from fastsparse._design.sums import Sums
+from fastsparse._kernels.solver import ROUNDING_FLOOR
+from fastsparse._solvers.problem import Observations, Problem, Stretch
+from fastsparse._team import Team
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Solutions with a row for each alpha, and what was measured of them."""
+
+    coefs: Floats
+    losses: Floats
+    excesses: Floats  # bounds on objective - optimum
+    df: Floats  # NaN where no factorisation was made
+    n_iter: int = 1
+    intercepts: Floats | None = None  # if they are known better than from the means
+
+
+@dataclass(frozen=True)
+class LinearSolutions(Stretch):
+    df: Floats
+    sums: Sums | None  # if solving formed them
+
+
+class System:
+    """Forms A'A or A on first use, since most ways of solving need only one of them."""
+
+    def __init__(self, problem: Problem, team: Team) -> None:
+        self.problem, self.team = problem, team
+        self.rows = _without_idle_rows(problem.data)
+        self.n, self.p = problem.data.n_rows, problem.n_features
+        self.tall = self.rows is None or self.p < self.n
+        self.order = self.p if self.tall else self.n  # of the matrix that would be factorised
+        self._means = np.zeros(self.p + 1)  # of [X, y], filled in as they are measured
+
+    @property
+    def observations(self) -> Observations:
+        assert self.rows is not None
+        return self.rows
+
+    @cached_property
+    def sums(self) -> Sums:
+        if isinstance(self.problem.data, Sums):
+            return self.problem.data
+        return self.observations.sums(self.team)
+
+    @cached_property
+    def products(self) -> Floats:
+        """[A t]'[A t]."""
+        if self.problem.fit_intercept:
+            self._means[:] = self.sums.means
+        return self.sums.mean_products(self.problem.fit_intercept)
+
+    @cached_property
+    def target(self) -> Floats:
+        y, weights = self.observations.y, self.observations.unit_weights()
+        if self.problem.fit_intercept:
+            anchor = y[weights.argmax()]  # makes a constant y exactly 0
+            offset = (weights * (y - anchor)).sum()
+            y, self._means[-1] = (y - anchor) - offset, anchor + offset
+        return y * np.sqrt(weights)
+
+    @property
+    def null_loss(self) -> float:
+        return float(self.products[-1, -1] if self.rows is None else (self.target**2).sum()) / 2
+
+    def gather(self, columns: Indices) -> Block:
+        """A fresh copy of these columns of A."""
+        data = self.observations
+        gathered = data.matrix.gather(data.unit_weights(), self.problem.fit_intercept)
+        gathered.append(columns, self.team)
+        self._means[columns] = gathered.means
+        return as_block(gathered, self.team)
+
+    def check(self, columns: Indices, squares: Floats) -> None:
+        """Refuse X if these gathered columns' squares show values that cannot be computed with."""
+        everywhere = np.zeros(self.p)
+        everywhere[columns] = squares
+        self.observations.matrix.refuse_unbounded(everywhere)
+
+    @property
+    def means(self) -> Floats:
+        """What was subtracted from each column that has been used."""
+        return self._means[:-1]
+
+    def moments(self) -> tuple[Floats, Floats]:
+        """The means and variances of X's columns."""
+        if self.rows is None:
+            return self.sums.means[:-1], self.sums.products.diagonal()[:-1] / self.sums.weight
+        means, variances = self.rows.matrix.moments(self.rows.unit_weights()[None], self.team)
+        return means[0], variances[0]
+
+    def solutions(self, answers: Answers, alphas: Floats, weights: Floats) -> LinearSolutions:
+        """With gaps as the lasso's certificate states them, for these weights in the penalty."""
+        coefs, finite = answers.coefs, np.where(weights < np.inf, weights, 0)
+        objectives = answers.losses + alphas * np.einsum("ij,ij,j->i", coefs, coefs, finite) / 2
+        beyond = np.minimum(answers.excesses, objectives) - ROUNDING_FLOOR * self.null_loss
+        gaps = np.divide(beyond, objectives, out=np.zeros(len(alphas)), where=~(beyond <= 0))
+        iterations = np.full(len(alphas), answers.n_iter)
+        reports = np.column_stack([answers.losses, objectives, gaps, iterations])
+        intercepts = self._means[-1] - np.einsum("ij,j->i", coefs, self.means)
+        if answers.intercepts is not None:
+            intercepts = answers.intercepts
+        columns, sums = np.arange(self.p), vars(self).get("sums")
+        return LinearSolutions(alphas, columns, coefs, intercepts, reports, answers.df, sums)
+
+
+def _without_idle_rows(data: Observations | Sums) -> Observations | None:
+    """A fold's held-out rows would only make the factorisation larger."""
+    if isinstance(data, Sums):
+        return None
+    if data.weights is None or data.weights.all():
+        return data
+    kept = data.weights.nonzero()[0]
+    return Observations(data.matrix.take_rows(kept), data.y[kept], data.weights[kept])

@@ -1,0 +1,56 @@
+"""Ordinary least squares, at any rank and shape."""
+
+from typing import Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsparse._blas import blas_team
+from fastsparse._inputs.matrix import MatrixLike
+from fastsparse._inputs.options import DataOptions, SolverOptions, verb
+from fastsparse._inputs.problem import read_effort, read_problem
+from fastsparse._results.linear import OlsFit, as_ols_fit
+from fastsparse._results.model import Model
+from fastsparse._solvers.linear.ols import solve_ols
+from fastsparse._solvers.linear.system import System
+
+__all__ = ["OlsFit", "fit"]
+
+
+class _Options(DataOptions, SolverOptions, total=False):
+    pass
+
+
+@verb
+def fit(X: MatrixLike, y: ArrayLike | None = None, **options: Unpack[_Options]) -> OlsFit:
+    """Minimise the weighted sum of squared residuals; where many coefficients do, their norm too.
+
+    The rank does not depend on the columns' units: a column counts as dependent if it is within
+    1e-12 of its own length from the span of the others.
+
+    Parameters
+    ----------
+    X : matrix of shape (n, p)
+        Dense, sparse or a data frame. It is never changed.
+    y : array of shape (n,)
+        The response.
+    {options}
+
+    Returns
+    -------
+    OlsFit
+        A `Fit` with `rank`, `sigma` and `std_errors`.
+
+    Examples
+    --------
+    >>> from fastsparse import ols
+    >>> fit = ols.fit([[0, 0], [1, 1], [2, 2], [3, 3]], [1, 2, 6, 7])
+    >>> fit.coef.round(6), fit.rank, fit.std_errors.round(3)
+    (array([1.1, 1.1]), 1, array([0.212, 0.212]))
+    """
+    with blas_team(options["threads"]) as team:
+        problem, features = read_problem(X, y, {"standardize": False, **options}, team)
+        solved = solve_ols(System(problem, team), read_effort(options, np.zeros(1), features))
+    has_offset = options["offset"] is not None
+    model = Model("ols", {}, features, problem.data.n_rows, has_offset, options["tol"])
+    return as_ols_fit(solved, model)

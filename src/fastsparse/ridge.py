@@ -1,0 +1,221 @@
+"""Ridge regression.
+
+With weights w that sum to 1 and penalty factors f, each verb minimises::
+
+    Σ wᵢ (yᵢ − b0 − xᵢ·b)² / 2  +  alpha Σ fⱼ bⱼ² / 2
+
+and proves how close it came. scikit-learn's ``Ridge(alpha=a)`` is ``alpha = a / n`` here.
+"""
+
+from dataclasses import replace
+from typing import Annotated, Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsparse._arrays import Floats
+from fastsparse._blas import blas_team
+from fastsparse._inputs.features import Features
+from fastsparse._inputs.linear import SpectralGridOptions, read_design, read_spectral_grid
+from fastsparse._inputs.matrix import MatrixLike
+from fastsparse._inputs.options import Option, PenaltyOptions, SolverOptions, verb
+from fastsparse._inputs.problem import read_effort, read_factors, read_problem
+from fastsparse._inputs.validation import ValidationOptions, read_validation
+from fastsparse._inputs.values import number
+from fastsparse._results.cross_validation import CrossValidation
+from fastsparse._results.linear import RidgeFit, RidgePath, as_ridge_path
+from fastsparse._results.model import Model
+from fastsparse._selection.cross_validation import cross_validate
+from fastsparse._selection.ridge import RidgeEstimator
+from fastsparse._solvers.linear.ridge import Ridge, SpectralGrid
+from fastsparse._solvers.linear.system import System
+from fastsparse._solvers.problem import Problem
+from fastsparse._team import Team
+
+__all__ = ["RidgeFit", "RidgePath", "cv", "fit", "path", "shrinkage"]
+
+_check_alpha = number()
+
+
+class _FitOptions(PenaltyOptions, SolverOptions, total=False):
+    pass
+
+
+class _PathOptions(_FitOptions, SpectralGridOptions, total=False):
+    pass
+
+
+class _CvOptions(_PathOptions, ValidationOptions, total=False):
+    folds: Annotated[  # type: ignore[misc]
+        Any,
+        Option(
+            None,
+            "int, array of shape (n,), splitter or list of index pairs",
+            "As in `lasso.cv`, in place of leave-one-out.",
+        ),
+    ]
+
+
+@verb
+def fit(
+    X: MatrixLike,
+    y: ArrayLike | None = None,
+    alpha: float | None = None,
+    **options: Unpack[_FitOptions],
+) -> RidgeFit:
+    """Fit ridge regression at one penalty.
+
+    Parameters
+    ----------
+    X : matrix of shape (n, p)
+        Dense, sparse or a data frame. It is never changed.
+    y : array of shape (n,)
+        The response.
+    alpha : float
+        The penalty; 0 gives its limit, the least-squares fit of least penalty.
+    {options}
+
+    Returns
+    -------
+    RidgeFit
+        A `Fit` with `df`.
+
+    Examples
+    --------
+    >>> from fastsparse import ridge
+    >>> X = [[1, 1], [1, -1], [-1, 1], [-1, -1]]
+    >>> fit = ridge.fit(X, [11, 15, 5, 9], alpha=1.0)
+    >>> fit.coef.round(6), round(fit.df, 6), fit.certified
+    (array([ 1.5, -1. ]), 1.0, True)
+    """
+    if alpha is None:
+        raise TypeError("ridge.fit needs alpha; ridge.cv chooses one")
+    grid = np.array([_check_alpha("alpha", alpha)])
+    with blas_team(options["threads"]) as team:
+        problem, features = read_problem(X, y, options, team)
+        estimator = _estimator(problem, features, grid, options, team)
+        return as_ridge_path(estimator.solve(problem), estimator.model)[0]
+
+
+@verb
+def path(
+    X: MatrixLike,
+    y: ArrayLike | None = None,
+    alphas: ArrayLike | None = None,
+    **options: Unpack[_PathOptions],
+) -> RidgePath:
+    """Fit ridge regression along a grid of penalties, from one factorisation.
+
+    Parameters
+    ----------
+    X : matrix of shape (n, p)
+        Dense, sparse or a data frame. It is never changed.
+    y : array of shape (n,)
+        The response.
+    alphas : array, optional
+        The penalties, in any order. By default, a geometric grid that spans X's spectrum, from
+        nearly the null model to nearly least squares.
+    {options}
+
+    Returns
+    -------
+    RidgePath
+        The models, in decreasing order of alpha, with dense `coefs`.
+
+    Examples
+    --------
+    >>> from fastsparse import ridge
+    >>> X = [[1, 1], [1, -1], [-1, 1], [-1, -1]]
+    >>> ridge.path(X, [11, 15, 5, 9], alphas=[0, 1, 3]).df.round(6)
+    array([0.5, 1. , 2. ])
+    """
+    with blas_team(options["threads"]) as team:
+        problem, features = read_problem(X, y, options, team)
+        grid = read_spectral_grid(alphas, options, problem)
+        estimator = _estimator(problem, features, grid, options, team)
+        return estimator.as_path(problem, estimator.solve(problem))
+
+
+@verb
+def cv(
+    X: MatrixLike,
+    y: ArrayLike | None = None,
+    alphas: ArrayLike | None = None,
+    **options: Unpack[_CvOptions],
+) -> CrossValidation:
+    """Choose the penalty by exact leave-one-out, at about the cost of the path, or by folds.
+
+    Leaving a row out refits the intercept. As in scikit-learn, it holds fixed the columns' scales
+    and the penalty on the scale of the residual sum of squares, ``n * alpha``.
+
+    Parameters
+    ----------
+    X : matrix of shape (n, p)
+        Dense, sparse or a data frame. It is never changed.
+    y : array of shape (n,)
+        The response.
+    alphas : array, optional
+        The penalties, as in `path`.
+    {options}
+
+    Returns
+    -------
+    CrossValidation
+
+    Examples
+    --------
+    >>> from fastsparse import datasets, ridge
+    >>> X, y, coef = datasets.simulate(50, 20, 20)
+    >>> cv = ridge.cv(X, y)
+    >>> cv.n_folds, cv.one_se.df < cv.best.df < 20
+    (50, True)
+    """
+    with blas_team(options["threads"]) as team:
+        problem, features = read_problem(X, y, options, team)
+        validation = read_validation(X, y, options, problem.data, may_leave_one_out=True)
+        grid = read_spectral_grid(alphas, options, problem)
+        given_end = alphas is not None or options["alpha_min_ratio"] is not None
+        estimator = replace(_estimator(problem, features, grid, options, team), given_end=given_end)
+        if options["folds"] is None:
+            return estimator.leave_one_out(problem, validation)
+        return cross_validate(problem, [estimator], validation, team)
+
+
+@verb
+def shrinkage(X: MatrixLike, alpha: float, **options: Unpack[PenaltyOptions]) -> Floats:
+    """The factor ``d² / (d² + n alpha)`` by which ridge shrinks each principal direction of X.
+
+    Parameters
+    ----------
+    X : matrix of shape (n, p)
+        Its singular values d are taken after centring, unless `fit_intercept` is False.
+    alpha : float
+    {options}
+
+    Returns
+    -------
+    array of shape (min(n, p),)
+        In decreasing order, with 1 for an unpenalised direction. They sum to the fit's `df`.
+
+    Examples
+    --------
+    >>> from fastsparse import ridge
+    >>> ridge.shrinkage([[2, 1], [2, -1], [-2, 1], [-2, -1]], alpha=1.0).round(6)
+    array([0.8, 0.5])
+    """
+    alpha = _check_alpha("alpha", alpha)
+    with blas_team(options["threads"]) as team:
+        problem, features = read_design(X, options, team)
+        ridge = Ridge(System(problem, team), read_factors(options["penalty_factor"], features), 1)
+        return ridge.shrinkage(alpha)
+
+
+def _estimator(
+    problem: Problem, features: Features, grid: Floats | SpectralGrid, options: _FitOptions,
+    team: Team,
+) -> RidgeEstimator:  # fmt: skip
+    factors = read_factors(options["penalty_factor"], features)
+    effort = read_effort(options, np.zeros(1), features)
+    has_offset = options["offset"] is not None
+    model = Model("ridge", {}, features, problem.data.n_rows, has_offset, options["tol"])
+    return RidgeEstimator(factors, grid, effort, model, team)
