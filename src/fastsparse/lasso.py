@@ -4,7 +4,7 @@ With weights w that sum to 1 and penalty factors f, each verb minimises::
 
     Σ wᵢ (yᵢ − b0 − xᵢ·b)² / 2  +  alpha Σ fⱼ (l1_ratio |bⱼ| + (1 − l1_ratio) bⱼ² / 2)
 
-and proves how close it came.
+and proves how close it came. With another `family`, the first term is half the mean deviance.
 """
 
 from typing import Annotated, Any, Unpack
@@ -16,6 +16,7 @@ from fastsparse._inputs.features import Features
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import GridOptions, Option, PenaltyOptions, SolverOptions, verb
 from fastsparse._inputs.problem import read_effort, read_grid, read_limits, read_problem
+from fastsparse._inputs.response import FamilyOptions
 from fastsparse._inputs.validation import ValidationOptions, read_validation
 from fastsparse._inputs.values import number, several
 from fastsparse._results.assemble import as_fit
@@ -38,7 +39,7 @@ _BOUND = "float, array of shape (p,) or dict by column name"
 _SHARE = number(0, 1)
 
 
-class _SharedOptions(PenaltyOptions, SolverOptions, total=False):
+class _SharedOptions(FamilyOptions, PenaltyOptions, SolverOptions, total=False):
     lower: Annotated[Any, Option(None, _BOUND, "Lower bounds on the coefficients.")]
     upper: Annotated[Any, Option(None, _BOUND, "Upper bounds on the coefficients.")]
 
@@ -89,7 +90,7 @@ def fit(
     X : matrix of shape (n, p)
         Dense, sparse or a data frame. It is never changed.
     y : array of shape (n,)
-        The response.
+        The response: numbers, labels or counts, as `family` says.
     alpha : float
         The penalty; 0 gives least squares.
     {options}
@@ -111,9 +112,9 @@ def fit(
     grid = np.array([_check_alpha("alpha", alpha)])
     l1_ratio, share = options["l1_ratio"], options["relax"]
     with Team(options["threads"], options["progress"]) as team:
-        problem, features = read_problem(X, y, options, team)
-        effort = read_effort(options, grid, features)
-        penalty = _penalty(options, features, l1_ratio)
+        problem, features = read_problem(X, y, options, team, options["family"])
+        effort = read_effort(options, grid, features, outputs=problem.family.shape)
+        penalty = _penalty(problem, features, options, l1_ratio)
         solutions = solve_path(problem, penalty, grid, effort, team)
         if share:
             [solutions] = relax(problem, penalty, solutions, (share,), effort, team)
@@ -134,7 +135,7 @@ def path(
     X : matrix of shape (n, p)
         Dense, sparse or a data frame. It is never changed.
     y : array of shape (n,)
-        The response.
+        The response: numbers, labels or counts, as `family` says.
     alphas : array, optional
         The penalties, in any order. By default, a geometric grid down from the least alpha that
         zeroes every penalised coefficient.
@@ -156,7 +157,7 @@ def path(
            [ 2. , -1. ]])
     """
     with Team(options["threads"], options["progress"]) as team:
-        problem, features = read_problem(X, y, options, team)
+        problem, features = read_problem(X, y, options, team, options["family"])
         [estimator] = _estimators(problem, features, alphas, options, team)
         return estimator.path(problem)
 
@@ -178,7 +179,7 @@ def cv(
     X : matrix of shape (n, p)
         Dense, sparse or a data frame. It is never changed.
     y : array of shape (n,)
-        The response.
+        The response: numbers, labels or counts, as `family` says.
     alphas : array, optional
         The penalties, as in `path`.
     {options}
@@ -196,20 +197,24 @@ def cv(
     (True, True)
     """
     with Team(options["threads"], options["progress"]) as team:
-        problem, features = read_problem(X, y, options, team)
+        problem, features = read_problem(X, y, options, team, options["family"])
         validation = read_validation(X, y, options, problem.data)
         estimators = _estimators(problem, features, alphas, options, team)
         return cross_validate(problem, estimators, validation, team)
 
 
-def _penalty(options: _SharedOptions, features: Features, l1_ratio: float) -> ElasticNet:
+def _penalty(
+    problem: Problem, features: Features, options: _SharedOptions, l1_ratio: float
+) -> ElasticNet:
     limits = read_limits(options["penalty_factor"], options["lower"], options["upper"], features)
-    return ElasticNet(l1_ratio, *limits)
+    penalty, family = ElasticNet(l1_ratio, *limits), problem.family
+    return penalty.stacked(family.n_outputs) if family.shape else penalty
 
 
 def _model(problem: Problem, features: Features, options: _SharedOptions, **params: float) -> Model:
     has_offset = options["offset"] is not None
-    return Model("lasso", params, features, problem.data.n_rows, has_offset, options["tol"])
+    n_rows, tol = problem.data.n_rows, options["tol"]
+    return Model("lasso", params, features, n_rows, has_offset, tol, problem.family)
 
 
 def _estimators(
@@ -218,12 +223,12 @@ def _estimators(
 ) -> list[RelaxedElasticNet]:  # fmt: skip
     """One for each l1_ratio."""
     grid = read_grid(alphas, options, problem)
-    effort = read_effort(options, grid, features, options["max_features"])
+    effort = read_effort(options, grid, features, options["max_features"], problem.family.shape)
     given_end = alphas is not None or options["alpha_min_ratio"] is not None
     shares = tuple(np.ravel(options["relax"]).tolist())
     return [
         RelaxedElasticNet(
-            _penalty(options, features, l1_ratio), grid, effort,
+            _penalty(problem, features, options, l1_ratio), grid, effort,
             _model(problem, features, options, l1_ratio=l1_ratio), team, given_end, shares=shares,
         )
         for l1_ratio in np.ravel(options["l1_ratio"]).tolist()

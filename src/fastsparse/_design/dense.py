@@ -13,6 +13,7 @@ from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
 from fastsparse._design.matrix import Gathered, Matrix, Survey
 from fastsparse._design.sums import Sums
 from fastsparse._kernels import dense as kernels
+from fastsparse._kernels.columns import Columns, PackedColumns
 from fastsparse._kernels.quadratics import DenseQuadratic, Quadratic
 from fastsparse._team import Team
 
@@ -210,6 +211,10 @@ class DenseColumns(Gathered):
     def pass_work(self) -> float:
         return len(self) * len(self.weights)
 
+    @property
+    def shifts(self) -> Floats:
+        return np.zeros(len(self))
+
     def gram_work(self) -> float:
         return self.pass_work * len(self) / 5
 
@@ -242,6 +247,9 @@ class DenseColumns(Gathered):
 
     def quadratic(self, y: Floats, first: int = 0) -> Quadratic:
         return DenseQuadratic(self.block[first:], y)
+
+    def reweighable(self, outputs: Indices) -> Columns:
+        return PackedColumns(self.block, outputs, self.gram_work())
 
     def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:
         out, block = np.empty((len(coefs), len(y))), self.block

@@ -8,6 +8,7 @@ import numpy as np
 
 from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.sums import Sums
+from fastsparse._kernels.columns import Columns
 from fastsparse._kernels.quadratics import Quadratic
 from fastsparse._team import Team
 
@@ -39,6 +40,11 @@ class Gathered(ABC):
     def pass_work(self) -> float:
         """The work of reading every column once."""
 
+    @property
+    @abstractmethod
+    def shifts(self) -> Floats:
+        """The part of each mean that is left for later arithmetic to subtract."""
+
     @abstractmethod
     def gram_work(self) -> float:
         """The work of forming the whole Gram matrix."""
@@ -59,15 +65,18 @@ class Gathered(ABC):
         """The loss of fitting y, centred and weighted alike, by the columns from position first."""
 
     @abstractmethod
+    def reweighable(self, outputs: Indices) -> Columns:
+        """The columns with their shifts left in, for a likelihood; each feeds the given output."""
+
+    @abstractmethod
     def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:
         """y minus the fit of each row of coefs."""
 
 
-class Matrix(ABC):
-    """X, read in place. Every pass that measures it also refuses values that are not finite."""
+class Scannable(ABC):
+    """What screening asks of X."""
 
     shape: tuple[int, int]
-    names: tuple[str, ...] | None = None  # for error messages
 
     @property
     @abstractmethod
@@ -80,23 +89,29 @@ class Matrix(ABC):
         return self.pass_work
 
     @abstractmethod
-    def take_rows(self, rows: Indices) -> Self: ...
-
-    @abstractmethod
-    def check(self, team: Team) -> None:
-        """Refuse values that are not finite, and only those, for a caller that measures nothing."""
-
-    @abstractmethod
     def survey(self, team: Team) -> Survey:
         """Prepare for `estimate`, once."""
 
     @abstractmethod
     def estimate(self, residuals: Floats, team: Team) -> Estimates:
-        """A quick X'r, as `Survey` describes, for each row r of residuals, of length 1 or 0."""
+        """A quick X'r, as `Survey` describes, for each row r of residuals, of length at most 1."""
 
     @abstractmethod
     def correlate(self, residuals: Floats, columns: Indices, team: Team) -> Floats:
         """residuals @ X[:, columns], in float64."""
+
+
+class Matrix(Scannable):
+    """X, read in place. Every pass that measures it also refuses values that are not finite."""
+
+    names: tuple[str, ...] | None = None  # for error messages
+
+    @abstractmethod
+    def take_rows(self, rows: Indices) -> Self: ...
+
+    @abstractmethod
+    def check(self, team: Team) -> None:
+        """Refuse values that are not finite, and only those, for a caller that measures nothing."""
 
     @abstractmethod
     def moments(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:

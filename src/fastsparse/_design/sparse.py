@@ -10,6 +10,7 @@ from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
 from fastsparse._design.matrix import Gathered, Matrix, Survey
 from fastsparse._design.sums import Sums
 from fastsparse._kernels import sparse as kernels
+from fastsparse._kernels.columns import Columns, CompressedColumns
 from fastsparse._kernels.quadratics import Quadratic, SparseQuadratic
 from fastsparse._team import Team
 
@@ -123,6 +124,10 @@ class SparseColumns(Gathered):
     def pass_work(self) -> float:
         return ENTRY_WORK * int(self._starts[-1])
 
+    @property
+    def shifts(self) -> Floats:
+        return self._shifts
+
     def gram_work(self) -> float:
         per_row = self._starts[-1] / len(self.weights)
         return self.pass_work * (2 + per_row / 2) + 10 * len(self) ** 2
@@ -161,6 +166,9 @@ class SparseColumns(Gathered):
 
     def quadratic(self, y: Floats, first: int = 0) -> Quadratic:
         return SparseQuadratic(*self._parts(first), self._shifts[first:], y)
+
+    def reweighable(self, outputs: Indices) -> Columns:
+        return CompressedColumns(*self._parts(), len(self.weights), outputs, self.gram_work())
 
     def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:
         out = np.empty((len(coefs), len(y)))

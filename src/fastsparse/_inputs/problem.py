@@ -9,6 +9,7 @@ from fastsparse._arrays import Floats
 from fastsparse._inputs.features import Features, read_features, require_aligned
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions, GridOptions, PenaltyOptions, SolverOptions
+from fastsparse._inputs.response import Rows, read_offset, read_response
 from fastsparse._inputs.values import per_column, per_row, real_array, require
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.penalties import PerColumn
@@ -26,40 +27,39 @@ class Restartable(Protocol):
 
 
 def read_observations(
-    X: MatrixLike, y: ArrayLike | None, options: DataOptions, team: Team
+    X: MatrixLike, y: ArrayLike | None, options: DataOptions, team: Team, family: str = "gaussian"
 ) -> tuple[Observations, Features]:
-    """The rows of positive weight, with any offset taken out of y."""
+    """The rows of positive weight. For least squares, any offset is taken out of y."""
     matrix, features = read_features(X)
     require_aligned(X, y=y, sample_weight=options["sample_weight"], offset=options["offset"])
-    n = matrix.shape[0]
-    if y is None:
-        raise TypeError("y is missing")
-    responses = real_array("y", y)
-    if responses.ndim == 2 and responses.shape[1] > 1:
-        raise ValueError(
-            f"y has {responses.shape[1]} columns; fit each one alone, or all with lasso.fit_many"
-        )
-    response = per_row("y", responses, n)
-    if options["offset"] is not None:
-        response = response - per_row("offset", options["offset"], n)
-    if options["sample_weight"] is None:
-        return Observations(matrix, response, None), features
+    n, weights = matrix.shape[0], None
+    kept: Rows = slice(None)
+    if options["sample_weight"] is not None:
+        weights = per_row("sample_weight", options["sample_weight"], n)
+        require("sample_weight", weights, weights >= 0, "non-negative")
+        if not weights.any():
+            raise ValueError("sample_weight is 0 for every row")
+        if not weights.all():  # dropped outright, so that their values cannot cost any precision
+            kept = weights.nonzero()[0]
+            matrix.take_rows((weights == 0).nonzero()[0]).check(team)
+            matrix = matrix.take_rows(kept)
+        weights = weights[kept] / weights.max()
 
-    weights = per_row("sample_weight", options["sample_weight"], n)
-    require("sample_weight", weights, weights >= 0, "non-negative")
-    if not weights.any():
-        raise ValueError("sample_weight is 0 for every row")
-    if not weights.all():  # dropped outright, so that their values cannot cost any precision
-        kept = weights.nonzero()[0]
-        matrix.take_rows((weights == 0).nonzero()[0]).check(team)
-        matrix, response, weights = matrix.take_rows(kept), response[kept], weights[kept]
-    return Observations(matrix, response, weights / weights.max()), features
+    response, kind = read_response(family, y, n, kept)
+    offset = None if options["offset"] is None else read_offset(options["offset"], n, kind)[kept]
+    if kind.is_least_squares and offset is not None:
+        response, offset = response - offset, None
+    return Observations(matrix, response, weights, kind, offset), features
 
 
 def read_problem(
-    X: MatrixLike, y: ArrayLike | None, options: PenaltyOptions, team: Team
+    X: MatrixLike,
+    y: ArrayLike | None,
+    options: PenaltyOptions,
+    team: Team,
+    family: str = "gaussian",
 ) -> tuple[Problem, Features]:
-    data, features = read_observations(X, y, options, team)
+    data, features = read_observations(X, y, options, team, family)
     return Problem(data, options["fit_intercept"], options["standardize"]), features
 
 
@@ -115,11 +115,17 @@ def read_effort(
     grid: Floats | DefaultGrid,
     features: Features,
     max_features: int | None = None,
+    outputs: tuple[int, ...] = (),
 ) -> Effort:
     start = options["warm_start"]
     if start is not None:
         if isinstance(start, Restartable):
             start = start._coef_near(np.inf if isinstance(grid, DefaultGrid) else grid[0])
-        start = np.broadcast_to(per_column("warm_start", start, features.count), features.count)
+        shape = *outputs, features.count
+        if outputs and np.shape(start) not in ((), shape):
+            raise ValueError(f"warm_start must have shape {shape}, not {np.shape(start)}")
+        size = int(np.prod(shape))
+        start = np.ravel(start) if np.shape(start) == shape else start
+        start = np.broadcast_to(per_column("warm_start", start, size), size)
         require("warm_start", start, np.abs(start) < 1e140, "finite")
     return Effort(options["tol"], options["max_iter"], max_features, start)

@@ -1,10 +1,11 @@
 """One fitted model."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._inputs.matrix import MatrixLike
@@ -20,8 +21,9 @@ class Fit(Result):
     Attributes
     ----------
     coef : array of shape (p,)
-        The coefficients, in X's own units.
+        The coefficients, in X's own units. With K classes or responses, of shape (K, p).
     intercept : float
+        With K classes or responses, of shape (K,).
     alpha : float
         The penalty.
     objective : float
@@ -33,7 +35,7 @@ class Fit(Result):
     """
 
     coef: Floats
-    intercept: float
+    intercept: Any
     alpha: float
     objective: float
     gap: float
@@ -47,8 +49,18 @@ class Fit(Result):
 
     @property
     def support(self) -> Indices:
-        """The indices of the non-zero coefficients."""
-        return self.coef.nonzero()[0]
+        """The indices of the columns with a non-zero coefficient."""
+        return (self.coef.any(axis=0) if self.coef.ndim == 2 else self.coef).nonzero()[0]
+
+    @property
+    def family(self) -> str:
+        """The kind of response."""
+        return self._model.family.name
+
+    @property
+    def classes(self) -> NDArray[Any] | None:
+        """The sorted labels, if y had classes. The binomial family predicts the second."""
+        return copy(self._model.family.classes)
 
     @property
     def params(self) -> dict[str, Any]:
@@ -62,22 +74,39 @@ class Fit(Result):
 
     def predict_linear(self, X: MatrixLike, *, offset: ArrayLike | None = None) -> Floats:
         """``intercept + X @ coef``, plus the offset if the model was fitted with one."""
-        support = self.support
-        coefs = self.coef[None, support]
-        return self._model.predict_linear(X, offset, support, coefs, self.intercept)[:, 0]
+        used = np.flatnonzero(self.coef)
+        coefs = self.coef.ravel()[None, used]
+        return self._model.predict_linear(X, offset, used, coefs, self.intercept)[:, 0]
 
     def predict(self, X: MatrixLike, *, offset: ArrayLike | None = None) -> Floats:
-        """The mean response for each row of X."""
-        return self.predict_linear(X, offset=offset)
+        """The mean response for each row of X.
+
+        For the binomial family, the probability of the second class; for the multinomial, a column
+        of probabilities for each class.
+        """
+        return self._model.family.mean(self.predict_linear(X, offset=offset))
+
+    def classify(self, X: MatrixLike, *, offset: ArrayLike | None = None) -> NDArray[Any]:
+        """The likeliest of `classes` for each row of X.
+
+        Examples
+        --------
+        >>> from fastsparse import lasso
+        >>> fit = lasso.fit([[0], [1], [2], [3]], list("aabb"), 0.1, family="binomial")
+        >>> fit.classify([[0.5], [2.5]]).tolist()
+        ['a', 'b']
+        """
+        return self._model.family.classify(self.predict_linear(X, offset=offset))
 
     def _summary(self) -> Summary:
         model, support = self._model, self.support
-        largest = np.argsort(-np.abs(self.coef[support]), kind="stable")[:MOST_ROWS]
+        sizes = np.abs(np.atleast_2d(self.coef)[:, support]).max(axis=0)
+        largest = np.argsort(-sizes, kind="stable")[:MOST_ROWS]
         shown = np.sort(support[largest])
         hidden = len(support) - len(shown)
         return Summary(
-            f"{model.estimator} fit on {model.n_rows:,} rows: {len(support):,} of "
-            f"{model.features.count:,} coefficients are non-zero",
+            f"{model.title} fit on {model.n_rows:,} rows: {np.count_nonzero(self.coef):,} of "
+            f"{self.coef.size:,} coefficients are non-zero",
             [
                 settings(({} if np.isnan(self.alpha) else {"alpha": self.alpha}) | self.params),
                 f"objective {cell(self.objective)}; {proof(self.gap, model.tol)}",
@@ -88,7 +117,10 @@ class Fit(Result):
 
     def _figures(self, columns: Indices) -> dict[str, list[Any]]:
         """What to print for the intercept and for each of these columns."""
-        return {"coef": [self.intercept, *self.coef[columns]]}
+        if self.coef.ndim == 1:
+            return {"coef": [self.intercept, *self.coef[columns]]}
+        rows = zip(self._model.output_names, self.intercept, self.coef, strict=True)
+        return {name: [intercept, *coef[columns]] for name, intercept, coef in rows}
 
     def _coef_near(self, alpha: float) -> Floats:
         return self.coef

@@ -7,11 +7,16 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats, Indices
+from fastsparse._design.stacked import stacked
 from fastsparse._inputs.features import Features, require_aligned
 from fastsparse._inputs.matrix import MatrixLike
-from fastsparse._inputs.values import per_row
+from fastsparse._inputs.response import read_offset
 from fastsparse._results.storage import storable
+from fastsparse._solvers.families import FAMILIES, GAUSSIAN, Family
 from fastsparse._team import Team
+
+for _family in FAMILIES:
+    storable(_family)
 
 
 @storable
@@ -25,6 +30,36 @@ class Model:
     n_rows: int
     has_offset: bool
     tol: float
+    family: Family = GAUSSIAN
+
+    @property
+    def title(self) -> str:
+        least_squares = self.family.is_least_squares
+        return self.estimator if least_squares else f"{self.family.name} {self.estimator}"
+
+    @property
+    def n_coefs(self) -> int:
+        return self.family.n_outputs * self.features.count
+
+    @property
+    def output_names(self) -> list[str]:
+        """For a family with several outputs."""
+        classes = self.family.classes
+        if classes is None:
+            return [f"y{k}" for k in range(self.family.n_outputs)]
+        return [str(name) for name in classes]
+
+    def label(self, index: int) -> str:
+        """The name of a coefficient, numbered as in a path's `coefs`."""
+        output, column = divmod(index, self.features.count)
+        name = self.features.label(column)
+        return f"{name} ({self.output_names[output]})" if self.family.shape else name
+
+    def split_row(self, coef: Floats, intercept: Any) -> tuple[Floats, Any]:
+        """A Fit's coef and intercept, from one row of a path's."""
+        if self.family.shape:
+            return coef.reshape(self.family.n_outputs, -1), intercept.copy()
+        return coef, float(intercept)
 
     def predict_linear(
         self, X: MatrixLike, offset: ArrayLike | None, columns: Indices, coefs: Floats,
@@ -39,8 +74,8 @@ class Model:
         require_aligned(X, offset=offset)
         with Team() as team:
             matrix.check(team)
-            predictions = matrix.predict(columns, coefs, team)
+            predictions = stacked(matrix, self.family.shape).predict(columns, coefs, team)
         predictions += intercepts
         if offset is not None:
-            predictions += per_row("offset", offset, matrix.shape[0])[:, None]
+            predictions += read_offset(offset, matrix.shape[0], self.family)[:, None]
         return predictions

@@ -2,11 +2,12 @@
 
 import operator
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from fastsparse._arrays import Floats, Indices, Mask
@@ -35,7 +36,8 @@ class Path(Result):
     alphas : array of shape (m,)
         The penalties, in decreasing order.
     coefs : CSR array of shape (m, p)
-        A row of coefficients for each model. For ridge, a NumPy array.
+        A row of coefficients for each model. For ridge, a NumPy array. With K classes or responses,
+        of shape (m, K * p): each row is a Fit's `coef`, flattened.
     intercepts, objectives, gaps, n_iter : arrays of shape (m,)
         As in `Fit`.
     losses : array of shape (m,)
@@ -85,6 +87,21 @@ class Path(Result):
         """A name for each coefficient, if X had names."""
         return self._model.features.names
 
+    @property
+    def family(self) -> str:
+        """The kind of response."""
+        return self._model.family.name
+
+    @property
+    def classes(self) -> NDArray[Any] | None:
+        """As in `Fit`."""
+        return copy(self._model.family.classes)
+
+    @property
+    def saturated(self) -> bool:
+        """Whether the last model has all but separated the classes, which ends a default grid."""
+        return bool(self._model.family.saturates(self.losses)[-1])
+
     def __len__(self) -> int:
         return len(self.alphas)
 
@@ -102,8 +119,8 @@ class Path(Result):
             entries = slice(*self.coefs.indptr[i : i + 2])
             coef = np.zeros(self.coefs.shape[1])
             coef[self.coefs.indices[entries]] = self.coefs.data[entries]
-        numbers = self.intercepts[i], self.alphas[i], self.objectives[i], self.gaps[i]
-        intercept, alpha, objective, gap = map(float, numbers)
+        coef, intercept = self._model.split_row(coef, self.intercepts[i])
+        alpha, objective, gap = map(float, (self.alphas[i], self.objectives[i], self.gaps[i]))
         return Fit(coef, intercept, alpha, objective, gap, int(self.n_iter[i]), self._model)
 
     def predict_linear(self, X: MatrixLike, *, offset: ArrayLike | None = None) -> Floats:
@@ -111,14 +128,22 @@ class Path(Result):
         return self._model.predict_linear(X, offset, *self._used_coefs(), self.intercepts)
 
     def predict(self, X: MatrixLike, *, offset: ArrayLike | None = None) -> Floats:
-        """The mean response for each row of X, with a column for each model."""
-        return self.predict_linear(X, offset=offset)
+        """The mean response for each row of X, with a column for each model.
+
+        With K classes or responses, its shape is (n, m, K).
+        """
+        return self._model.family.mean(self.predict_linear(X, offset=offset))
+
+    def classify(self, X: MatrixLike, *, offset: ArrayLike | None = None) -> NDArray[Any]:
+        """`Fit.classify`, with a column for each model."""
+        return self._model.family.classify(self.predict_linear(X, offset=offset))
 
     def select(self, criterion: str = "bic", *, sigma: float | None = None) -> Fit:
         """The model with the least information criterion.
 
         Each criterion is ``RSS / sigma**2`` plus a price for `df`. If `sigma` is neither given nor
-        estimated, the first term is ``n log(RSS / n)``, and ``"cp"`` is refused.
+        estimated, the first term is ``n log(RSS / n)``, and ``"cp"`` is refused. For classes
+        and counts, it is the deviance.
 
         Parameters
         ----------
@@ -141,8 +166,10 @@ class Path(Result):
             variance = number(strict=True)("sigma", sigma) ** 2
         else:
             variance = None if self._variance is None else resolved(self._variance)
-        n, p = self._model.n_rows, self._model.features.count
-        return self[scores(criterion, self.losses, self.df, n, p, variance).argmin()]
+        family, p = self._model.family, self._model.n_coefs
+        per_row = family.n_outputs if family.has_scale else 1  # each response is an observation
+        n, losses = per_row * self._model.n_rows, self.losses / per_row
+        return self[scores(criterion, losses, self.df, n, p, variance).argmin()]
 
     def plot(self, ax: "Axes | None" = None, *, labels: int = 10) -> "Axes":
         """Draw each coefficient along the path.
@@ -159,7 +186,7 @@ class Path(Result):
         matplotlib Axes
         """
         used, coefs = self._used_coefs()
-        name, labels = self._model.features.label, count(0)("labels", labels)
+        name, labels = self._model.label, count(0)("labels", labels)
         return draw_path(ax, self._scale(), coefs, lambda j: name(used[j]), labels)
 
     def _used_coefs(self) -> tuple[Indices, Floats]:
@@ -183,10 +210,11 @@ class Path(Result):
     def _describe(self, what: str) -> tuple[str, list[str]]:
         model = self._model
         title = (
-            f"{model.estimator} {what} on {model.n_rows:,} rows and {model.features.count:,} "
+            f"{model.title} {what} on {model.n_rows:,} rows and {model.features.count:,} "
             f"columns: {len(self)} models"
         )
-        return title, [settings(self.params), proof(self.gaps.max(), model.tol)]
+        ending = "saturated: the last model explains over 99.9% of the deviance" * self.saturated
+        return title, [settings(self.params), proof(self.gaps.max(), model.tol), ending]
 
     def _summary(self) -> Summary:
         shown = np.unique(np.linspace(0, len(self) - 1, PRINTED_MODELS).round().astype(np.intp))

@@ -28,7 +28,9 @@ class Split:
 
 def take_rows(data: Observations, rows: Indices) -> Observations:
     weights = None if data.weights is None else data.weights[rows]
-    return replace(data, matrix=data.matrix.take_rows(rows), y=data.y[rows], weights=weights)
+    offset = None if data.offset is None else data.offset[rows]
+    matrix = data.matrix.take_rows(rows)
+    return replace(data, matrix=matrix, y=data.y[rows], weights=weights, offset=offset)
 
 
 class WeightedFolds:

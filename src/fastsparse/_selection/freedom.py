@@ -28,8 +28,10 @@ def can_estimate_noise(n: int, p: int) -> bool:
     return n > ROWS_PER_COLUMN * p and p <= MOST_COLUMNS
 
 
-def noise_variance(problem: Problem, team: Team) -> Deferred[float] | None:
+def noise_variance(problem: Problem, team: Team) -> float | Deferred[float] | None:
     """RSS / (n - rank) of least squares on all columns, if n is well above p."""
+    if not problem.family.is_least_squares:
+        return None if problem.family.has_scale else 1.0
     if not can_estimate_noise(problem.data.n_rows, problem.n_features):
         return None
     return Deferred(partial(_residual_variance, _sums(problem.data, team), problem.fit_intercept))
@@ -57,17 +59,19 @@ def degrees_of_freedom(
     """The trace of ∂ŷ/∂y without the intercept, or None if that is the number of non-zeros.
 
     On the non-zeros that are not at a bound, with Gram matrix G and ridge terms D, it is
-    tr G(G + D)⁻¹. A refit has D = 0, and a relaxed fit lies between the two.
+    tr G(G + D)⁻¹. A refit has D = 0, and a relaxed fit lies between the two. Other families count
+    those non-zeros.
     """
     bounded = np.isfinite(penalty.lower).any() or np.isfinite(penalty.upper).any()
-    if (penalty.l1_ratio == 1 and not bounded) or not len(solutions.indices):
+    counted = penalty.l1_ratio == 1 or not problem.family.is_least_squares
+    if (counted and not bounded) or not len(solutions.indices):
         return None
     models = solutions.expanded()
     columns, coefs = models.columns, models.coefs
     free = (
         (coefs != 0) & (coefs > at(penalty.lower, columns)) & (coefs < at(penalty.upper, columns))
     )
-    if penalty.l1_ratio == 1:
+    if counted:
         return free.sum(axis=1, dtype=float)
 
     data = problem.data.take_columns(columns)

@@ -9,7 +9,9 @@ from fastsparse._results.assemble import as_path
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
 from fastsparse._selection.estimator import Estimator
+from fastsparse._selection.family_metrics import scoring_for
 from fastsparse._selection.freedom import can_estimate_noise, noise_variance
+from fastsparse._selection.metrics import Scoring
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.path import prefers_sums, solve_path, solve_paths
 from fastsparse._solvers.penalties import Penalty
@@ -32,7 +34,11 @@ class Penalised(Estimator[Solutions]):
 
     def prefers_sums(self, data: Observations) -> bool:
         # If the noise's variance is to be had, it needs the sums anyway.
-        return prefers_sums(data, len(self.grid)) or can_estimate_noise(*data.matrix.shape)
+        needed = data.family.is_least_squares and can_estimate_noise(*data.matrix.shape)
+        return needed or prefers_sums(data, len(self.grid))
+
+    def scoring(self) -> Scoring:
+        return scoring_for(self.model.family)
 
     def solve(self, problem: Problem) -> Solutions:
         return solve_path(problem, self.penalty, self.grid, self.effort, self.team)

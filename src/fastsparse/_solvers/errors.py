@@ -4,6 +4,7 @@ import numpy as np
 
 from fastsparse._arrays import Floats
 from fastsparse._design.dense import DenseMatrix
+from fastsparse._design.stacked import stacked
 from fastsparse._design.sums import Sums
 from fastsparse._solvers.problem import Observations, Stretch
 from fastsparse._team import Team
@@ -11,13 +12,16 @@ from fastsparse._team import Team
 
 def linear_predictions(data: Observations, models: Stretch, team: Team) -> Floats:
     """A column for each model."""
-    return data.matrix.predict(models.columns, models.coefs, team) + models.intercepts
+    matrix = stacked(data.matrix, data.family.shape)
+    linear = matrix.predict(models.columns, models.coefs, team) + models.intercepts
+    return linear if data.offset is None else linear + data.offset[:, None]
 
 
 def mean_squared_errors(data: Observations | Sums, models: Stretch, team: Team) -> Floats:
+    """For a family other than least squares, the mean deviances."""
     if isinstance(data, Observations):
-        errors = linear_predictions(data, models, team) - data.y[:, None]
-        return np.einsum("i,ij,ij->j", data.unit_weights(), errors, errors)
+        deviances = data.family.deviance(data.y[:, None], linear_predictions(data, models, team))
+        return np.einsum("i,ij->j", data.unit_weights(), deviances)
     # An error is [x, y]·v + intercept, for v = [coef, -1]: its variance plus its squared mean.
     columns = np.append(models.columns, len(data.anchors) - 1)
     v = np.column_stack([models.coefs, np.full(len(models.coefs), -1.0)])

@@ -6,13 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from fastsparse._arrays import Floats
+from fastsparse._design.stacked import stacked
 from fastsparse._design.sums import Sums
 from fastsparse._solvers.grid import DefaultGrid
+from fastsparse._solvers.likelihood import LikelihoodSet
 from fastsparse._solvers.penalties import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
 from fastsparse._solvers.run import Run
 from fastsparse._solvers.screening import scan_together
-from fastsparse._solvers.working_set import GatheredSet, SummedSet
+from fastsparse._solvers.working_set import GatheredSet, ScreenedSet, SummedSet
 from fastsparse._team import Team
 
 # The whole Gram matrix is formed for this many columns, plus some for each model to be fitted:
@@ -24,7 +26,7 @@ def prefers_sums(data: Observations, n_models: int) -> bool:
     """Whether one pass for the whole Gram matrix beats screening."""
     n, p = data.matrix.shape
     worthwhile = min(SUMMED_COLUMNS + SUMMED_COLUMNS_PER_MODEL * n_models, MOST_SUMMED_COLUMNS)
-    return p <= SUMMED_COLUMNS or p <= min(n, worthwhile)
+    return data.family.is_least_squares and (p <= SUMMED_COLUMNS or p <= min(n, worthwhile))
 
 
 def summarise(problem: Problem, n_models: int, team: Team) -> Problem:
@@ -38,7 +40,13 @@ def summarise(problem: Problem, n_models: int, team: Team) -> Problem:
 def solve_path(
     problem: Problem, penalty: Penalty, grid: Floats | DefaultGrid, effort: Effort, team: Team
 ) -> Solutions:
-    return solve_paths([summarise(problem, len(grid), team)], penalty, grid, effort, team)[0]
+    """Solve one problem. A default grid ends at the first model that saturates."""
+    solutions = solve_paths([summarise(problem, len(grid), team)], penalty, grid, effort, team)[0]
+    if isinstance(grid, DefaultGrid) and len(solutions.alphas):
+        saturated = problem.family.saturates(solutions.reports[:, 0])
+        if saturated.any():
+            return solutions.head(int(saturated.argmax()) + 1)
+    return solutions
 
 
 def solve_paths(
@@ -56,10 +64,11 @@ def solve_paths(
         rows[0].matrix.survey(team)
     penalties = [penalty] * len(problems)
     if problems[0].standardize:
-        penalties = [penalty.standardized(scales) for scales in _column_scales(sums, rows, team)]
+        scales = np.tile(_column_scales(sums, rows, team), problems[0].family.n_outputs)
+        penalties = [penalty.standardized(own) for own in scales]
     if rows:
         sets = [
-            GatheredSet(data, fit_intercept, own, effort, team)
+            screened_set(data, fit_intercept, own, len(grid), effort, team)
             for data, own in zip(rows, penalties, strict=True)
         ]
         return _solve_screened(rows[0], sets, grid, team)
@@ -96,10 +105,19 @@ def _solve_summed(working_set: SummedSet, grid: Floats | DefaultGrid) -> Solutio
     return stretch.compressed()
 
 
+def screened_set(
+    data: Observations, fit_intercept: bool, penalty: Penalty, n_alphas: int, effort: Effort,
+    team: Team,
+) -> ScreenedSet:  # fmt: skip
+    if data.family.is_least_squares:
+        return GatheredSet(data, fit_intercept, penalty, effort, team)
+    return LikelihoodSet(data, fit_intercept, penalty, effort, team, n_alphas)
+
+
 def _solve_screened(
-    data: Observations, sets: list[GatheredSet], grid: Floats | DefaultGrid, team: Team
+    data: Observations, sets: list[ScreenedSet], grid: Floats | DefaultGrid, team: Team
 ) -> list[Solutions]:
-    matrix = data.matrix
+    matrix = stacked(data.matrix, data.family.shape)
     runs = [Run(matrix, working_set, grid) for working_set in sets]
     while going := [run for run in runs if not run.finished]:
         work = matrix.pass_work * len(going) / 4

@@ -25,6 +25,10 @@ class Penalty(ABC):
         """The same penalty on coefficients times these scales."""
 
     @abstractmethod
+    def stacked(self, n_outputs: int) -> Self:
+        """The same penalty on each output's coefficients, laid one output after another."""
+
+    @abstractmethod
     def on(self, columns: Indices) -> kernels.Penalty:
         """The compiled penalty on a working set."""
 
@@ -57,6 +61,10 @@ class ElasticNet(Penalty):
 
     def standardized(self, scales: Floats) -> Self:
         return replace(self, scales=scales)
+
+    def stacked(self, n_outputs: int) -> Self:
+        arrays = {name: v for name, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, **{name: np.tile(v, n_outputs) for name, v in arrays.items()})
 
     def terms(self, columns: Indices) -> Floats:
         """The weights of |b| and of b²/2, and the lower and upper bounds."""

@@ -10,6 +10,7 @@ from fastsparse._arrays import Floats, Indices
 from fastsparse._design.matrix import Matrix
 from fastsparse._design.sums import Sums
 from fastsparse._kernels.sparse import compress
+from fastsparse._solvers.families import GAUSSIAN, Family
 from fastsparse._team import Team
 
 
@@ -20,6 +21,8 @@ class Observations:
     matrix: Matrix
     y: Floats
     weights: Floats | None  # non-negative, on any scale; None for equal weights
+    family: Family = GAUSSIAN
+    offset: Floats | None = None  # least squares has its offset taken out of y instead
 
     @property
     def n_rows(self) -> int:
@@ -46,6 +49,10 @@ class Problem:
     data: Observations | Sums
     fit_intercept: bool
     standardize: bool
+
+    @property
+    def family(self) -> Family:
+        return self.data.family if isinstance(self.data, Observations) else GAUSSIAN
 
     @property
     def n_features(self) -> int:
@@ -112,6 +119,13 @@ class Solutions:
     values: Floats
     intercepts: Floats
     reports: Floats  # as in a Stretch
+
+    def head(self, count: int) -> "Solutions":
+        used = self.sizes[:count].sum()
+        return Solutions(
+            self.alphas[:count], self.sizes[:count], self.indices[:used], self.values[:used],
+            self.intercepts[:count], self.reports[:count],
+        )  # fmt: skip
 
     def expanded(self) -> Stretch:
         """With dense coefficients, on the columns that any of them uses."""

@@ -1,4 +1,4 @@
-"""The relaxed lasso: part of the way from each solution to least squares on its support."""
+"""The relaxed lasso: part of the way from each solution to an unpenalised fit on its support."""
 
 from dataclasses import replace
 
@@ -6,9 +6,10 @@ import numpy as np
 
 from fastsparse._design.sums import Sums
 from fastsparse._kernels import penalties as kernels
+from fastsparse._solvers.path import screened_set
 from fastsparse._solvers.penalties import ElasticNet
 from fastsparse._solvers.problem import Effort, Problem, Solutions, Stretch
-from fastsparse._solvers.working_set import GatheredSet, SummedSet, WorkingSet
+from fastsparse._solvers.working_set import SummedSet, WorkingSet
 from fastsparse._team import Team
 
 
@@ -46,7 +47,9 @@ def _refit(
         sums = problem.data.take_columns(lasso.columns)
         working_set = SummedSet(sums, problem.fit_intercept, penalty, effort, team)
     else:
-        working_set = GatheredSet(problem.data, problem.fit_intercept, penalty, effort, team)
+        working_set = screened_set(
+            problem.data, problem.fit_intercept, penalty, len(lasso.alphas), effort, team
+        )
         working_set.admit(lasso.columns)
     terms, supports = penalty.terms(lasso.columns), lasso.coefs != 0
     refits: list[Stretch] = []

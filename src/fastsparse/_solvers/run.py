@@ -3,12 +3,12 @@
 import numpy as np
 
 from fastsparse._arrays import Estimates, Floats, Indices, Mask
-from fastsparse._design.matrix import Matrix
+from fastsparse._design.matrix import Scannable
 from fastsparse._kernels.solver import ROUNDING_FLOOR
 from fastsparse._solvers.grid import DefaultGrid, add_waypoints
 from fastsparse._solvers.problem import Solutions, Stretch
 from fastsparse._solvers.screening import Gradient, Scan, Screen
-from fastsparse._solvers.working_set import GatheredSet
+from fastsparse._solvers.working_set import ScreenedSet
 
 # A stretch goes as far as the forecast has a budget of columns enter: as many as cost one pass,
 # within limits, plus a share of the support. Longer ones need fewer passes, but forecast worse.
@@ -33,7 +33,7 @@ class Run:
     """Alternates `advance`, which returns residuals to scan, and `review` of their scan."""
 
     def __init__(
-        self, matrix: Matrix, working_set: GatheredSet, grid: Floats | DefaultGrid
+        self, matrix: Scannable, working_set: ScreenedSet, grid: Floats | DefaultGrid
     ) -> None:
         self._matrix, self._set, self._grid = matrix, working_set, grid
         self._effort = working_set.effort

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from fastsparse._arrays import Estimates, Floats, Indices
-from fastsparse._design.matrix import Matrix
+from fastsparse._design.matrix import Scannable
 from fastsparse._kernels import screening as kernels
 from fastsparse._solvers.penalties import Penalty
 from fastsparse._team import Team
@@ -37,7 +37,7 @@ class Gradient:
     estimates: Estimates
 
 
-def scan_together(matrix: Matrix, batches: Sequence[Floats], team: Team) -> list[Scan]:
+def scan_together(matrix: Scannable, batches: Sequence[Floats], team: Team) -> list[Scan]:
     """One pass over X for any number of batches of residuals."""
     directions = np.concatenate(batches)
     lengths = np.sqrt(np.einsum("ij,ij->i", directions, directions))
@@ -54,7 +54,7 @@ def scan_together(matrix: Matrix, batches: Sequence[Floats], team: Team) -> list
 class Screen:
     """Compares gradients with a penalty's thresholds. `_kernels/screening.pyx` has the rule."""
 
-    def __init__(self, matrix: Matrix, penalty: Penalty, team: Team) -> None:
+    def __init__(self, matrix: Scannable, penalty: Penalty, team: Team) -> None:
         self._matrix, self._team = matrix, team
         self._survey = matrix.survey(team)
         up, down = penalty.reciprocal_thresholds()

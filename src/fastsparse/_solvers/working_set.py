@@ -1,4 +1,4 @@
-"""Least squares restricted to a working set of columns, with the solver's state between calls."""
+"""A loss restricted to a working set of columns, with the solver's state between calls."""
 
 from abc import ABC, abstractmethod
 from copy import copy
@@ -42,6 +42,9 @@ class WorkingSet(ABC):
     @abstractmethod
     def intercepts(self, coefs: Floats) -> Floats: ...
 
+    def solver(self, penalty: CompiledPenalty) -> Solver:
+        return Solver(self.quadratic(), penalty, self.factor, self.coef, self.meter)
+
     def patience(self) -> float:
         """The work after which `solve` should give way, so that a better form can take over."""
         return np.inf
@@ -84,11 +87,10 @@ class WorkingSet(ABC):
         reports: Floats,
     ) -> int:
         """Fill in rows of coefs and reports, and return how many."""
-        quadratic, limit = self.quadratic(), self.effort.max_features
-        compiled = penalty or self.penalty.on(self.columns)
-        return Solver(quadratic, compiled, self.factor, self.coef, self.meter).follow(
+        limit = self.effort.max_features
+        return self.solver(penalty or self.penalty.on(self.columns)).follow(
             alphas, tols, self.earlier, self.earlier_alpha, self.alpha, self.effort.max_iter,
-            quadratic.size if limit is None else limit, self.meter.work + self.patience(),
+            len(self.columns) if limit is None else limit, self.meter.work + self.patience(),
             coefs, reports,
         )  # fmt: skip
 
@@ -112,31 +114,33 @@ class SummedSet(WorkingSet):
         return self._means[-1] - (coefs * self._means[:-1]).sum(axis=1)
 
 
-class GatheredSet(WorkingSet):
-    """Columns copied from X as screening admits them, with their Gram matrix while that pays."""
+class ScreenedSet(WorkingSet):
+    """Columns copied from X as screening admits them, with their Gram matrix while that pays.
+
+    With several outputs, member k * p + j is the coefficient of column j for output k.
+    """
+
+    null_loss: float
+    held = 0  # the first members, which the Gram matrix covers so far
 
     def __init__(
         self, data: Observations, fit_intercept: bool, penalty: Penalty, effort: Effort, team: Team
     ) -> None:
         super().__init__(np.empty(0, np.intp), penalty, effort, team)
-        weights = data.unit_weights()
-        self.gathered = data.matrix.gather(weights, fit_intercept)
-        y, self._y_mean = data.y, 0.0
-        if fit_intercept:
-            anchor = y[weights.argmax()]  # makes a constant y exactly 0
-            offset = (weights * (y - anchor)).sum()
-            y, self._y_mean = (y - anchor) - offset, anchor + offset
-        self._y = y * self.gathered.roots
-        self.null_loss = float((self._y * self._y).sum()) / 2
+        self.gathered = data.matrix.gather(data.unit_weights(), fit_intercept)
+        self.n_features = data.matrix.shape[1]
+        self.largest_size = self.n_features * data.family.n_outputs
         self._gram = aligned_zeros(0, 0)
-        self._linear: Floats = np.empty(0)  # for the columns that the Gram matrix holds so far
         self._needs_gram = False
-        self._n_features = data.matrix.shape[1]
-        self._gather_work = 10 * data.matrix.pass_work / self._n_features + 1e5
+        self._gather_work = 10 * data.matrix.pass_work / self.n_features + 1e5
+
+    @abstractmethod
+    def residuals(self, coefs: Floats) -> Floats:
+        """The vectors r, a row for each solution, whose X'r are the gradients of all columns."""
 
     def admit(self, columns: Indices) -> None:
         if len(columns):
-            self.gathered.append(columns, self.team)
+            self.gathered.append(columns % self.n_features, self.team)
             self.columns = np.concatenate([self.columns, columns])
             zeros = np.zeros(len(columns))
             self.coef = np.concatenate([self.coef, zeros])
@@ -152,18 +156,8 @@ class GatheredSet(WorkingSet):
         )
         if self.factor is not None:
             self.factor.renumber(kept)
-            held = kept[kept < len(self._linear)]
-            keep_rows(self._gram, held, True)
-            self._linear = self._linear[held]
-
-    def residuals(self, coefs: Floats) -> Floats:
-        """The vectors r, a row for each solution, whose X'r are the gradients of all columns."""
-        residuals = self.gathered.residuals(self._y, coefs, self.team)
-        residuals *= self.gathered.roots
-        return residuals
-
-    def intercepts(self, coefs: Floats) -> Floats:
-        return self._y_mean - (coefs * self.gathered.means).sum(axis=1)
+            self.held = int(kept.searchsorted(self.held))
+            keep_rows(self._gram, kept[: self.held], True)
 
     def column_work(self) -> float:
         """About what one more member would cost over a stretch."""
@@ -175,31 +169,76 @@ class GatheredSet(WorkingSet):
         cheap = size <= SMALL_GRAM or size**2 <= GRAM_PREFERENCE * self.gathered.pass_work
         return size <= LARGEST_GRAM and (cheap or self._needs_gram)
 
-    def _forget_gram(self) -> None:
-        self._gram, self._linear, self.factor = aligned_zeros(0, 0), np.empty(0), None
-
-    def quadratic(self) -> Quadratic:
+    def _gram_storage(self) -> Floats | None:
+        """Room for the Gram matrix, with what is held of it; or None if it would not pay."""
         if not self._uses_gram():
-            self._forget_gram()
-            return self.gathered.quadratic(self._y)
-        size, held = len(self.columns), len(self._linear)
+            self._gram, self.held, self.factor = aligned_zeros(0, 0), 0, None
+            return None
+        size, held = len(self.columns), self.held
         self.factor = self.factor or Factor()
         if size > len(self._gram):
-            capacity = min(int(size * GROWTH) + 32, self._n_features)
+            capacity = min(int(size * GROWTH) + 32, self.largest_size)
             grown = aligned_zeros(capacity, capacity)
             grown[:held, :held] = self._gram[:held, :held]
             self._gram = grown
-        if size > held:
-            self.gathered.extend_gram(self._gram, held, self.team)
-            linear = self.gathered.quadratic(self._y, held).gradient_at(np.zeros(size - held))
-            self._linear = np.concatenate([self._linear, linear])
-        return GramQuadratic(self._gram[:size, :size], self._linear, 2 * self.null_loss)
+        return self._gram
 
     def patience(self) -> float:
         size = len(self.columns)
         if self.factor is not None or size > LARGEST_GRAM:
             return np.inf
         return self.gathered.gram_work() + size**3 / 12 + 100 * size**2
+
+    def solve(
+        self, alphas: Floats, tols: Floats, penalty: CompiledPenalty | None = None
+    ) -> Stretch:
+        stretch = super().solve(alphas, tols, penalty)
+        if len(stretch.alphas):
+            return stretch
+        # One alpha has cost more without a Gram matrix than forming and factoring one would.
+        self._needs_gram = True
+        self.restart(self.coef)
+        return super().solve(alphas, tols, penalty)
+
+
+class GatheredSet(ScreenedSet):
+    """Least squares on screened columns."""
+
+    def __init__(
+        self, data: Observations, fit_intercept: bool, penalty: Penalty, effort: Effort, team: Team
+    ) -> None:
+        super().__init__(data, fit_intercept, penalty, effort, team)
+        y, self._y_mean, weights = data.y, 0.0, self.gathered.weights
+        if fit_intercept:
+            anchor = y[weights.argmax()]  # makes a constant y exactly 0
+            offset = (weights * (y - anchor)).sum()
+            y, self._y_mean = (y - anchor) - offset, anchor + offset
+        self._y = y * self.gathered.roots
+        self.null_loss = float((self._y * self._y).sum()) / 2
+        self._linear: Floats = np.empty(0)  # for the members that are held
+
+    def keep(self, kept: Indices) -> None:
+        super().keep(kept)
+        self._linear = self._linear[kept[: self.held]]
+
+    def residuals(self, coefs: Floats) -> Floats:
+        residuals = self.gathered.residuals(self._y, coefs, self.team)
+        residuals *= self.gathered.roots
+        return residuals
+
+    def intercepts(self, coefs: Floats) -> Floats:
+        return self._y_mean - (coefs * self.gathered.means).sum(axis=1)
+
+    def quadratic(self) -> Quadratic:
+        gram = self._gram_storage()
+        if gram is None:
+            return self.gathered.quadratic(self._y)
+        size, held = len(self.columns), self.held
+        if size > held:
+            self.gathered.extend_gram(gram, held, self.team)
+            linear = self.gathered.quadratic(self._y, held).gradient_at(np.zeros(size - held))
+            self._linear, self.held = np.concatenate([self._linear[:held], linear]), size
+        return GramQuadratic(gram[:size, :size], self._linear[:size], 2 * self.null_loss)
 
     def _follow(
         self,
@@ -213,14 +252,7 @@ class GatheredSet(WorkingSet):
         strands = min(threads, len(alphas), MOST_STRANDS)
         plain = penalty is None and self.effort.max_features is None
         if strands > 1 and plain and not self._uses_gram():
-            solved = self._follow_in_strands(strands, alphas, tols, coefs, reports)
-        else:
-            solved = super()._follow(alphas, tols, penalty, coefs, reports)
-        if solved:
-            return solved
-        # One alpha has cost more without a Gram matrix than forming and factoring one would.
-        self._needs_gram = True
-        self.restart(self.coef)
+            return self._follow_in_strands(strands, alphas, tols, coefs, reports)
         return super()._follow(alphas, tols, penalty, coefs, reports)
 
     def _follow_in_strands(
@@ -237,7 +269,7 @@ class GatheredSet(WorkingSet):
             )
             return first + count * solved
 
-        self._forget_gram()
+        self._gram_storage()  # which frees it, and the factor
         solved = min(len(alphas), *self.team.map(follow, range(count), np.inf))
         if solved:
             self.earlier[:] = coefs[solved - 2] if solved > 1 else self.coef

@@ -1,0 +1,56 @@
+"""X repeated down a diagonal, which is how screening sees a model with several outputs."""
+
+import numpy as np
+
+from fastsparse._arrays import Estimates, Floats, Indices
+from fastsparse._design.matrix import Matrix, Scannable, Survey
+from fastsparse._team import Team
+
+
+class Stacked(Scannable):
+    """Its column k * p + j is X's column j, in the rows of output k. X itself is read only once."""
+
+    def __init__(self, matrix: Matrix, n_outputs: int) -> None:
+        self._matrix, self._n_outputs = matrix, n_outputs
+        self._n, self._p = matrix.shape
+        self.shape = n_outputs * self._n, n_outputs * self._p
+
+    @property
+    def pass_work(self) -> float:
+        return self._n_outputs * self._matrix.pass_work
+
+    @property
+    def scan_work(self) -> float:
+        return self._n_outputs * self._matrix.scan_work
+
+    def survey(self, team: Team) -> Survey:
+        survey = self._matrix.survey(team)
+        return Survey(*(np.tile(part, self._n_outputs) for part in (survey.units, survey.slack)))
+
+    def estimate(self, residuals: Floats, team: Team) -> Estimates:
+        return self._matrix.estimate(residuals.reshape(-1, self._n), team).reshape(
+            -1, self.shape[1]
+        )
+
+    def correlate(self, residuals: Floats, columns: Indices, team: Team) -> Floats:
+        outputs, columns = np.divmod(columns, self._p)
+        by_output = residuals.reshape(len(residuals), -1, self._n)
+        out = np.empty((len(residuals), len(columns)))
+        for k in np.unique(outputs):
+            own, lanes = outputs == k, np.ascontiguousarray(by_output[:, k])
+            out[:, own] = self._matrix.correlate(lanes, columns[own], team)
+        return out
+
+    def predict(self, columns: Indices, coefs: Floats, team: Team) -> Floats:
+        """As `Matrix.predict`, with the outputs on a last axis."""
+        outputs, columns = np.divmod(columns, self._p)
+        used, positions = np.unique(columns, return_inverse=True)
+        by_output = np.zeros((len(coefs), self._n_outputs, len(used)))
+        by_output[:, outputs, positions] = coefs
+        rows = by_output.reshape(len(coefs) * self._n_outputs, len(used))
+        return self._matrix.predict(used, rows, team).reshape(self._n, -1, self._n_outputs)
+
+
+def stacked(matrix: Matrix, shape: tuple[int, ...]) -> Matrix | Stacked:
+    """X, for a model whose linear predictor has this shape in each row."""
+    return Stacked(matrix, *shape) if shape else matrix

@@ -1,0 +1,30 @@
+cdef class Weights:
+    cdef Py_ssize_t n, n_outputs
+    cdef double* variance
+    cdef double* coupling
+    cdef double* pooled
+    cdef object memory
+
+    cdef void between(
+        self, Py_ssize_t k, Py_ssize_t m, Py_ssize_t first, Py_ssize_t count, double* out
+    ) noexcept nogil
+    cdef void multiply(self, const double* vectors, double* out) noexcept nogil
+
+
+cdef class Columns:
+    cdef readonly Py_ssize_t size
+    cdef Py_ssize_t n
+    cdef const Py_ssize_t[::1] outputs
+    cdef double pass_work, gram_work
+
+    cdef double dot(self, Py_ssize_t j, const double* vector) noexcept nogil
+    cdef double weighted_dot(
+        self, Py_ssize_t j, const double* weights, const double* vector
+    ) noexcept nogil
+    cdef double weighted_square(self, Py_ssize_t j, const double* weights) noexcept nogil
+    cdef void add(self, Py_ssize_t j, double scale, double* vector) noexcept nogil
+    cdef void add_weighted(
+        self, Py_ssize_t j, double scale, const double* weights, double* vector
+    ) noexcept nogil
+    cdef void add_all(self, const double* coef, double* vectors) noexcept nogil
+    cdef void correlate(self, const double* vectors, double* out) noexcept nogil

@@ -1,0 +1,311 @@
+"""Gathered columns under row weights that keep changing, as a likelihood's Hessian has them.
+
+Each column feeds one output. `vectors` are one output after another, each of n rows, where n
+includes the padding to a multiple of WIDTH.
+"""
+
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcpy, memset
+
+from fastsparse._kernels.vectors cimport (
+    WIDTH, add_products, aligned, dot, round_up, subtract_scaled
+)
+
+from functools import partial
+
+import numpy as np
+
+from fastsparse._kernels.sparse import transpose
+
+cdef enum:
+    DEPTH = 512  # rows of X in a panel
+    BAND = 16  # columns that are weighted together, and stay cached while the others stream past
+
+cdef double SPARSE_ENTRY_WORK = 5  # an indexed read costs about this many consecutive ones
+
+
+cdef class Weights:
+    """W: for each row, the matrix diag(variance) - coupling coupling' between the outputs."""
+
+    def __init__(self, Py_ssize_t n, Py_ssize_t n_outputs, bint coupled):
+        cdef double[::1] numbers = np.zeros((1 + coupled) * n_outputs * n + n + WIDTH)
+        self.memory, self.n, self.n_outputs = numbers, n, n_outputs
+        self.pooled = aligned(&numbers[0])
+        self.variance = self.pooled + n
+        self.coupling = self.variance + n_outputs * n if coupled else NULL
+
+    cdef void between(
+        self, Py_ssize_t k, Py_ssize_t m, Py_ssize_t first, Py_ssize_t count, double* out
+    ) noexcept nogil:
+        """W's entry for outputs k and m, in count rows from the first."""
+        cdef Py_ssize_t i, left = k * self.n + first, right = m * self.n + first
+        for i in range(count):
+            out[i] = self.variance[left + i] if k == m else 0
+        if self.coupling:
+            for i in range(count):
+                out[i] -= self.coupling[left + i] * self.coupling[right + i]
+
+    cdef void multiply(self, const double* vectors, double* out) noexcept nogil:
+        """out = W vectors."""
+        cdef Py_ssize_t k, i, n = self.n
+        for i in range(self.n_outputs * n):
+            out[i] = self.variance[i] * vectors[i]
+        if self.coupling:
+            memset(self.pooled, 0, n * sizeof(double))
+            for k in range(self.n_outputs):
+                for i in range(n):
+                    self.pooled[i] += self.coupling[k * n + i] * vectors[k * n + i]
+            for k in range(self.n_outputs):
+                for i in range(n):
+                    out[k * n + i] -= self.coupling[k * n + i] * self.pooled[i]
+
+
+cdef class Columns:
+    cdef double dot(self, Py_ssize_t j, const double* vector) noexcept nogil:
+        """Σ xⱼ vector."""
+
+    cdef double weighted_dot(
+        self, Py_ssize_t j, const double* weights, const double* vector
+    ) noexcept nogil:
+        """Σ xⱼ weights vector."""
+
+    cdef double weighted_square(self, Py_ssize_t j, const double* weights) noexcept nogil:
+        """Σ xⱼ² weights."""
+
+    cdef void add(self, Py_ssize_t j, double scale, double* vector) noexcept nogil:
+        """vector += scale xⱼ."""
+
+    cdef void add_weighted(
+        self, Py_ssize_t j, double scale, const double* weights, double* vector
+    ) noexcept nogil:
+        """vector += scale xⱼ weights."""
+
+    def gram_kernel(self, Weights weights, gram, Py_ssize_t first):
+        """A kernel for Team.split that fills X'WX between the columns from first on and the rest.
+
+        Returns the kernel, its count of items, and whether it fills the lower triangle.
+        """
+
+    cdef void add_all(self, const double* coef, double* vectors) noexcept nogil:
+        """vectors += X coef."""
+        cdef Py_ssize_t j
+        for j in range(self.size):
+            if coef[j] != 0:
+                self.add(j, coef[j], vectors + self.outputs[j] * self.n)
+
+    cdef void correlate(self, const double* vectors, double* out) noexcept nogil:
+        """out = X' vectors."""
+        cdef Py_ssize_t j
+        for j in range(self.size):
+            out[j] = self.dot(j, vectors + self.outputs[j] * self.n)
+
+
+cdef class PackedColumns(Columns):
+    """One column in each row of block."""
+
+    cdef const double[:, ::1] block
+
+    def __init__(self, const double[:, ::1] block, const Py_ssize_t[::1] outputs, double gram_work):
+        self.block, self.outputs = block, outputs
+        self.size, self.n = block.shape[0], block.shape[1]
+        self.pass_work, self.gram_work = self.size * self.n, gram_work
+
+    cdef double dot(self, Py_ssize_t j, const double* vector) noexcept nogil:
+        return dot(&self.block[j, 0], vector, self.n)
+
+    cdef double weighted_dot(
+        self, Py_ssize_t j, const double* weights, const double* vector
+    ) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef const double* x = &self.block[j, 0]
+        cdef double total = 0
+        for i in range(self.n):
+            total += x[i] * weights[i] * vector[i]
+        return total
+
+    cdef double weighted_square(self, Py_ssize_t j, const double* weights) noexcept nogil:
+        return self.weighted_dot(j, weights, &self.block[j, 0])
+
+    cdef void add(self, Py_ssize_t j, double scale, double* vector) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef const double* x = &self.block[j, 0]
+        for i in range(self.n):
+            vector[i] += scale * x[i]
+
+    cdef void add_weighted(
+        self, Py_ssize_t j, double scale, const double* weights, double* vector
+    ) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef const double* x = &self.block[j, 0]
+        for i in range(self.n):
+            vector[i] += scale * x[i] * weights[i]
+
+    cdef void add_all(self, const double* coef, double* vectors) noexcept nogil:
+        cdef Py_ssize_t j, k, held = 0, output = 0
+        cdef double[WIDTH] scales
+        cdef (const double*)[WIDTH] x
+        cdef Py_ssize_t[WIDTH] waiting
+        for j in range(self.size + 1):
+            if j < self.size and coef[j] == 0:
+                continue
+            if j == self.size or self.outputs[j] != output:
+                for k in range(held):
+                    self.add(waiting[k], coef[waiting[k]], vectors + output * self.n)
+                if j == self.size:
+                    break
+                held, output = 0, self.outputs[j]
+            waiting[held], scales[held], x[held] = j, -coef[j], &self.block[j, 0]
+            held += 1
+            if held == WIDTH:
+                subtract_scaled(vectors + output * self.n, scales, x, self.n)
+                held = 0
+
+    def gram_kernel(self, Weights weights, gram, Py_ssize_t first):
+        return partial(self.fill_lower, weights, gram, first), self.size - first, True
+
+    def fill_lower(
+        self, Weights weights, double[:, ::1] gram, Py_ssize_t first, Py_ssize_t start,
+        Py_ssize_t stop,
+    ):
+        """Rows first + start to first + stop, by the columns of one output m at a time."""
+        start, stop = first + start, first + stop
+        cdef Py_ssize_t depth = min(self.n, <Py_ssize_t>DEPTH), n_outputs = weights.n_outputs
+        cdef Py_ssize_t packed = stop if n_outputs > 1 else 0  # one output's are already adjacent
+        cdef double[::1] numbers = np.empty(
+            (BAND + n_outputs + packed) * depth + BAND * stop + WIDTH
+        )
+        cdef Py_ssize_t[::1] indices = np.empty(stop + BAND, np.intp)
+        cdef Py_ssize_t* rights = &indices[0]
+        cdef Py_ssize_t* lefts = &indices[stop]
+        cdef double* left = aligned(&numbers[0])
+        cdef double* between = left + BAND * depth
+        cdef double* right = between + n_outputs * depth
+        cdef double* products = right + packed * depth
+        cdef const double* x
+        cdef const double* w
+        cdef Py_ssize_t chunk, row, height, m, j, a, b, i, n_right, n_left, reach
+        with nogil:
+            for j in range(start, stop):
+                memset(&gram[j, 0], 0, (j + 1) * sizeof(double))
+            for chunk in range(n_outputs * ((self.n + depth - 1) // depth)):
+                row, m = chunk // n_outputs * depth, chunk % n_outputs
+                height, n_right, n_left, reach = min(depth, self.n - row), 0, 0, 0
+                for a in range(n_outputs):
+                    weights.between(a, m, row, height, between + a * depth)
+                for j in range(stop):
+                    if self.outputs[j] == m:
+                        if packed:
+                            memcpy(right + n_right * depth, &self.block[j, row], height * 8)
+                        rights[n_right] = j
+                        n_right += 1
+                for j in range(start, stop):
+                    if weights.coupling or self.outputs[j] == m:
+                        x, w = &self.block[j, row], between + self.outputs[j] * depth
+                        for i in range(height):
+                            left[n_left * depth + i] = x[i] * w[i]
+                        lefts[n_left] = j
+                        n_left += 1
+                    if n_left < BAND and j + 1 < stop:
+                        continue
+                    while reach < n_right and rights[reach] <= j:
+                        reach += 1
+                    memset(products, 0, n_left * reach * sizeof(double))
+                    add_products(
+                        left, depth, n_left, right if packed else &self.block[0, row],
+                        depth if packed else self.n, reach, height, products, reach,
+                        reach if packed else reach - n_left,
+                    )
+                    for a in range(n_left):
+                        for b in range(reach):
+                            if rights[b] > lefts[a]:
+                                break
+                            gram[lefts[a], rights[b]] += products[a * reach + b]
+                    n_left = 0
+
+
+cdef class CompressedColumns(Columns):
+    cdef const int64_t[::1] starts
+    cdef const int32_t[::1] rows
+    cdef const double[::1] values
+
+    def __init__(
+        self, const int64_t[::1] starts, const int32_t[::1] rows, const double[::1] values,
+        Py_ssize_t n, const Py_ssize_t[::1] outputs, double gram_work,
+    ):
+        self.starts, self.rows, self.values, self.outputs = starts, rows, values, outputs
+        self.size, self.n, self.gram_work = outputs.shape[0], round_up(n, WIDTH), gram_work
+        self.pass_work = SPARSE_ENTRY_WORK * (starts[self.size] + 4 * self.size)
+
+    cdef double dot(self, Py_ssize_t j, const double* vector) noexcept nogil:
+        cdef const int32_t* rows = &self.rows[0]
+        cdef const double* values = &self.values[0]
+        cdef Py_ssize_t k = self.starts[j], end = self.starts[j + 1]
+        cdef double first = 0, second = 0
+        while k + 1 < end:
+            first += values[k] * vector[rows[k]]
+            second += values[k + 1] * vector[rows[k + 1]]
+            k += 2
+        return first + second + (values[k] * vector[rows[k]] if k < end else 0)
+
+    cdef double weighted_dot(
+        self, Py_ssize_t j, const double* weights, const double* vector
+    ) noexcept nogil:
+        cdef Py_ssize_t k
+        cdef double total = 0
+        for k in range(self.starts[j], self.starts[j + 1]):
+            total += self.values[k] * weights[self.rows[k]] * vector[self.rows[k]]
+        return total
+
+    cdef double weighted_square(self, Py_ssize_t j, const double* weights) noexcept nogil:
+        cdef Py_ssize_t k
+        cdef double total = 0
+        for k in range(self.starts[j], self.starts[j + 1]):
+            total += self.values[k] * self.values[k] * weights[self.rows[k]]
+        return total
+
+    cdef void add(self, Py_ssize_t j, double scale, double* vector) noexcept nogil:
+        cdef const int32_t* rows = &self.rows[0]
+        cdef const double* values = &self.values[0]
+        cdef Py_ssize_t k
+        for k in range(self.starts[j], self.starts[j + 1]):
+            vector[rows[k]] += scale * values[k]
+
+    cdef void add_weighted(
+        self, Py_ssize_t j, double scale, const double* weights, double* vector
+    ) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(self.starts[j], self.starts[j + 1]):
+            vector[self.rows[k]] += scale * self.values[k] * weights[self.rows[k]]
+
+    def gram_kernel(self, Weights weights, gram, Py_ssize_t first):
+        by_row = transpose(self.starts[first:], self.rows, self.values, self.n)
+        return partial(self.fill_upper, weights, gram, first, by_row), self.size, False
+
+    def fill_upper(
+        self, Weights weights, double[:, ::1] gram, Py_ssize_t first, tuple by_row,
+        Py_ssize_t start, Py_ssize_t stop,
+    ):
+        """Rows start to stop, in the columns from first on, which by_row holds."""
+        cdef const int64_t[::1] row_starts = by_row[0]
+        cdef const int32_t[::1] row_columns = by_row[1]
+        cdef const double[::1] row_values = by_row[2]
+        cdef double[::1] scales = np.empty(weights.n_outputs)
+        cdef const Py_ssize_t* outputs = &self.outputs[first]
+        cdef Py_ssize_t j, k, m, i, end
+        cdef double* out
+        cdef double scale
+        with nogil:
+            for j in range(start, stop):
+                out = &gram[j, first]
+                memset(&gram[j, max(j, first)], 0, (self.size - max(j, first)) * sizeof(double))
+                for k in range(self.starts[j], self.starts[j + 1]):
+                    i = self.rows[k]
+                    for m in range(weights.n_outputs):
+                        weights.between(self.outputs[j], m, i, 1, &scales[m])
+                        scales[m] *= self.values[k]
+                    end, m, scale = row_starts[i], row_starts[i + 1] - 1, scales[0]
+                    while m >= end and row_columns[m] >= j - first:
+                        if weights.n_outputs > 1:
+                            scale = scales[outputs[row_columns[m]]]
+                        out[row_columns[m]] += scale * row_values[m]
+                        m -= 1

@@ -1,0 +1,35 @@
+"""exp and log in plain arithmetic, which a C compiler vectorises as it cannot a call to libm."""
+
+from libc.stdint cimport int32_t, int64_t
+
+cdef union Bits:
+    double number
+    int64_t pattern
+
+
+cdef inline double bounded_exp(double x) noexcept nogil:
+    """exp(x) to rounding, held between 1e-100 and 1e200 so that products of it stay normal."""
+    cdef Bits power
+    cdef double clipped = -230 if x < -230 else 460 if x > 460 else x
+    cdef int32_t exponent = <int32_t>(clipped * 1.4426950408889634 + 1023.5)
+    cdef double r = clipped - (exponent - 1023) * 0.6931471805599453, square = r * r
+    cdef double even = 1 / 479001600.0, odd = 1 / 6227020800.0
+    even, odd = even * square + 1 / 3628800.0, odd * square + 1 / 39916800.0
+    even, odd = even * square + 1 / 40320.0, odd * square + 1 / 362880.0
+    even, odd = even * square + 1 / 720.0, odd * square + 1 / 5040.0
+    even, odd = even * square + 1 / 24.0, odd * square + 1 / 120.0
+    even, odd = even * square + 1 / 2.0, odd * square + 1 / 6.0
+    power.pattern = <int64_t>exponent << 52
+    return power.number * (1 + r + square * (even + r * odd))
+
+
+cdef inline double unit_log1p(double x) noexcept nogil:
+    """log(1 + x) to rounding, for x from 0 to 1, by the series of 2 atanh(t)."""
+    cdef bint halved = x > 0.41
+    cdef double t = (x - 1 if halved else x) / (x + 3 if halved else x + 2)
+    cdef double square = t * t, fourth = square * square, even = 1 / 17.0, odd = 1 / 19.0
+    even, odd = even * fourth + 1 / 13.0, odd * fourth + 1 / 15.0
+    even, odd = even * fourth + 1 / 9.0, odd * fourth + 1 / 11.0
+    even, odd = even * fourth + 1 / 5.0, odd * fourth + 1 / 7.0
+    even, odd = even * fourth + 1, odd * fourth + 1 / 3.0
+    return 2 * t * (even + square * odd) + (0.6931471805599453 if halved else 0)

@@ -1,0 +1,270 @@
+"""Losses that are a weighted sum over rows: half the mean deviance, Σ wᵢ ℓ(yᵢ, ηᵢ).
+
+A family defines four methods: `respond`, `curvature`, `bregman` and `ascent`. Arrays hold one
+output after another, each of n rows. As with gathered columns, fits, steps and residuals are
+multiplied by the roots of the weights, so a row of weight 0 takes no part.
+"""
+
+from libc.math cimport INFINITY, fabs, log
+
+from fastsparse._kernels.elementary cimport bounded_exp, unit_log1p
+from fastsparse._kernels.vectors cimport WIDTH, aligned, dot
+
+import numpy as np
+
+cdef double ROW_WORK = 30  # an exponential costs about this many numbers read
+cdef double LARGEST_LOG = 600  # of the ratio of any two means
+
+# A dual mean must keep this share of the primal one. That rules out the boundary, the only place
+# where a problem with no finite optimum has dual points, so such a problem is never certified.
+cdef double INTERIOR = 0.01
+cdef double NEGLIGIBLE_MEAN = 1e-15  # of the loss: a smaller shortfall is rounding error
+cdef double LEVEL = 1e-7  # of a step's largest entry: a row that rises less counts as level
+
+
+cdef class Family:
+    def __init__(
+        self, const double[:, ::1] y, const double[:, ::1] offset, const double[::1] roots,
+        double saturated,
+    ):
+        """saturated is what `respond` would return for a perfect fit."""
+        self.n_outputs, self.n = y.shape[0], y.shape[1]
+        cdef Py_ssize_t i, size = self.n_outputs * self.n
+        cdef double[::1] numbers = np.zeros(4 * size + 2 * self.n + WIDTH)
+        self.memory = numbers, y, offset, roots
+        self.y, self.offset, self.roots = &y[0, 0], &offset[0, 0], &roots[0]
+        self.eta = aligned(&numbers[0])
+        self.residual, self.shift = self.eta + size, self.eta + 2 * size
+        self.inverse_roots = self.eta + 3 * size
+        self.mean = self.inverse_roots + self.n  # followed by n numbers for a family's own use
+        self.saturated, self.work = saturated, ROW_WORK * size
+        for i in range(self.n):
+            self.inverse_roots[i] = 1 / roots[i] if roots[i] else 0
+
+    cdef double respond(self) noexcept nogil:
+        """Set the mean and the residual (the loss's negative gradient) at eta; return the loss."""
+
+    cdef void curvature(self, double* variance, double* coupling) noexcept nogil:
+        """Each row's Hessian, diag(variance) - coupling coupling'; the last only if coupled."""
+
+    cdef double bregman(self) noexcept nogil:
+        """At least the Bregman divergence of the loss's conjugate at mean + shift, from mean."""
+
+    cdef double ascent(self, Py_ssize_t i) noexcept nogil:
+        """Positive if row i's loss grows without bound as eta goes on in the direction shift."""
+
+    cdef double evaluate(self, const double* fit) noexcept nogil:
+        """Move to the linear predictor offset + fit, and return the loss."""
+        cdef Py_ssize_t k, i, n = self.n
+        for k in range(self.n_outputs):
+            for i in range(n):
+                self.eta[k * n + i] = (
+                    self.offset[k * n + i] + fit[k * n + i] * self.inverse_roots[i]
+                )
+        self.loss = max(self.respond() - self.saturated, 0.0)
+        return self.loss
+
+    cdef double divergence(self, const double* dual, double scale) noexcept nogil:
+        """The loss's share of the duality gap, with scale * dual in place of the residual."""
+        cdef Py_ssize_t k, i, n = self.n
+        for k in range(self.n_outputs):
+            for i in range(n):
+                self.shift[k * n + i] = (
+                    (self.residual[k * n + i] - scale * dual[k * n + i]) * self.inverse_roots[i]
+                )
+        return self.bregman()
+
+    cdef bint recedes(self, const double* step) noexcept nogil:
+        """Whether no row's loss ever rises along a step of some length: then nothing is optimal."""
+        cdef Py_ssize_t k, i
+        cdef double largest = 0, lowest, highest
+        for i in range(self.n_outputs * self.n):
+            self.shift[i] = step[i] * self.inverse_roots[i % self.n]
+        for i in range(self.n):  # coupled outputs can all move together to no effect
+            lowest = highest = self.shift[i] if self.coupled else 0
+            for k in range(self.n_outputs):
+                lowest = min(lowest, self.shift[k * self.n + i])
+                highest = max(highest, self.shift[k * self.n + i])
+            largest = max(largest, highest - lowest)
+        for i in range(self.n):
+            if self.ascent(i) > LEVEL * largest:
+                return False
+        return largest > 0.1
+
+    cdef double relative_entropy(
+        self, const double* mean, const double* shift, double sign
+    ) noexcept nogil:
+        """Bound Σ w ((μ + d) log(1 + d/μ) - d) for d = sign * shift, with no logarithm.
+
+        Each term is at most d log(1 + d/μ) if d > 0, and always at most d²/μ.
+        """
+        cdef Py_ssize_t i
+        cdef double total = 0, outside = 0, ratio, slack = NEGLIGIBLE_MEAN * self.loss
+        cdef const double* roots = self.roots
+        for i in range(self.n):
+            ratio = fabs(shift[i]) / mean[i]
+            ratio = ratio if ratio < LARGEST_LOG else LARGEST_LOG
+            total += roots[i] * roots[i] * fabs(shift[i]) * ratio
+            outside += 0.0 if (1 - INTERIOR) * mean[i] + sign * shift[i] >= -slack else 1.0
+        return INFINITY if outside else total
+
+
+cdef class Binomial(Family):
+    """ℓ = log(1 + exp(η)) - y η, for a proportion y. 1 - mean is kept too, with all its digits."""
+
+    cdef double respond(self) noexcept nogil:
+        cdef Py_ssize_t i, n = self.n
+        cdef const double* y = self.y
+        cdef const double* roots = self.roots
+        cdef double* mean = self.mean
+        cdef double* complement = self.mean + n
+        cdef double eta, odds, likelier, total = 0
+        for i in range(n):
+            eta = self.eta[i]
+            odds = bounded_exp(-fabs(eta))
+            likelier = 1 / (1 + odds)
+            mean[i] = likelier if eta > 0 else odds * likelier
+            complement[i] = odds * likelier if eta > 0 else likelier
+            total += roots[i] * roots[i] * (
+                unit_log1p(odds) + fabs(eta) * (1 - y[i] if eta > 0 else y[i])
+            )
+        for i in range(n):
+            self.residual[i] = roots[i] * (y[i] - mean[i] if y[i] < 1 else complement[i])
+        return total
+
+    cdef void curvature(self, double* variance, double* coupling) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(self.n):
+            variance[i] = self.mean[i] * self.mean[self.n + i]
+
+    cdef double bregman(self) noexcept nogil:
+        return self.relative_entropy(self.mean, self.shift, 1) + self.relative_entropy(
+            self.mean + self.n, self.shift, -1
+        )
+
+    cdef double ascent(self, Py_ssize_t i) noexcept nogil:
+        return max(self.shift[i] * (self.y[i] < 1), -self.shift[i] * (self.y[i] > 0))
+
+
+cdef class Poisson(Family):
+    """ℓ = y (exp(t) - 1 - t) at t = η - log y, which keeps its digits at huge counts; or exp(η)."""
+
+    def __init__(self, *arguments):
+        cdef Py_ssize_t i
+        super().__init__(*arguments)
+        for i in range(self.n):
+            self.mean[self.n + i] = log(self.y[i]) if self.y[i] else 0
+
+    cdef double respond(self) noexcept nogil:
+        cdef Py_ssize_t i, n = self.n
+        cdef const double* y = self.y
+        cdef const double* roots = self.roots
+        cdef double* mean = self.mean
+        cdef double t, ratio, series, excess, total = 0
+        for i in range(n):
+            t = self.eta[i] - mean[n + i]
+            ratio = bounded_exp(t)
+            series = 1 / 24.0 + t * (1 / 120.0 + t * (1 / 720.0 + t * (1 / 5040.0)))
+            excess = t * t * (0.5 + t * (1 / 6.0 + t * series)) if fabs(t) < 0.02 else ratio - 1 - t
+            mean[i] = y[i] * ratio if y[i] > 0 else ratio
+            total += roots[i] * roots[i] * (y[i] * excess if y[i] > 0 else ratio)
+        for i in range(n):
+            self.residual[i] = roots[i] * (y[i] - mean[i])
+        return total
+
+    cdef void curvature(self, double* variance, double* coupling) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(self.n):
+            variance[i] = self.mean[i]
+
+    cdef double bregman(self) noexcept nogil:
+        return self.relative_entropy(self.mean, self.shift, 1)
+
+    cdef double ascent(self, Py_ssize_t i) noexcept nogil:
+        return fabs(self.shift[i]) if self.y[i] else self.shift[i]
+
+
+cdef class Multinomial(Family):
+    """ℓ = log Σ exp(ηₖ) - Σ yₖ ηₖ, for proportions y that sum to 1."""
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.coupled = True
+
+    cdef double respond(self) noexcept nogil:
+        cdef Py_ssize_t k, i, at, n = self.n
+        cdef const double* roots = self.roots
+        cdef double* eta = self.eta
+        cdef double* mean = self.mean
+        cdef double* highest = self.shift
+        cdef double* sums = self.mean + self.n_outputs * n
+        cdef double total = 0
+        for i in range(n):
+            highest[i], sums[i] = eta[i], 0
+        for k in range(1, self.n_outputs):
+            for i in range(n):
+                highest[i] = eta[k * n + i] if eta[k * n + i] > highest[i] else highest[i]
+        for k in range(self.n_outputs):
+            at = k * n
+            for i in range(n):
+                mean[at + i] = bounded_exp(eta[at + i] - highest[i])
+                sums[i] += mean[at + i]
+            for i in range(n):
+                total += roots[i] * roots[i] * self.y[at + i] * (highest[i] - eta[at + i])
+        for i in range(n):
+            total += roots[i] * roots[i] * log(sums[i])
+            sums[i] = 1 / sums[i]
+        for k in range(self.n_outputs):
+            at = k * n
+            for i in range(n):
+                mean[at + i] *= sums[i]
+                self.residual[at + i] = roots[i] * (self.y[at + i] - mean[at + i])
+        return total
+
+    cdef void curvature(self, double* variance, double* coupling) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(self.n_outputs * self.n):
+            variance[i] = coupling[i] = self.mean[i]
+
+    cdef double bregman(self) noexcept nogil:
+        cdef Py_ssize_t k
+        cdef double total = 0
+        for k in range(self.n_outputs):
+            total += self.relative_entropy(self.mean + k * self.n, self.shift + k * self.n, 1)
+        return total
+
+    cdef double ascent(self, Py_ssize_t i) noexcept nogil:
+        cdef Py_ssize_t k
+        cdef double highest = -INFINITY, lowest_observed = INFINITY
+        for k in range(self.n_outputs):
+            highest = max(highest, self.shift[k * self.n + i])
+            if self.y[k * self.n + i]:
+                lowest_observed = min(lowest_observed, self.shift[k * self.n + i])
+        return highest - lowest_observed
+
+
+cdef class Gaussian(Family):
+    """ℓ = ‖y - η‖² / 2, for several responses."""
+
+    cdef double respond(self) noexcept nogil:
+        cdef Py_ssize_t k, i, n = self.n
+        for k in range(self.n_outputs):
+            for i in range(n):
+                self.residual[k * n + i] = self.roots[i] * (self.y[k * n + i] - self.eta[k * n + i])
+        return dot(self.residual, self.residual, self.n_outputs * n) / 2
+
+    cdef void curvature(self, double* variance, double* coupling) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(self.n_outputs * self.n):
+            variance[i] = 1
+
+    cdef double bregman(self) noexcept nogil:
+        cdef Py_ssize_t k, i, n = self.n
+        cdef double total = 0
+        for k in range(self.n_outputs):
+            for i in range(n):
+                total += (self.roots[i] * self.shift[k * n + i]) ** 2
+        return total / 2
+
+    cdef double ascent(self, Py_ssize_t i) noexcept nogil:
+        return INFINITY

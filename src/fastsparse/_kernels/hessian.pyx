@@ -1,0 +1,210 @@
+"""The quadratic that stands in for a likelihood: its exact gradient, and a Hessian that may be old.
+
+The intercepts are eliminated from it, as centring does for least squares. With A for their columns
+and R'R = A'WA, the *loadings* are S = R⁻ᵀA'WX, and the Hessian that remains is X'WX - S'S.
+"""
+
+from libc.math cimport sqrt
+from libc.string cimport memcpy, memset
+
+from fastsparse._kernels.columns cimport Columns, Weights
+from fastsparse._kernels.families cimport Family
+from fastsparse._kernels.quadratics cimport GramQuadratic, Quadratic
+from fastsparse._kernels.vectors cimport add_scaled, dot, mirror
+
+import numpy as np
+
+cdef double LEAST_CURVATURE = 1e-14  # of a column's, before elimination; any less is rounding
+
+
+cdef class Hessian:
+    """Outlives the working set's changes. Its weights are those of the family when last renewed."""
+
+    def __init__(self, Family family, bint fit_intercept, split):
+        """split is a Team's."""
+        self.family, self.split = family, split
+        self.weights = Weights(family.n, family.n_outputs, family.coupled)
+        # Adding a constant to all of a coupled family's outputs changes nothing.
+        self.n_intercepts = family.n_outputs - family.coupled if fit_intercept else 0
+        self.triangle = np.zeros((self.n_intercepts + 1, self.n_intercepts + 1))
+        self.pull = np.zeros(self.n_intercepts + 1)
+        self.scratch = np.empty(2 * family.n_outputs * family.n)
+        self.wasted = np.inf
+
+    def attach(self, Columns columns, gram):
+        """Go on with these columns, and a Gram matrix that is right for the first `held` of them.
+
+        Without one, products with the Hessian go through the columns.
+        """
+        self.columns, self.explicit, self.measured = columns, gram is not None, False
+        self.linear = np.zeros(columns.size + 1)[: columns.size]
+        self.loadings = np.zeros((self.n_intercepts + 1, columns.size + 1))
+        if self.explicit:
+            self.gram = gram
+            self.quadratic = GramQuadratic(gram[: columns.size, : columns.size], self.linear, 0)
+        else:
+            self.gram = None
+            self.quadratic = WeightedQuadratic(self)
+
+    cdef int renew(self) except -1 nogil:
+        """Take the weights of the family's current point."""
+        self.family.curvature(self.weights.variance, self.weights.coupling)
+        self.held = self.wasted = 0
+        return self.measure()
+
+    cdef int measure(self) except -1 nogil:
+        """Compute what the quadratic lacks under the current weights."""
+        cdef Py_ssize_t j, k, m, n = self.family.n
+        cdef double* diagonal = self.quadratic.diagonal
+        cdef double* variances = &self.scratch[0]
+        cdef double eliminated
+        self.eliminate_intercepts()
+        if self.explicit:
+            self.fill_gram()
+        else:
+            for k in range(self.family.n_outputs):
+                self.weights.between(k, k, 0, n, variances + k * n)
+        for j in range(self.columns.size):
+            eliminated = 0
+            for m in range(self.n_intercepts):
+                eliminated += self.loadings[m, j] * self.loadings[m, j]
+            if self.explicit:
+                diagonal[j] = self.gram[j, j]
+            else:
+                k = self.columns.outputs[j]
+                diagonal[j] = self.columns.weighted_square(j, variances + k * n) - eliminated
+            diagonal[j] = max(diagonal[j], LEAST_CURVATURE * eliminated)
+        self.measured = True
+        return 0
+
+    cdef void eliminate_intercepts(self) noexcept nogil:
+        """Find R and S, a row at a time."""
+        cdef Py_ssize_t k, m, j, n = self.family.n, count = self.n_intercepts
+        cdef Py_ssize_t length = self.family.n_outputs * n, size = self.columns.size
+        cdef double* column = &self.scratch[0]
+        cdef double* weighted = column + length
+        cdef double* row
+        cdef double scale
+        for k in range(count):
+            row = &self.triangle[k, 0]
+            memset(column, 0, length * sizeof(double))
+            memcpy(column + k * n, self.family.roots, n * sizeof(double))
+            self.weights.multiply(column, weighted)
+            self.columns.correlate(weighted, &self.loadings[k, 0])
+            for m in range(k, count):
+                row[m] = dot(self.family.roots, weighted + m * n, n)
+            for m in range(k):
+                scale = -self.triangle[m, k]
+                add_scaled(row + k, scale, &self.triangle[m, k], count - k)
+                add_scaled(&self.loadings[k, 0], scale, &self.loadings[m, 0], size)
+            scale = 1 / sqrt(max(row[k], 1e-200))
+            for m in range(k + 1, count):
+                row[m] *= scale
+            row[k] = 1 / scale
+            for j in range(size):
+                self.loadings[k, j] *= scale
+
+    cdef int fill_gram(self) except -1 nogil:
+        cdef Py_ssize_t j, m, start, first = self.held, size = self.columns.size
+        cdef double share = 1 - (<double>first / max(size, 1)) ** 2
+        cdef bint lower
+        if first == size:
+            return 0
+        with gil:
+            kernel, count, lower = self.columns.gram_kernel(self.weights, self.gram, first)
+            self.split(kernel, count, share * self.columns.gram_work, uneven=True)
+        mirror(&self.gram[0, 0], self.gram.shape[1], first, size, lower)
+        for j in range(size):
+            start = first if j < first else 0
+            for m in range(self.n_intercepts):
+                add_scaled(
+                    &self.gram[j, start], -self.loadings[m, j], &self.loadings[m, start],
+                    size - start,
+                )
+        self.held = size
+        return 0
+
+    cdef void expand(self, const double* coef, double* gradient) noexcept nogil:
+        """Centre the quadratic on the family's current point, coef. gradient is scratch space."""
+        cdef Py_ssize_t k, m, j, n = self.family.n, size = self.columns.size
+        cdef double* linear = &self.linear[0]
+        cdef double* pull = &self.pull[0]
+        self.columns.correlate(self.family.residual, gradient)
+        for k in range(self.n_intercepts):
+            pull[k] = dot(self.family.roots, self.family.residual + k * n, n)
+            for m in range(k):
+                pull[k] -= self.triangle[m, k] * pull[m]
+            pull[k] /= self.triangle[k, k]
+            add_scaled(gradient, -pull[k], &self.loadings[k, 0], size)
+        memset(linear, 0, size * sizeof(double))
+        self.quadratic.reset(coef)
+        for j in range(size):
+            linear[j] = gradient[j] - self.quadratic.gradient(j, self.quadratic.state)
+        self.quadratic.null_loss = self.family.loss + (
+            max(dot(coef, linear, size) + dot(coef, gradient, size), 0.0) / 2
+        )
+        self.quadratic.reset(coef)
+
+    cdef void intercept_step(self, const double* step, double* out) noexcept nogil:
+        """The best step in the intercepts to go with a step in the coefficients."""
+        cdef Py_ssize_t k, m
+        for k in range(self.n_intercepts - 1, -1, -1):
+            out[k] = self.pull[k] - dot(&self.loadings[k, 0], step, self.columns.size)
+            for m in range(k + 1, self.n_intercepts):
+                out[k] -= self.triangle[k, m] * out[m]
+            out[k] /= self.triangle[k, k]
+
+
+cdef class WeightedQuadratic(Quadratic):
+    """The quadratic without a Gram matrix.
+
+    Its state is Xb, then coupling·Xb for each row, then Sb, and last the multiple of `linear` that
+    the gradient includes: 1, or 0 for a product with the Hessian alone.
+    """
+
+    cdef Columns columns
+    cdef Weights weights
+    cdef const double[:, ::1] loadings
+    cdef const double[::1] linear, zero_fit
+    cdef Py_ssize_t n, n_intercepts, pooled_at, loaded_at
+
+    def __init__(self, Hessian hessian):
+        self.columns, self.weights = hessian.columns, hessian.weights
+        self.loadings, self.linear = hessian.loadings, hessian.linear
+        self.n, self.n_intercepts = self.weights.n, hessian.n_intercepts
+        self.pooled_at = self.weights.n_outputs * self.n
+        self.loaded_at = self.pooled_at + (self.n if self.weights.coupling else 0)
+        self.allocate(self.columns.size, self.loaded_at + self.n_intercepts + 1)
+        self.zero_fit = np.append(np.zeros(self.state_size - 1), 1.0)
+        self.column_work = 3 * self.columns.pass_work / self.size
+
+    cdef const double* origin(self) noexcept nogil:
+        return &self.zero_fit[0]
+
+    cdef double gradient(self, Py_ssize_t j, const double* state) noexcept nogil:
+        cdef Py_ssize_t m, at = self.columns.outputs[j] * self.n
+        cdef double total = self.linear[j] * state[self.state_size - 1]
+        total -= self.columns.weighted_dot(j, self.weights.variance + at, state + at)
+        if self.weights.coupling:
+            total += self.columns.weighted_dot(
+                j, self.weights.coupling + at, state + self.pooled_at
+            )
+        for m in range(self.n_intercepts):
+            total += self.loadings[m, j] * state[self.loaded_at + m]
+        return total
+
+    cdef void move(self, Py_ssize_t j, double step, double* state) noexcept nogil:
+        cdef Py_ssize_t m, at = self.columns.outputs[j] * self.n
+        self.columns.add(j, step, state + at)
+        if self.weights.coupling:
+            self.columns.add_weighted(j, step, self.weights.coupling + at, state + self.pooled_at)
+        for m in range(self.n_intercepts):
+            state[self.loaded_at + m] += step * self.loadings[m, j]
+
+    cdef double loss(self, const double* coef) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef const double* rest = self.state + self.pooled_at
+        cdef double bend = -dot(rest, rest, self.state_size - 1 - self.pooled_at)
+        for i in range(self.pooled_at):
+            bend += self.weights.variance[i] * self.state[i] * self.state[i]
+        return max(self.null_loss - dot(coef, &self.linear[0], self.size) + bend / 2, 0.0)

@@ -1,0 +1,151 @@
+"""The kinds of response. Each family names its compiled loss, and gives its link and deviance.
+
+With several outputs, they are the last axis of y and of a linear predictor.
+"""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsparse._arrays import Floats
+from fastsparse._kernels import families as kernels
+
+SATURATION = 1e-3  # of the null deviance; past it, coefficients only grow to sharpen probabilities
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """Least squares, which needs no compiled loss, and the base of every other family."""
+
+    name: ClassVar[str] = "gaussian"
+    kernel: ClassVar[type[kernels.Family] | None] = None
+    shares_support: ClassVar[bool] = False  # whether a column enters for all outputs at once
+    has_scale: ClassVar[bool] = True  # whether the noise has a variance of its own to estimate
+    unbounded: ClassVar[str] = ""  # how columns can drive the coefficients to infinity
+
+    shape: tuple[int, ...] = ()  # of one row's linear predictor
+    classes: NDArray[Any] | None = None
+
+    @property
+    def is_least_squares(self) -> bool:
+        return self.kernel is None
+
+    @property
+    def n_outputs(self) -> int:
+        return self.shape[0] if self.shape else 1
+
+    def mean(self, linear: Floats) -> Floats:
+        return linear
+
+    def deviance(self, y: Floats, linear: Floats) -> Floats:
+        """Each row's, which is twice its loss."""
+        return (y - linear) ** 2
+
+    def null_intercepts(self, y: Floats, offset: Floats, weights: Floats) -> Floats:
+        """The best intercepts with no columns: exactly if there is no offset, and else roughly."""
+        errors = y - offset
+        anchor = errors[weights.argmax()]  # makes a constant y exact
+        return anchor + _mean(errors - anchor, weights)
+
+    def compiled_inputs(self, y: Floats, offset: Floats) -> tuple[Floats, Floats]:
+        """The y and offset for the kernel."""
+        return y, offset
+
+    def saturated_loss(self, y: Floats, weights: Floats) -> float:
+        """What the kernel's loss comes to at a perfect fit."""
+        return 0.0
+
+    def saturates(self, losses: Floats) -> NDArray[np.bool_]:
+        """Along a path from its start, whether each model has all but separated the classes."""
+        return (losses < SATURATION * losses[0]) & (self.classes is not None)
+
+    def classify(self, linear: Floats) -> NDArray[Any]:
+        if self.classes is None:
+            raise TypeError(f"a model of the {self.name} family has no classes; use predict")
+        return self.classes[linear.argmax(axis=-1) if self.shape else (linear > 0).astype(np.intp)]
+
+    def labels(self, y: Floats) -> NDArray[Any] | None:
+        """Each row's class, if each has just one."""
+        if self.classes is None or ((0 < y) & (y < 1)).any():
+            return None
+        return self.classify(y)
+
+
+class Multigaussian(Family):
+    name, kernel, shares_support = "multigaussian", kernels.Gaussian, True
+
+    def deviance(self, y: Floats, linear: Floats) -> Floats:
+        return super().deviance(y, linear).sum(axis=-1)
+
+    def compiled_inputs(self, y: Floats, offset: Floats) -> tuple[Floats, Floats]:
+        return y - offset, np.zeros(y.shape)  # so that a large mean costs no digits
+
+
+class Binomial(Family):
+    name, kernel, unbounded = "binomial", kernels.Binomial, "separate y's classes"
+    has_scale = False
+
+    def mean(self, linear: Floats) -> Floats:
+        return np.exp(-np.logaddexp(0, -linear))
+
+    def deviance(self, y: Floats, linear: Floats) -> Floats:
+        loss = np.log1p(np.exp(-np.abs(linear))) + np.where(linear > 0, 1 - y, -y) * linear
+        return 2 * (loss + _x_log_x(y) + _x_log_x(1 - y))
+
+    def null_intercepts(self, y: Floats, offset: Floats, weights: Floats) -> Floats:
+        return np.log(_mean(y, weights) / _mean(1 - y, weights)) - _mean(offset, weights)
+
+    def saturated_loss(self, y: Floats, weights: Floats) -> float:
+        return -float(_mean(_x_log_x(y) + _x_log_x(1 - y), weights))
+
+
+class Poisson(Family):
+    name, kernel, unbounded = "poisson", kernels.Poisson, "single out rows whose counts are all 0"
+    has_scale = False
+
+    def mean(self, linear: Floats) -> Floats:
+        return np.exp(linear)
+
+    def deviance(self, y: Floats, linear: Floats) -> Floats:
+        t = np.minimum(linear - np.log(np.where(y > 0, y, 1)), 300)  # its square stays finite
+        return 2 * np.where(y > 0, y * (np.expm1(t) - t), np.exp(t))
+
+    def null_intercepts(self, y: Floats, offset: Floats, weights: Floats) -> Floats:
+        exposure = np.exp(np.minimum(offset - (top := offset[weights > 0].max()), 0))
+        return np.log(_mean(y, weights) / _mean(exposure, weights)) - top
+
+
+class Multinomial(Family):
+    name, kernel, unbounded = "multinomial", kernels.Multinomial, Binomial.unbounded
+    has_scale = False
+
+    def mean(self, linear: Floats) -> Floats:
+        return np.exp(_log_softmax(linear))
+
+    def deviance(self, y: Floats, linear: Floats) -> Floats:
+        return 2 * (_x_log_x(y) - y * _log_softmax(linear)).sum(axis=-1)
+
+    def null_intercepts(self, y: Floats, offset: Floats, weights: Floats) -> Floats:
+        return np.log(_mean(y, weights)) - _mean(offset, weights)
+
+    def saturated_loss(self, y: Floats, weights: Floats) -> float:
+        return -float(_mean(_x_log_x(y), weights).sum())
+
+
+GAUSSIAN = Family()
+FAMILIES = Family, Binomial, Poisson, Multinomial, Multigaussian
+
+
+def _mean(values: Floats, weights: Floats) -> Floats:
+    return np.einsum("i,i...->...", weights, values)
+
+
+def _x_log_x(x: Floats) -> Floats:
+    return x * np.log(np.where(x > 0, x, 1))
+
+
+def _log_softmax(linear: Floats) -> Floats:
+    shifted = linear - linear.max(axis=-1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
