@@ -125,9 +125,9 @@ def _binomial(y: Any, n: int, kept: Rows) -> tuple[Floats, Family]:
     labels = read_labels("y", y, n)
     if labels.dtype.kind in "fc":
         values = per_row("y", labels, n)
-        if ((0 < values) & (values < 1))[kept].any():
+        if ((values > 0) & (values < 1))[kept].any():
             require(
-                "y", values, (0 <= values) & (values <= 1), "two labels, or proportions in [0, 1]"
+                "y", values, (values >= 0) & (values <= 1), "two labels, or proportions in [0, 1]"
             )
             return values[kept], families.Binomial((), np.arange(2))
     classes, codes = _classes(labels[kept])

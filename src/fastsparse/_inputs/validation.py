@@ -13,6 +13,7 @@ from fastsparse._design.sums import Sums
 from fastsparse._inputs.features import require_aligned
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions, Option
+from fastsparse._inputs.response import read_labels
 from fastsparse._inputs.values import count, flag, per_row
 from fastsparse._solvers.problem import Observations
 
@@ -25,8 +26,8 @@ class ValidationOptions(DataOptions, total=False):
         Option(
             DEFAULT_FOLDS,
             "int, array of shape (n,), splitter or list of index pairs",
-            "A count of shuffled folds, a fold label for each row, a scikit-learn splitter, or "
-            "(train, test) pairs of row numbers.",
+            "A count of shuffled folds (stratified, for classes), a fold label for each row, a "
+            "scikit-learn splitter, or (train, test) pairs of row numbers.",
         ),
     ]
     seed: Annotated[int, Option(0, "int", "Shuffles the rows, if folds is a count.", count(0))]
@@ -35,7 +36,8 @@ class ValidationOptions(DataOptions, total=False):
         Option(
             None,
             "str or callable",
-            "The held-out loss: 'deviance' (the default), 'mse', 'mae', or a function of "
+            "The held-out loss: 'deviance' (the default), 'mse', 'mae', for classes "
+            "'misclassification', for two classes 'auc' (as 1 - AUC), or a function of "
             "(y_true, y_pred) to minimise, which is also passed sample_weight= if there are any.",
         ),
     ]
@@ -66,7 +68,7 @@ class Validation:
     metric: str | Callable[..., float] | None
     keep_predictions: bool
     kept: Mask  # which of the user's rows the observations are
-    offset: Floats | None
+    offset: Floats | None  # that least squares took out of y
 
     @property
     def times_held_out(self) -> Indices:
@@ -85,7 +87,6 @@ def read_validation(
     y: ArrayLike | None,
     options: ValidationOptions,
     data: Observations | Sums,
-    classes: NDArray[Any] | None = None,
     may_leave_one_out: bool = False,
 ) -> Validation:
     """X and y are as the user gave them. Folds are stratified by the observations' classes."""
@@ -93,6 +94,7 @@ def read_validation(
         raise TypeError("cross-validation needs the rows of X, which a Gram does not hold")
     weights, offset = options["sample_weight"], options["offset"]
     kept = np.ones(len(data.y), bool) if weights is None else np.ravel(weights) > 0
+    classes = data.family.labels(data.y)
     require_aligned(X, folds=options["folds"])
     folds = []  # which stands for leave-one-out in closed form
     if options["folds"] is not None or not may_leave_one_out:
@@ -100,7 +102,7 @@ def read_validation(
     if classes is not None:
         _refuse_rare_classes(folds, classes)
     if offset is not None:
-        offset = per_row("offset", offset, len(kept))[kept]
+        offset = None if data.offset is not None else per_row("offset", offset, len(kept))[kept]
     validation = Validation(folds, options["metric"], options["keep_predictions"], kept, offset)
     if folds and validation.keep_predictions and validation.times_held_out.max() > 1:
         raise ValueError("keep_predictions needs folds that hold no row out more than once")
@@ -142,17 +144,8 @@ def _deal(n_folds: int, n: int, seed: int, classes: NDArray[Any] | None) -> Indi
 
 
 def _read_labels(value: Any, n: int) -> NDArray[Any]:
-    labels = np.asarray(value)
-    if labels.shape != (n,):
-        raise ValueError(f"X has {n} rows, but the labels in folds have shape {labels.shape}")
-    if labels.dtype.kind == "O":
-        missing = np.array([label is None or (label == label) is not True for label in labels])
-        labels = labels.astype(str)
-    else:
-        missing = labels != labels
-    if missing.any():
-        raise ValueError(f"folds has no label at position {missing.argmax()}")
-    return labels
+    labels = read_labels("folds", value, n)
+    return labels.astype(str) if labels.dtype == object else labels
 
 
 def _by_label(labels: NDArray[Any]) -> list[Fold]:

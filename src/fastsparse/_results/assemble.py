@@ -14,11 +14,11 @@ from fastsparse._solvers.problem import Solutions, Stretch
 def as_fit(solutions: Solutions, model: Model) -> Fit:
     """The result of solving for one alpha."""
     warn_if_uncertified(solutions, model.tol)
-    coef = np.zeros(model.features.count)
+    coef = np.zeros(model.n_coefs)
     coef[solutions.indices] = solutions.values
     _, objective, gap, n_iter = solutions.reports[0].tolist()
-    intercept, alpha = float(solutions.intercepts[0]), float(solutions.alphas[0])
-    return Fit(coef, intercept, alpha, objective, gap, int(n_iter), model)
+    coef, intercept = model.split_row(coef, solutions.intercepts[0])
+    return Fit(coef, intercept, float(solutions.alphas[0]), objective, gap, int(n_iter), model)
 
 
 def as_path(
@@ -28,7 +28,7 @@ def as_path(
         raise ValueError("max_features is below the number of non-zeros at the largest alpha")
     warn_if_uncertified(solutions, model.tol)
     starts = np.concatenate([[0], solutions.sizes.cumsum()])
-    shape = len(solutions.alphas), model.features.count
+    shape = len(solutions.alphas), model.n_coefs
     coefs = csr_array((solutions.values, solutions.indices, starts), shape)
     losses, objectives, gaps, n_iter = solutions.reports.T.copy()
     return Path(

@@ -68,7 +68,7 @@ class Family:
 
     def labels(self, y: Floats) -> NDArray[Any] | None:
         """Each row's class, if each has just one."""
-        if self.classes is None or ((0 < y) & (y < 1)).any():
+        if self.classes is None or ((y > 0) & (y < 1)).any():
             return None
         return self.classify(y)
 

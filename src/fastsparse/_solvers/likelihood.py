@@ -60,7 +60,7 @@ class LikelihoodSet(ScreenedSet):
         self._hessian.held = count
 
     def restart(self, coef: Floats) -> None:
-        """Go on from these coefficients, unless they fit far worse than none: then Newton crawls."""
+        """Go on from these coefficients, unless they fit so badly that Newton would crawl."""
         # Keep the mean of the linear predictor as it is, though sparse columns are not centred.
         moved = self._sum_by_output((coef - self.coef)[None] * self.gathered.shifts)[0]
         count = self._hessian.n_intercepts

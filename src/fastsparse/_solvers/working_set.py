@@ -258,7 +258,7 @@ class GatheredSet(ScreenedSet):
     def _follow_in_strands(
         self, count: int, alphas: Floats, tols: Floats, coefs: Floats, reports: Floats
     ) -> int:
-        """With no factor to share, threads can take turns along the grid, each from its own copy."""
+        """With no factor to share, threads take turns along the grid, each from its own copy."""
 
         def follow(first: int) -> int:
             strand, rows = copy(self), slice(first, None, count)
