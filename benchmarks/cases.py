@@ -18,6 +18,7 @@ Data = tuple[Matrix, np.ndarray]
 
 PATH_LENGTH = 100
 FOLD_COUNT = 10
+CLASS_COUNT = 5
 
 
 class MissingDataError(FileNotFoundError):
@@ -57,6 +58,8 @@ DATA_SETS: dict[str, Callable[[], Data]] = {
     "mice": lambda: read_real("mice"),
     "spam": lambda: read_real("spam"),
     "leukemia": lambda: read_real("leukemia"),
+    "khan": lambda: read_real("khan"),
+    "car_claims": lambda: read_real("car_claims"),
     "imdb": lambda: read_text("imdb"),
 }
 
@@ -77,7 +80,7 @@ class Case:
         return f"{self.task}/{self.data_set}" + (f"@{self.divisor}" if self.divisor else "")
 
     def problem(self) -> Problem:
-        """Build the problem, with dense columns standardised and y centred or made 0 and 1."""
+        """Build the problem, with dense columns standardised and y centred or made to suit the family."""
         X, y = DATA_SETS[self.data_set]()
         n, p = X.shape
         if not sparse.issparse(X):
@@ -86,6 +89,14 @@ class Case:
         if self.family == "binomial":
             y = (y > 0).astype(float)
             null_residual = y - 0.5
+        elif self.family == "poisson":
+            y = _as_counts(y)
+            y = y / y.mean()  # which stands in for an intercept
+            null_residual = y - 1
+        elif self.family == "multinomial":
+            y = _as_classes(y)
+            indicators = y[:, None] == np.unique(y)
+            null_residual = indicators - 1 / indicators.shape[1]
         else:
             y = null_residual = y - y.mean()
 
@@ -100,6 +111,20 @@ class Case:
         return Problem(X, y, self.family, alphas, alpha_max, folds)
 
 
+def _as_counts(y: np.ndarray) -> np.ndarray:
+    if y.min() >= 0:
+        return y.astype(float)
+    return np.random.default_rng(0).poisson(np.exp(y / y.std())).astype(float)
+
+
+def _as_classes(y: np.ndarray) -> np.ndarray:
+    """Labels from 0: y's own if it has few values, and else its quantiles."""
+    values, codes = np.unique(y, return_inverse=True)
+    if len(values) > 2 * CLASS_COUNT:
+        codes = codes * CLASS_COUNT // len(values)
+    return codes.astype(float)
+
+
 _CASES = [
     *(
         Case("path", name)
@@ -112,5 +137,7 @@ _CASES = [
     *(Case("fit", name, divisor=100) for name in ("wide", "wide-ar", "tall", "imdb", "sparse")),
     *(Case("cv", name, cross_validate=True) for name in ("riboflavin", "wide-equi", "tall")),
     *(Case("logistic", name, "binomial") for name in ("spam", "leukemia", "wide-equi", "imdb")),
+    *(Case("poisson", name, "poisson") for name in ("car_claims", "wide-equi", "small")),
+    *(Case("multinomial", name, "multinomial") for name in ("khan", "wide-equi", "small")),
 ]
 CASES = {case.name: case for case in _CASES}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 Matrix = np.ndarray | sparse.csc_array
 
@@ -11,6 +11,11 @@ Matrix = np.ndarray | sparse.csc_array
 LOSSES = {
     "gaussian": lambda y, linear: (y - linear) ** 2 / 2,
     "binomial": lambda y, linear: np.logaddexp(0, linear) - y * linear,
+    "poisson": lambda y, linear: special.kl_div(y, np.exp(linear)),
+    # y holds each row's class, and the classes are the last axis of the linear predictor.
+    "multinomial": lambda y, linear: (
+        special.logsumexp(linear, axis=2) - linear[np.arange(len(y)), :, y[:, 0].astype(int)]
+    ),
 }
 
 
@@ -25,10 +30,16 @@ class Problem:
     alpha_max: float  # the smallest penalty that zeroes every coefficient
     folds: np.ndarray | None = None  # a label for each row, if cross-validation is wanted
 
+    @property
+    def n_outputs(self) -> int:
+        return int(self.y.max()) + 1 if self.family == "multinomial" else 1
+
     def objectives(self, coefs: sparse.csr_array) -> np.ndarray:
         """The objective at each penalty, given a row of coefficients for each."""
-        used = np.unique(coefs.indices)
-        coefs = coefs[:, used].toarray()
-        linear = self.X[:, used] @ coefs.T
+        by_output = sparse.csr_array(coefs.reshape(-1, self.X.shape[1]))
+        used = np.unique(by_output.indices)
+        linear = self.X[:, used] @ by_output[:, used].toarray().T
+        if self.n_outputs > 1:
+            linear = linear.reshape(len(linear), -1, self.n_outputs)
         loss = LOSSES[self.family](self.y[:, None], linear).mean(axis=0)
-        return loss + self.alphas * np.abs(coefs).sum(axis=1)
+        return loss + self.alphas * abs(coefs).sum(axis=1)

@@ -146,9 +146,34 @@ def skglm(problem: Problem, tol: float) -> Coefs:
     if problem.family == "binomial":
         model = SparseLogisticRegression(warm_start=True, **options)
         return np.vstack([model.set_params(alpha=a).fit(X, y).coef_.copy() for a in alphas])
+    if problem.family == "poisson":
+        return _skglm_poisson(X, y, alphas, options)
     if len(alphas) == 1:
         return Lasso(alphas[0], **options).fit(X, y).coef_[None]
     return Lasso(**options).path(X, y, alphas)[1].T
+
+
+def _skglm_poisson(X, y: np.ndarray, alphas: np.ndarray, options: dict) -> Coefs:
+    from skglm import GeneralizedLinearEstimator, datafits, penalties, solvers
+
+    solver = solvers.ProxNewton(warm_start=True, **options)
+    model = GeneralizedLinearEstimator(datafits.Poisson(), solver=solver)
+    fits = (model.set_params(penalty=penalties.L1(alpha)).fit(X, y) for alpha in alphas)
+    return np.vstack([fit.coef_.copy() for fit in fits])
+
+
+def glum(problem: Problem, tol: float) -> Coefs:
+    from glum import GeneralizedLinearRegressor
+
+    model = GeneralizedLinearRegressor(
+        family=problem.family,
+        alpha=list(problem.alphas),
+        alpha_search=True,
+        l1_ratio=1,
+        fit_intercept=False,
+        gradient_tol=tol * problem.alpha_max,
+    )
+    return model.fit(_as_legacy_matrix(problem.X), problem.y).coef_path_
 
 
 def _as_legacy_matrix(X):

@@ -65,7 +65,7 @@ def write_coefs(coefs: np.ndarray | sparse.sparray, file: Path) -> None:
 def read_coefs(file: Path, problem: Problem) -> sparse.csr_array:
     """Penalties that the solver never reached get zeros, and so count as inaccurate."""
     penalties, columns, values = np.fromfile(file).reshape(-1, 3).T
-    shape = len(problem.alphas), problem.X.shape[1]
+    shape = len(problem.alphas), problem.n_outputs * problem.X.shape[1]
     coefs = sparse.csr_array((values, (penalties.astype(int), columns.astype(int))), shape=shape)
     coefs.eliminate_zeros()
     return coefs

@@ -29,6 +29,10 @@ def is_least_squares(problem: Problem) -> bool:
     return problem.family == "gaussian"
 
 
+def fits(*families: str) -> Callable[[Problem], bool]:
+    return lambda problem: problem.family in families
+
+
 def is_dense_least_squares(problem: Problem) -> bool:
     return is_least_squares(problem) and not issparse(problem.X)
 
@@ -46,12 +50,16 @@ OURS = Solver("fastsparse", OUR_WORKER, "ours")
 ONE_PASS = Solver("one pass", OUR_WORKER, "one_pass")
 ONE_GRAM = Solver("one X'X", OUR_WORKER, "one_gram", accepts=is_dense_and_tall)
 
+# Of the peers, only glmnet has a multinomial lasso that penalises each class's coefficients apart.
+ONE_OUTPUT = fits("gaussian", "binomial", "poisson")
+
 _PEERS = [
-    Solver("adelie", ADELIE_WORKER, "adelie", -9),
+    Solver("adelie", ADELIE_WORKER, "adelie", -9, ONE_OUTPUT),
     Solver("glmnet", R_WORKER, "call_glmnet", -9),
     Solver("LARS", PYTHON_WORKER, "sklearn_lars", accepts=is_dense_least_squares),
-    Solver("skglm", PYTHON_WORKER, "skglm", -4),
-    Solver("celer", PYTHON_WORKER, "celer", -4),
+    Solver("skglm", PYTHON_WORKER, "skglm", -4, ONE_OUTPUT),
+    Solver("celer", PYTHON_WORKER, "celer", -4, fits("gaussian", "binomial")),
+    Solver("glum", PYTHON_WORKER, "glum", -4, fits("poisson")),
     Solver("scikit-learn", PYTHON_WORKER, "sklearn_descent", -4, is_least_squares),
     Solver("LassoCV", PYTHON_WORKER, "sklearn_cv", -4, is_least_squares_cv),
 ]

@@ -46,7 +46,8 @@ call_glmnet <- function(problem, tol) {
   } else {
     solve_with(cv.glmnet, foldid = problem$folds + 1)$glmnet.fit
   }
-  if (single) fit$beta[, ncol(fit$beta), drop = FALSE] else fit$beta
+  beta <- if (is.list(fit$beta)) do.call(rbind, fit$beta) else fit$beta # one for each class
+  if (single) beta[, ncol(beta), drop = FALSE] else beta
 }
 
 # The best time of several runs. Writes the coefficients of the last.
