@@ -49,41 +49,42 @@ class Frame:
         for column in columns:
             if column.name not in self._labels:
                 raise ValueError(f"X has no column {column.name!r}, which the model was fitted on")
-        array = self._read_alike(columns)
-        return read_matrix(self._read_each(columns) if array is None else array)
+        if not columns:
+            raise ValueError("X has no columns")
+        n, widths = len(self._frame), np.array([column.width for column in columns])
+        starts, p = widths.cumsum() - widths, int(widths.sum())
+        numeric = [k for k, column in enumerate(columns) if column.levels is None]
+        numbers = self._numbers([columns[k].name for k in numeric])
+        if len(numeric) == len(columns):
+            return read_matrix(numbers)
 
-    def _read_alike(self, columns: Sequence[Column]) -> NDArray[Any] | None:
-        """Numbers alone come in one piece, which is quick if they are many, and often no copy."""
-        dtypes = {type(self._dtypes[column.name]) for column in columns}
-        if any(column.levels is not None for column in columns) or not dtypes:
-            return None
-        if not all(dtype.is_integer() or dtype.is_float() for dtype in dtypes):
-            return None
-        names = [column.name for column in columns]
-        positions = {name: position for position, name in enumerate(self.names)}
-        frame = (
-            self._frame if names == self.names else self._frame[:, [positions[n] for n in names]]
-        )
-        array = frame.to_numpy()
-        return None if array.dtype == object else array
-
-    def _read_each(self, columns: Sequence[Column]) -> Any:
-        n, widths = len(self._frame), [column.width for column in columns]
-        p, rows = sum(widths), np.arange(n)
+        ones = [  # for each row, the dummy that is 1
+            start + self._codes(column)
+            for column, start in zip(columns, starts, strict=True)
+            if column.levels is not None
+        ]
         if p > max(SPARSE_WIDENING * len(columns), MOST_DENSE_COLUMNS):
-            blocks = [
-                sparse.csc_array(self._numbers(column.name)[:, None].astype(float))
-                if column.levels is None
-                else sparse.csc_array((np.ones(n), (rows, self._codes(column))), (n, column.width))
-                for column in columns
-            ]
-            return sparse.hstack(blocks, "csc")
+            places = np.column_stack([np.tile(starts[numeric], (n, 1)), *ones]).ravel()
+            values = np.column_stack([numbers, np.ones((n, len(ones)))]).ravel()
+            rows = np.arange(n).repeat(len(columns))
+            return read_matrix(sparse.coo_array((values, (rows, places)), (n, p)))
         array = np.zeros((n, p), order="F")
-        for column, first in zip(columns, np.cumsum([0, *widths]), strict=False):
-            if column.levels is None:
-                array[:, first] = self._numbers(column.name)
-            else:
-                array[rows, first + self._codes(column)] = 1
+        array[:, starts[numeric]] = numbers
+        array[np.arange(n), ones] = 1
+        return read_matrix(array)
+
+    def _numbers(self, names: list[str]) -> NDArray[Any]:
+        """Plain numbers come in one piece, which is quick if they are many, and often no copy."""
+        dtypes = {type(self._dtypes[name]) for name in names}
+        if names and all(dtype.is_integer() or dtype.is_float() for dtype in dtypes):
+            positions = {name: position for position, name in enumerate(self.names)}
+            wanted = [positions[name] for name in names]
+            array = (self._frame if names == self.names else self._frame[:, wanted]).to_numpy()
+            if array.dtype != object:
+                return array
+        array = np.empty((len(self._frame), len(names)), order="F")
+        for position, name in enumerate(names):
+            array[:, position] = self._column_of_numbers(name)
         return array
 
     def _series(self, name: str) -> Series:
@@ -95,7 +96,7 @@ class Frame:
             )
         return series
 
-    def _numbers(self, name: str) -> NDArray[Any]:
+    def _column_of_numbers(self, name: str) -> NDArray[Any]:
         series, dtype = self._series(name), self._dtypes[name]
         if dtype.is_temporal() or dtype.is_nested():
             raise TypeError(f"X has {dtype} in column {name!r}; convert it to numbers or drop it")

@@ -11,7 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import IO, Any, TypeAlias, TypeVar
 
@@ -79,19 +79,20 @@ def load(file: File) -> Any:
     array([2.])
     """
     with ExitStack() as stack:
-        is_path = isinstance(file, str | os.PathLike)
-        stream = stack.enter_context(open(file, "rb")) if is_path else file  # type: ignore[arg-type]
+        if isinstance(file, str | os.PathLike):
+            file = stack.enter_context(open(file, "rb"))
+        name = getattr(file, "name", "the file")
         try:
-            arrays = stack.enter_context(np.lib.npyio.NpzFile(stream, allow_pickle=False))
+            arrays = stack.enter_context(np.lib.npyio.NpzFile(file, allow_pickle=False))
             manifest = json.loads(arrays[MANIFEST].tobytes())
             if manifest["format"] <= FORMAT:
                 return _decode(manifest["result"], arrays)
         except _DAMAGE as error:
             raise ValueError(
-                f"file {file} is cut short or damaged, or was not written by fastsparse"
+                f"{name} is cut short or damaged, or was not written by fastsparse"
             ) from error
     raise ValueError(
-        f"file {file} has format {manifest['format']}, which is newer than this version's "
+        f"{name} has format {manifest['format']}, which is newer than this version's "
         f"{FORMAT}; upgrade fastsparse"
     )
 
@@ -122,7 +123,7 @@ def _encode(value: Any, name: str, arrays: dict[str, Any]) -> Any:
             return [_encode(item, f"{name}.{i}", arrays) for i, item in enumerate(value)]
         case Mapping():
             return {"dict": each(value)}
-    if _CLASSES.get(type(value).__name__) is not type(value):
+    if not is_dataclass(value) or _CLASSES.get(type(value).__name__) is not type(value):
         raise TypeError(f"{name} is a {type(value).__name__}, which cannot be saved")
     contents = {field.name: getattr(value, field.name) for field in fields(value)}
     return {"class": type(value).__name__, "fields": each(contents)}
