@@ -88,6 +88,26 @@ def test_folds_may_be_labels_of_any_kind_pairs_or_masks(data):
         assert_allclose(lasso.cv(X, y, ALPHAS, folds=folds).loss, expected)
 
 
+def test_a_single_split_chooses_by_its_loss_alone(data):
+    X, y = data
+    train, test = np.arange(30), np.arange(30, len(y))
+    errors = held_out_predictions(X, y, train, test, np.ones(len(y))) - y[test, None]
+    cv = lasso.cv(X, y, ALPHAS, folds=[(train, test)], standardize=True, tol=1e-12)
+    assert_allclose(cv.loss, (errors**2).mean(axis=0), 1e-6)
+    assert np.isnan(cv.loss_se).all()
+    assert cv.index_1se == cv.index_min
+
+
+@pytest.mark.parametrize("folds", [5, ShuffleSplit(5, random_state=0)], ids=str)
+def test_tall_folds_do_not_copy_x(folds):
+    X, y, _ = simulate(20_000, 120, 50)
+    tracemalloc.start()
+    lasso.cv(X, y, ALPHAS, folds=folds)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes * 0.75
+
+
 def test_a_count_of_folds_is_shuffled_by_the_seed(data):
     first, again, other = (lasso.cv(*data, ALPHAS, seed=seed).loss for seed in (1, 1, 2))
     assert_array_equal(first, again)

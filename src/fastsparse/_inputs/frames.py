@@ -28,7 +28,8 @@ class Frame:
             raise ValueError(f"X's columns need distinct names. {error}") from error
         except TypeError as error:
             raise TypeError(
-                f"X is a {type(X).__name__}, not a data frame in memory; collect it first"
+                f"X is a {type(X).__name__}; collect it into a pandas or Polars DataFrame, or an "
+                "Arrow Table"
             ) from error
         # pandas allows labels that are not text
         self._labels = {str(label): label for label in self._frame.columns}

@@ -18,6 +18,7 @@ from fastsparse._inputs.values import count, flag, per_row
 from fastsparse._solvers.problem import Observations
 
 DEFAULT_FOLDS = 10
+Pair = list | tuple | np.ndarray
 
 
 class ValidationOptions(DataOptions, total=False):
@@ -120,14 +121,14 @@ def _read_folds(
         raise TypeError(
             f"folds must be a count, a label for each row, a splitter or index pairs, not {value!r}"
         )
-    if isinstance(value, Iterator) or (
-        isinstance(value, list | tuple) and value and isinstance(value[0], list | tuple)
-    ):
+    if isinstance(value, Iterator) or isinstance(next(iter(value), None), Pair):
         folds = [fold for pair in value if len((fold := _read_pair(pair, kept)).test)]
-    else:
-        folds = _by_label(_read_labels(value, len(kept))[kept])
+        if not folds:
+            raise ValueError("folds holds out no rows of positive weight")
+        return folds
+    folds = _by_label(_read_labels(value, len(kept))[kept])
     if len(folds) < 2:
-        raise ValueError(f"folds must hold out at least 2 sets of rows, not {len(folds)}")
+        raise ValueError("folds must label at least 2 sets of rows of positive weight")
     return folds
 
 
@@ -155,7 +156,7 @@ def _by_label(labels: NDArray[Any]) -> list[Fold]:
 
 
 def _read_pair(pair: Any, kept: Mask) -> Fold:
-    if not isinstance(pair, list | tuple) or len(pair) != 2:
+    if not isinstance(pair, Pair) or len(pair) != 2:
         raise TypeError("each of folds must be a (train, test) pair of row numbers")
     renumbered = kept.cumsum() - 1
     train, test = (

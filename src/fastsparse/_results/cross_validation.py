@@ -29,7 +29,8 @@ class CrossValidation(Result):
     loss : array of shape (m,)
         The mean loss over all held-out rows.
     loss_se : array of shape (m,)
-        Its standard error, from the spread of the folds.
+        Its standard error, from the spread of the folds. NaN for a single split, and `one_se` is
+        then `best`.
     metric : str
         What the loss is.
     n_folds : int
@@ -60,7 +61,7 @@ class CrossValidation(Result):
     def index_1se(self) -> int:
         """The simplest model within one standard error of the least loss."""
         least = self.index_min
-        return int((self.loss <= self.loss[least] + self.loss_se[least]).argmax())
+        return int((self.loss <= self.loss[least] + np.nan_to_num(self.loss_se[least])).argmax())
 
     @property
     def alpha_min(self) -> float:

@@ -48,6 +48,8 @@ def write(result: object, file: File) -> None:
     target = Path(file).resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot save to {file}: there is no folder {target.parent}")
+    if target.is_dir():
+        raise IsADirectoryError(f"cannot save to {file}, which is a folder; add a file's name")
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with draft.open("xb") as stream:

@@ -11,7 +11,7 @@ from fastsparse._inputs.validation import Validation
 from fastsparse._results.alerts import ConvergenceWarning, warn
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._selection.estimator import Estimator
-from fastsparse._selection.folds import Split, SummedFolds, WeightedFolds, take_rows
+from fastsparse._selection.folds import Folds, Split, arrange, take_rows
 from fastsparse._selection.metrics import SQUARED_ERROR, Scoring
 from fastsparse._solvers.errors import linear_predictions, mean_squared_errors
 from fastsparse._solvers.problem import Observations, Problem, Stretch
@@ -53,8 +53,10 @@ class Judge:
         """The mean loss over all held-out rows, and its standard error from the folds' spread."""
         losses = np.array([score.losses for score in scores])
         loss = np.average(losses, 0, self._shares)
-        variance = np.average((losses - loss) ** 2, 0, self._shares)
-        return loss, np.sqrt(variance / (len(scores) - 1))
+        if len(scores) == 1:
+            return loss, np.full_like(loss, np.nan)
+        shares = self._shares[:, None] / (self._shares.sum() * (len(scores) - 1))
+        return loss, np.hypot.reduce((losses - loss) * np.sqrt(shares))  # squares could overflow
 
     def wants_more(self, variants: Sequence[Sequence[Score]]) -> bool:
         """Whether the least loss of any variant is at the grid's end."""
@@ -80,11 +82,7 @@ def cross_validate(
     data = problem.data
     assert isinstance(data, Observations)
     judge = Judge(data, validation, estimators[0].scoring(), team)
-    folds: SummedFolds | WeightedFolds
-    if estimators[0].prefers_sums(data) and validation.is_partition:
-        folds = SummedFolds(data, validation.folds, team)
-    else:
-        folds = WeightedFolds(data, validation.folds)
+    folds = arrange(data, validation, estimators[0].prefers_sums(data), team)
     problem = replace(problem, data=folds.whole)
 
     team.progress.expect(len(estimators) * (1 + len(validation.folds)))
@@ -116,7 +114,7 @@ def cross_validate(
 
 
 def _score_folds(
-    estimator: Estimator[Any], problem: Problem, folds: SummedFolds | WeightedFolds, judge: Judge
+    estimator: Estimator[Any], problem: Problem, folds: Folds, judge: Judge
 ) -> tuple[Any, list[tuple[Score, ...]]]:
     """The models on all rows, and each variant's scores in each fold."""
     whole, by_fold = estimator.solve(problem), []

@@ -6,17 +6,19 @@ from functools import reduce
 from itertools import accumulate
 from math import isqrt
 from operator import add
+from typing import TypeAlias
 
 import numpy as np
 
 from fastsparse._arrays import Indices
 from fastsparse._design.sums import Sums
-from fastsparse._inputs.validation import Fold
+from fastsparse._inputs.validation import Fold, Validation
 from fastsparse._solvers.problem import Observations
 from fastsparse._team import Team
 
 # Folds that are solved together share each pass over X, but each holds a working set meanwhile.
-BATCH = 16
+# A batch is cut short if reading its working sets could take more work than this: about 1 GB.
+BATCH, MOST_GATHERED = 16, 4e8
 
 
 @dataclass(frozen=True)
@@ -40,16 +42,28 @@ class WeightedFolds:
         self.whole, self._folds = data, folds
 
     def batches(self) -> Iterator[list[Split]]:
-        return ([self._split(fold) for fold in batch] for batch in _batched(self._folds, BATCH))
-
-    def _split(self, fold: Fold) -> Split:
-        weights = fold.training_counts(len(self.whole.y))
-        if self.whole.weights is not None:
-            weights *= self.whole.weights
-        return Split(fold, replace(self.whole, weights=weights))
+        matrix = self.whole.matrix
+        gathered = matrix.pass_work * min(matrix.shape) / matrix.shape[1]
+        for batch in _batched(self._folds, int(np.clip(MOST_GATHERED // gathered, 2, BATCH))):
+            yield [Split(fold, _training(self.whole, fold)) for fold in batch]
 
 
-class SummedFolds:
+class OverlappingFolds:
+    """Any folds, as sums of products. Each takes a pass of its own, but gathers no columns."""
+
+    def __init__(self, data: Observations, folds: Sequence[Fold], team: Team) -> None:
+        self._data, self._folds, self._team = data, folds, team
+        self.whole = data.sums(team)
+
+    def batches(self) -> Iterator[list[Split]]:
+        for batch in _batched(self._folds, BATCH):
+            yield [Split(fold, self._sum(_training(self._data, fold))) for fold in batch]
+
+    def _sum(self, training: Observations) -> Sums:
+        return take_rows(training, training.unit_weights().nonzero()[0]).sums(self._team)
+
+
+class PartitionedFolds:
     """Folds that partition the rows, as sums of products: one Gram matrix's work serves them all.
 
     Sums are only ever pooled, since subtracting a fold's from the total could lose every digit.
@@ -78,6 +92,21 @@ class SummedFolds:
         matrix, tests = self._data.matrix, [fold.test for fold in batch]
         share = sum(map(len, tests)) / matrix.shape[0]
         return self._team.map(self._sum, tests, share * matrix.pass_work * matrix.shape[1] / 10)
+
+
+Folds: TypeAlias = WeightedFolds | OverlappingFolds | PartitionedFolds
+
+
+def arrange(data: Observations, validation: Validation, summed: bool, team: Team) -> Folds:
+    if not summed:
+        return WeightedFolds(data, validation.folds)
+    kind = PartitionedFolds if validation.is_partition else OverlappingFolds
+    return kind(data, validation.folds, team)
+
+
+def _training(data: Observations, fold: Fold) -> Observations:
+    counts = fold.training_counts(len(data.y))
+    return replace(data, weights=counts if data.weights is None else counts * data.weights)
 
 
 def _batched(folds: Sequence[Fold], size: int) -> list[Sequence[Fold]]:

@@ -86,8 +86,8 @@ def _traces(problem: Problem, ridges: Floats, free: Mask, relax: float) -> Float
     with Team() as team:
         if isinstance(data, Sums) or p <= n:
             sums = _sums(data, team)
-            gram, rows = sums.mean_products(problem.fit_intercept), None
-            variances, squares = sums.products.diagonal()[:p] / sums.weight, gram.diagonal()[:p]
+            gram, rows = sums.mean_products(problem.fit_intercept)[:p, :p], None
+            variances, squares = sums.products.diagonal()[:p] / sums.weight, gram.diagonal()
         else:  # A'A and AA' have the same trace formula, and the second is the smaller
             weights = data.unit_weights()
             means, variances = (moment[0] for moment in data.matrix.moments(weights[None], team))
@@ -99,11 +99,14 @@ def _traces(problem: Problem, ridges: Floats, free: Mask, relax: float) -> Float
 
     def trace(ridge: Floats, active: Mask) -> float:
         # A little ridge on every column makes dependent ones count once.
-        units = np.sqrt(np.maximum(ridge, DEPENDENCE * squares)[active])
+        ridge = np.maximum(ridge, DEPENDENCE * squares)[active]
         if rows is None:
-            return _shrinkage(gram[:p, :p][np.ix_(active, active)] / np.outer(units, units))
-        scaled = rows[:, active] / units
-        return _shrinkage(scaled.T @ scaled if len(units) <= n else scaled @ scaled.T)
+            return _shrinkage(gram[np.ix_(active, active)], ridge)
+        columns = rows[:, active]
+        if len(ridge) <= n:
+            return _shrinkage(columns.T @ columns, ridge)
+        columns /= np.sqrt(ridge)
+        return _shrinkage(columns @ columns.T, np.ones(len(columns)))
 
     shares = [(share, kept) for share, kept in ((1 - relax, 1), (relax, 0)) if share]
     return np.array(
@@ -114,10 +117,11 @@ def _traces(problem: Problem, ridges: Floats, free: Mask, relax: float) -> Float
     )
 
 
-def _shrinkage(products: Floats) -> float:
-    """tr M(M + I)⁻¹, which is the size of M less the squared norm of chol(M + I)⁻¹."""
-    identity = np.eye(len(products))
-    if not len(identity):
+def _shrinkage(gram: Floats, ridge: Floats) -> float:
+    """tr G(G + D)⁻¹, which is the size of G less tr D(G + D)⁻¹. It overwrites G."""
+    if not len(ridge):
         return 0.0
-    factor = linalg.cholesky(products + identity, lower=True)
-    return len(identity) - float((linalg.solve_triangular(factor, identity, lower=True) ** 2).sum())
+    np.fill_diagonal(gram, gram.diagonal() + ridge)
+    factor = linalg.cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    inverse = linalg.lapack.dtrtri(factor, lower=1, overwrite_c=1)[0]
+    return len(ridge) - float(np.einsum("ij,ij,j", inverse, inverse, ridge))
