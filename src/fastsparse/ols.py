@@ -5,7 +5,7 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsparse._blas import blas_team
+from fastsparse._inputs.blas import blas_team
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions, SolverOptions, verb
 from fastsparse._inputs.problem import read_effort, read_problem
@@ -48,7 +48,7 @@ def fit(X: MatrixLike, y: ArrayLike | None = None, **options: Unpack[_Options]) 
     >>> fit.coef.round(6), fit.rank, fit.std_errors.round(3)
     (array([1.1, 1.1]), 1, array([0.212, 0.212]))
     """
-    with blas_team(options["threads"]) as team:
+    with blas_team(options) as team:
         problem, features = read_problem(X, y, {"standardize": False, **options}, team)
         solved = solve_ols(System(problem, team), read_effort(options, np.zeros(1), features))
     has_offset = options["offset"] is not None

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats
-from fastsparse._blas import blas_team
+from fastsparse._inputs.blas import blas_team
 from fastsparse._inputs.features import Features
 from fastsparse._inputs.linear import SpectralGridOptions, read_design, read_spectral_grid
 from fastsparse._inputs.matrix import MatrixLike
@@ -91,7 +91,7 @@ def fit(
     if alpha is None:
         raise TypeError("ridge.fit needs alpha; ridge.cv chooses one")
     grid = np.array([_check_alpha("alpha", alpha)])
-    with blas_team(options["threads"]) as team:
+    with blas_team(options) as team:
         problem, features = read_problem(X, y, options, team)
         estimator = _estimator(problem, features, grid, options, team)
         return as_ridge_path(estimator.solve(problem), estimator.model)[0]
@@ -129,7 +129,7 @@ def path(
     >>> ridge.path(X, [11, 15, 5, 9], alphas=[0, 1, 3]).df.round(6)
     array([0.5, 1. , 2. ])
     """
-    with blas_team(options["threads"]) as team:
+    with blas_team(options) as team:
         problem, features = read_problem(X, y, options, team)
         grid = read_spectral_grid(alphas, options, problem)
         estimator = _estimator(problem, features, grid, options, team)
@@ -170,7 +170,7 @@ def cv(
     >>> cv.n_folds, cv.one_se.df < cv.best.df < 20
     (50, True)
     """
-    with blas_team(options["threads"]) as team:
+    with blas_team(options) as team:
         problem, features = read_problem(X, y, options, team)
         validation = read_validation(X, y, options, problem.data, may_leave_one_out=True)
         grid = read_spectral_grid(alphas, options, problem)
@@ -204,7 +204,7 @@ def shrinkage(X: MatrixLike, alpha: float, **options: Unpack[PenaltyOptions]) ->
     array([0.8, 0.5])
     """
     alpha = _check_alpha("alpha", alpha)
-    with blas_team(options["threads"]) as team:
+    with blas_team(options) as team:
         problem, features = read_design(X, options, team)
         ridge = Ridge(System(problem, team), read_factors(options["penalty_factor"], features), 1)
         return ridge.shrinkage(alpha)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from fastsparse._arrays import Floats
 from fastsparse._design.dense import DenseColumns
@@ -87,6 +87,18 @@ class DenseBlock(Block):
         self._columns -= loadings.T @ basis
 
 
+class Share:
+    """Some consecutive columns, as views. SciPy's constructors, and so `.T`, would copy them."""
+
+    def __init__(self, entries: "csr_array[Any]", first: int, stop: int) -> None:
+        starts, shape = entries.indptr, (stop - first, entries.shape[1])
+        self.columns, own = slice(first, stop), slice(starts[first], starts[stop])
+        self.matrix, self.transpose = csc_array(shape[::-1]), csr_array(shape)
+        for view in self.matrix, self.transpose:
+            view.indptr = starts[first : stop + 1] - starts[first]
+            view.indices, view.data = entries.indices[own], entries.data[own]
+
+
 class SparseBlock(Block):
     """A' = entries - loadings' @ basis, so that centring and projecting keep it sparse."""
 
@@ -98,22 +110,16 @@ class SparseBlock(Block):
         self.pass_work = ENTRY_WORK * (entries.nnz + self.n_columns + self.n_rows)
 
     @cached_property
-    def _shares(self) -> "list[tuple[slice, csr_array[Any]]]":
-        """A run of columns for each thread, with about equal work. They share the entries."""
-        starts, rows, values = self._entries.indptr, self._entries.indices, self._entries.data
+    def _shares(self) -> list[Share]:
+        """A run of columns for each thread, with about equal work."""
+        starts = self._entries.indptr
         work = starts + 4 * np.arange(len(starts))  # starting a column costs a few entries
         cuts = np.linspace(0, work[-1], self._team.threads_for(self.pass_work) + 1)
-        shares = []
-        for first, stop in pairwise(work.searchsorted(cuts)):
-            share, own = csr_array((stop - first, self.n_rows)), slice(starts[first], starts[stop])
-            share.indptr = starts[first : stop + 1] - starts[first]
-            share.indices, share.data = rows[own], values[own]
-            shares.append((slice(first, stop), share))
-        return shares
+        return [Share(self._entries, *ends) for ends in pairwise(work.searchsorted(cuts))]
 
     def times(self, coefs: Floats) -> Floats:
-        def multiply(share: "tuple[slice, csr_array[Any]]") -> Floats:
-            return coefs[..., share[0]] @ share[1]
+        def multiply(share: Share) -> Floats:
+            return (share.matrix @ coefs[..., share.columns].T).T
 
         parts = self._team.map(multiply, self._shares, self.pass_work)
         return sum(parts, -_through(coefs, self._loadings, self._basis))
@@ -121,10 +127,9 @@ class SparseBlock(Block):
     def correlate(self, residuals: Floats) -> Floats:
         out = np.empty((*residuals.shape[:-1], self.n_columns))
 
-        def multiply(share: "tuple[slice, csr_array[Any]]") -> None:
-            columns, entries = share
-            shift = _through(residuals, self._basis, self._loadings[:, columns])
-            np.subtract((entries @ residuals.T).T, shift, out=out[..., columns])
+        def multiply(share: Share) -> None:
+            shift = _through(residuals, self._basis, self._loadings[:, share.columns])
+            np.subtract((share.transpose @ residuals.T).T, shift, out=out[..., share.columns])
 
         self._team.map(multiply, self._shares, self.pass_work)
         return out

@@ -12,7 +12,7 @@ from fastsparse._solvers.linear.standard import Standard
 from fastsparse._solvers.linear.system import Answers
 
 TOL_SHARE = 0.9  # of tol, for the recurrences; the rest covers their drift from the measured gap
-TRIAL_ITERATIONS = 8  # before the rate of convergence is taken as a forecast
+TRIAL_ITERATIONS = 3  # before the rate of convergence is taken as a forecast
 
 # At an alpha of 0 no dual point is feasible until the gradient vanishes. As in the lasso's
 # certificate, it counts as having done so when its cosines are within rounding of 0.
@@ -33,7 +33,8 @@ def iterate(
     if block.n_rows <= block.n_columns:
         duals, n_iter = _shifted_gradients(
             lambda vector: block.times(block.correlate(vector)), target, positive,
-            lambda overlaps: TOL_SHARE * (tol * positive * overlaps + 2 * floor), max_iter, on_trial,
+            lambda overlaps: TOL_SHARE * (tol * positive * overlaps + 2 * floor),
+            max_iter, on_trial,
         )  # fmt: skip
         coefs = block.correlate(duals)
         residuals = target - block.times(coefs)
