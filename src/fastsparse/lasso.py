@@ -13,35 +13,47 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsparse._inputs.features import Features
+from fastsparse._inputs.linear import read_target
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import GridOptions, Option, PenaltyOptions, SolverOptions, verb
 from fastsparse._inputs.problem import read_effort, read_grid, read_limits, read_problem
 from fastsparse._inputs.response import FamilyOptions
 from fastsparse._inputs.validation import ValidationOptions, read_validation
-from fastsparse._inputs.values import number, several
+from fastsparse._inputs.values import flag, number, several
 from fastsparse._results.assemble import as_fit
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._results.fit import Fit
+from fastsparse._results.linear import SquareRootFit
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
 from fastsparse._selection.cross_validation import cross_validate
 from fastsparse._selection.elastic_net import RelaxedElasticNet
+from fastsparse._solvers.constrained import Constraint, SquareRoot, solve_constrained
 from fastsparse._solvers.path import solve_path
 from fastsparse._solvers.penalties import ElasticNet
 from fastsparse._solvers.problem import Problem
 from fastsparse._solvers.relax import relax
 from fastsparse._team import Team
 
-__all__ = ["cv", "fit", "path"]
+__all__ = ["cv", "fit", "fit_sqrt", "path"]
 
-_check_alpha = number()
 _BOUND = "float, array of shape (p,) or dict by column name"
 _SHARE = number(0, 1)
 
 
-class _SharedOptions(FamilyOptions, PenaltyOptions, SolverOptions, total=False):
+class _BoundedOptions(PenaltyOptions, SolverOptions, total=False):
     lower: Annotated[Any, Option(None, _BOUND, "Lower bounds on the coefficients.")]
     upper: Annotated[Any, Option(None, _BOUND, "Upper bounds on the coefficients.")]
+
+
+class _SqrtOptions(_BoundedOptions, total=False):
+    standardize: Annotated[  # type: ignore[misc]
+        bool, Option(True, "bool", "As in `fit`, but on by default.", flag)
+    ]
+
+
+class _SharedOptions(FamilyOptions, _BoundedOptions, total=False):
+    pass
 
 
 class _FitOptions(_SharedOptions, total=False):
@@ -81,9 +93,12 @@ def fit(
     X: MatrixLike,
     y: ArrayLike | None = None,
     alpha: float | None = None,
+    *,
+    max_l1: float | None = None,
+    max_loss: float | None = None,
     **options: Unpack[_FitOptions],
 ) -> Fit:
-    """Fit the lasso or the elastic net at one penalty.
+    """Fit the lasso or the elastic net at one penalty, or within a budget.
 
     Parameters
     ----------
@@ -93,6 +108,12 @@ def fit(
         The response: numbers, labels or counts, as `family` says.
     alpha : float
         The penalty; 0 gives least squares.
+    max_l1 : float, optional
+        In place of alpha: the least loss whose L1 norm, weighted as in the penalty, is at most
+        this. The result holds the equivalent alpha.
+    max_loss : float, optional
+        In place of alpha: the least L1 norm whose loss, ``RSS / 2n``, is at most this; 0 is basis
+        pursuit. The result holds the equivalent alpha.
     {options}
 
     Returns
@@ -106,19 +127,70 @@ def fit(
     >>> fit = lasso.fit(X, [11, 15, 5, 9], alpha=1.0)
     >>> fit.coef.round(6), fit.intercept, fit.certified
     (array([ 2., -1.]), 10.0, True)
+    >>> round(lasso.fit(X, [11, 15, 5, 9], max_l1=3).alpha, 6)
+    1.0
     """
-    if alpha is None:
-        raise TypeError("lasso.fit needs alpha; lasso.cv chooses one")
-    grid = np.array([_check_alpha("alpha", alpha)])
     l1_ratio, share = options["l1_ratio"], options["relax"]
+    target = read_target(alpha, max_l1, max_loss, l1_ratio)
+    grid = np.zeros(1) if isinstance(target, Constraint) else target
     with Team(options["threads"], options["progress"]) as team:
         problem, features = read_problem(X, y, options, team, options["family"])
         effort = read_effort(options, grid, features, outputs=problem.family.shape)
         penalty = _penalty(problem, features, options, l1_ratio)
-        solutions = solve_path(problem, penalty, grid, effort, team)
+        if isinstance(target, Constraint):
+            solutions = solve_constrained(problem, penalty, target, effort, team)
+        else:
+            solutions = solve_path(problem, penalty, grid, effort, team)
         if share:
             [solutions] = relax(problem, penalty, solutions, (share,), effort, team)
     return as_fit(solutions, _model(problem, features, options, l1_ratio=l1_ratio, relax=share))
+
+
+@verb
+def fit_sqrt(
+    X: MatrixLike,
+    y: ArrayLike | None = None,
+    lambda0: float | None = None,
+    **options: Unpack[_SqrtOptions],
+) -> SquareRootFit:
+    """Fit the square-root lasso, which needs neither cross-validation nor the noise's size.
+
+    It minimises ``√(RSS / n) + lambda0 Σ fⱼ |bⱼ|``. That is the lasso at an alpha of lambda0 times
+    the fit's own ``sigma = √(RSS / n)``; the result's objective and gap describe that lasso.
+
+    Parameters
+    ----------
+    X : matrix of shape (n, p)
+        Dense, sparse or a data frame. It is never changed.
+    y : array of shape (n,)
+        The response.
+    lambda0 : float, optional
+        By default ``√(2 log p / n)``, which suits standardised columns.
+    {options}
+
+    Returns
+    -------
+    SquareRootFit
+        A `Fit` with `sigma`.
+
+    Examples
+    --------
+    >>> from fastsparse import datasets, lasso
+    >>> X, y, coef = datasets.simulate(200, 1000, 3)
+    >>> fit = lasso.fit_sqrt(X, y)
+    >>> round(fit.alpha / fit.sigma, 4), fit.certified
+    (0.2628, True)
+    """
+    level = None if lambda0 is None else number()("lambda0", lambda0)
+    with Team(options["threads"], options["progress"]) as team:
+        problem, features = read_problem(X, y, options, team)
+        if level is None:
+            level = float(np.sqrt(2 * np.log(features.count) / problem.data.n_rows))
+        effort = read_effort(options, np.zeros(1), features)
+        penalty = _penalty(problem, features, options, 1.0)
+        solutions = solve_constrained(problem, penalty, SquareRoot(level), effort, team)
+    fit = as_fit(solutions, _model(problem, features, options, lambda0=level))
+    return SquareRootFit(**vars(fit), sigma=float(np.sqrt(2 * solutions.reports[0, 0])))
 
 
 @verb
@@ -204,14 +276,16 @@ def cv(
 
 
 def _penalty(
-    problem: Problem, features: Features, options: _SharedOptions, l1_ratio: float
+    problem: Problem, features: Features, options: _BoundedOptions, l1_ratio: float
 ) -> ElasticNet:
     limits = read_limits(options["penalty_factor"], options["lower"], options["upper"], features)
     penalty, family = ElasticNet(l1_ratio, *limits), problem.family
     return penalty.stacked(family.n_outputs) if family.shape else penalty
 
 
-def _model(problem: Problem, features: Features, options: _SharedOptions, **params: float) -> Model:
+def _model(
+    problem: Problem, features: Features, options: _BoundedOptions, **params: float
+) -> Model:
     has_offset = options["offset"] is not None
     n_rows, tol = problem.data.n_rows, options["tol"]
     return Model("lasso", params, features, n_rows, has_offset, tol, problem.family)

@@ -9,9 +9,6 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from fastsparse._arrays import Floats
-from fastsparse._design.dense import DenseColumns
-from fastsparse._design.matrix import Gathered
-from fastsparse._design.sparse import SparseColumns
 from fastsparse._team import Team
 
 ENTRY_WORK = 3.0  # a sparse product's entry costs about this many of a dense one's
@@ -163,19 +160,6 @@ class SparseBlock(Block):
     def subtract(self, loadings: Floats, basis: Floats) -> None:
         self._loadings = np.concatenate([self._loadings, loadings])
         self._basis = np.concatenate([self._basis, basis])
-
-
-def as_block(gathered: Gathered, team: Team) -> Block:
-    """The block takes over the gathered columns' memory."""
-    if isinstance(gathered, DenseColumns):
-        return DenseBlock(gathered.block[:, : len(gathered.weights)])
-    assert isinstance(gathered, SparseColumns)
-    starts, rows, values = gathered._parts()
-    starts = starts.astype(np.int32) if starts[-1] < 2**31 else starts  # else SciPy widens the rows
-    shape = len(gathered), len(gathered.weights)
-    entries = csr_array((values[: starts[-1]], rows[: starts[-1]], starts), shape)
-    count = int(gathered.centred)
-    return SparseBlock(entries, gathered._shifts[None][:count], gathered.roots[None][:count], team)
 
 
 def _through(vectors: Floats, first: Floats, second: Floats) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
+from fastsparse._design.block import Block, DenseBlock
 from fastsparse._design.matrix import Gathered, Matrix, Survey
 from fastsparse._design.sums import Sums
 from fastsparse._kernels import dense as kernels
@@ -250,6 +251,9 @@ class DenseColumns(Gathered):
 
     def reweighable(self, outputs: Indices) -> Columns:
         return PackedColumns(self.block, outputs, self.gram_work())
+
+    def as_block(self, team: Team) -> Block:
+        return DenseBlock(self.block[:, : len(self.weights)])
 
     def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:
         out, block = np.empty((len(coefs), len(y))), self.block

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from fastsparse._arrays import Estimates, Floats, Indices
+from fastsparse._design.block import Block
 from fastsparse._design.sums import Sums
 from fastsparse._kernels.columns import Columns
 from fastsparse._kernels.quadratics import Quadratic
@@ -67,6 +68,10 @@ class Gathered(ABC):
     @abstractmethod
     def reweighable(self, outputs: Indices) -> Columns:
         """The columns with their shifts left in, for a likelihood; each feeds the given output."""
+
+    @abstractmethod
+    def as_block(self, team: Team) -> Block:
+        """The columns as one matrix, which takes over their memory."""
 
     @abstractmethod
     def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:

@@ -4,9 +4,10 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, csr_array
 
 from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
+from fastsparse._design.block import Block, SparseBlock
 from fastsparse._design.matrix import Gathered, Matrix, Survey
 from fastsparse._design.sums import Sums
 from fastsparse._kernels import sparse as kernels
@@ -169,6 +170,13 @@ class SparseColumns(Gathered):
 
     def reweighable(self, outputs: Indices) -> Columns:
         return CompressedColumns(*self._parts(), len(self.weights), outputs, self.gram_work())
+
+    def as_block(self, team: Team) -> Block:
+        used, count = self._starts[-1], int(self.centred)
+        starts = self._starts.astype(np.int32 if used < 2**31 else np.int64)  # as the rows are
+        shape = len(self), len(self.weights)
+        entries = csr_array((self._values[:used], self._rows[:used], starts), shape)
+        return SparseBlock(entries, self._shifts[None][:count], self.roots[None][:count], team)
 
     def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:
         out = np.empty((len(coefs), len(y)))

@@ -11,6 +11,7 @@ from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import Option, PenaltyOptions
 from fastsparse._inputs.problem import read_grid, read_problem
 from fastsparse._inputs.values import count, number, per_row, real_array
+from fastsparse._solvers.constrained import Constraint, MaxL1, MaxLoss
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.linear.ridge import SpectralGrid
 from fastsparse._solvers.problem import Problem
@@ -41,6 +42,25 @@ def read_spectral_grid(
     if isinstance(grid, DefaultGrid):
         return SpectralGrid(grid.count, options["alpha_min_ratio"])
     return grid
+
+
+def read_target(
+    alpha: float | None, max_l1: float | None, max_loss: float | None, l1_ratio: float
+) -> Floats | Constraint:
+    """What picks `lasso.fit`'s point on the path: a grid of one alpha, or a budget."""
+    values = {"alpha": alpha, "max_l1": max_l1, "max_loss": max_loss}
+    given = [name for name, value in values.items() if value is not None]
+    if not given:
+        raise TypeError("lasso.fit needs alpha, max_l1 or max_loss; lasso.cv chooses an alpha")
+    if len(given) > 1:
+        raise TypeError(f"{' and '.join(given)} cannot be given together; choose one")
+    [name] = given
+    value = number()(name, values[name])
+    if name == "alpha":
+        return np.array([value])
+    if l1_ratio == 0:
+        raise ValueError(f"{name} needs an L1 term, but l1_ratio is 0")
+    return MaxL1(value) if name == "max_l1" else MaxLoss(value)
 
 
 def read_design(X: MatrixLike, options: PenaltyOptions, team: Team) -> tuple[Problem, Features]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from fastsparse._solvers.penalties import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
 from fastsparse._solvers.run import Run
 from fastsparse._solvers.screening import scan_together
-from fastsparse._solvers.working_set import GatheredSet, ScreenedSet, SummedSet
+from fastsparse._solvers.working_set import GatheredSet, ScreenedSet, SummedSet, WorkingSet
 from fastsparse._team import Team
 
 # The whole Gram matrix is formed for this many columns, plus some for each model to be fitted:
@@ -57,9 +59,18 @@ def solve_paths(
     team: Team,
 ) -> list[Solutions]:
     """Solve each problem at each alpha. All hold sums, or all hold observations of one matrix."""
+    return solve_sets(
+        problems[0], open_sets(problems, penalty, len(grid), effort, team), grid, team
+    )
+
+
+def open_sets(
+    problems: Sequence[Problem], penalty: Penalty, n_alphas: int, effort: Effort, team: Team
+) -> Sequence[WorkingSet]:
+    """A working set for each problem."""
     sums = [problem.data for problem in problems if isinstance(problem.data, Sums)]
     rows = [problem.data for problem in problems if isinstance(problem.data, Observations)]
-    fit_intercept, p = problems[0].fit_intercept, problems[0].n_features
+    fit_intercept = problems[0].fit_intercept
     if rows:
         rows[0].matrix.survey(team)
     penalties = [penalty] * len(problems)
@@ -67,18 +78,24 @@ def solve_paths(
         scales = np.tile(_column_scales(sums, rows, team), problems[0].family.n_outputs)
         penalties = [penalty.standardized(own) for own in scales]
     if rows:
-        sets = [
-            screened_set(data, fit_intercept, own, len(grid), effort, team)
+        return [
+            screened_set(data, fit_intercept, own, n_alphas, effort, team)
             for data, own in zip(rows, penalties, strict=True)
         ]
-        return _solve_screened(rows[0], sets, grid, team)
+    return [
+        SummedSet(data, fit_intercept, own, effort, team)
+        for data, own in zip(sums, penalties, strict=True)
+    ]
 
-    def solve(index: int) -> Solutions:
-        return _solve_summed(
-            SummedSet(sums[index], fit_intercept, penalties[index], effort, team), grid
-        )
 
-    return team.map(solve, range(len(sums)), len(sums) * len(grid) * p * (p + 100) * 4)
+def solve_sets(
+    first: Problem, sets: Sequence[WorkingSet], grid: Floats | DefaultGrid, team: Team
+) -> list[Solutions]:
+    """Solve on all columns. The sets keep what they gather and factor, for any later call."""
+    if isinstance(first.data, Observations):
+        return _solve_screened(first.data, cast(list[ScreenedSet], sets), grid, team)
+    work = len(sets) * len(grid) * first.n_features * (first.n_features + 100) * 4
+    return team.map(partial(_solve_summed, grid=grid), sets, work)
 
 
 def _column_scales(sums: list[Sums], rows: list[Observations], team: Team) -> Floats:
@@ -92,7 +109,7 @@ def _column_scales(sums: list[Sums], rows: list[Observations], team: Team) -> Fl
     return np.sqrt(np.where(variances > 0, variances, 1))
 
 
-def _solve_summed(working_set: SummedSet, grid: Floats | DefaultGrid) -> Solutions:
+def _solve_summed(working_set: WorkingSet, grid: Floats | DefaultGrid) -> Solutions:
     effort = working_set.effort
     if isinstance(grid, DefaultGrid):
         working_set.solve_start()

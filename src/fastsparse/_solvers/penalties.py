@@ -75,6 +75,10 @@ class ElasticNet(Penalty):
         terms[2], terms[3] = at(self.lower, columns), at(self.upper, columns)
         return terms
 
+    def l1_norm(self, columns: Indices, coef: Floats) -> float:
+        """What alpha * l1_ratio multiplies."""
+        return float((np.abs(coef) * at(self.factors, columns) * at(self.scales, columns)).sum())
+
     def on(self, columns: Indices) -> kernels.Penalty:
         return kernels.ElasticNet(self.terms(columns))
 

@@ -45,7 +45,8 @@ class Run:
         self._span = 1.0  # of log(alpha), for the next stretch
         self._position = self._stop = 0
         self.finished = False
-        working_set.admit(self._required.nonzero()[0])
+        required = self._required.nonzero()[0]
+        working_set.admit(np.setdiff1d(required, working_set.columns, assume_unique=True))
 
     def solutions(self) -> Solutions:
         return Solutions.join(self._accepted)

@@ -29,6 +29,8 @@ GROWTH = 1.4  # spare room in the Gram matrix trades memory for fewer copies
 class WorkingSet(ABC):
     """Some columns of a problem, and the latest two solutions on them."""
 
+    null_loss: float
+
     def __init__(self, columns: Indices, penalty: Penalty, effort: Effort, team: Team) -> None:
         self.columns, self.penalty, self.effort, self.team = columns, penalty, effort, team
         self.coef, self.earlier = np.zeros((2, len(columns)))
@@ -105,6 +107,7 @@ class SummedSet(WorkingSet):
         super().__init__(np.arange(p), penalty, effort, team)
         products = sums.mean_products(fit_intercept)
         self._quadratic = GramQuadratic(products[:p, :p], products[p, :p], products[p, p])
+        self.null_loss = products[p, p] / 2
         self._means = sums.means if fit_intercept else np.zeros(p + 1)
 
     def quadratic(self) -> Quadratic:
@@ -120,7 +123,6 @@ class ScreenedSet(WorkingSet):
     With several outputs, member k * p + j is the coefficient of column j for output k.
     """
 
-    null_loss: float
     held = 0  # the first members, which the Gram matrix covers so far
 
     def __init__(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastsparse._arrays import Floats
-from fastsparse._design.block import DenseBlock, as_block
+from fastsparse._design.block import DenseBlock
 from fastsparse._solvers.linear import krylov
 from fastsparse._solvers.linear.root import Root, find_root, lengths
 from fastsparse._solvers.linear.spectrum import decompose
@@ -120,7 +120,7 @@ def _in_extended_precision(system: System) -> Measure:
     data = system.observations
     raw = data.matrix.gather(np.ones(system.n), centred=False)
     raw.append(np.arange(system.p), system.team)
-    values = np.vstack([as_block(raw, system.team).dense(), data.y]).astype(np.longdouble)
+    values = np.vstack([raw.as_block(system.team).dense(), data.y]).astype(np.longdouble)
     weights = np.ones(system.n) if data.weights is None else data.weights
     total = weights.sum(dtype=np.longdouble)
     means = np.zeros(len(values), np.longdouble)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices
-from fastsparse._design.block import Block, as_block
+from fastsparse._design.block import Block
 from fastsparse._design.sums import Sums
 from fastsparse._kernels.solver import ROUNDING_FLOOR
 from fastsparse._solvers.problem import Observations, Problem, Stretch
@@ -79,7 +79,7 @@ class System:
         gathered = data.matrix.gather(data.unit_weights(), self.problem.fit_intercept)
         gathered.append(columns, self.team)
         self._means[columns] = gathered.means
-        return as_block(gathered, self.team)
+        return gathered.as_block(self.team)
 
     def check(self, columns: Indices, squares: Floats) -> None:
         """Refuse X if these gathered columns' squares show values that cannot be computed with."""
