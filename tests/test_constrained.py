@@ -136,3 +136,10 @@ def test_refusals():
         lasso.fit(H, Y, 1, max_l1=1)
     with pytest.raises(ValueError, match="max_loss must be"):
         lasso.fit(H, Y, max_loss=-1)
+
+
+@pytest.mark.parametrize("padding", [0, 200])
+def test_bounds_that_rule_out_zero_hold_against_the_gradient(padding):
+    X = np.pad(H, [(0, 0), (0, padding)])
+    for target in {"alpha": 1}, {"max_l1": 4 + padding}:
+        assert_allclose(lasso.fit(X, Y, lower=1, **target).coef[:3], [2, 1, 1])

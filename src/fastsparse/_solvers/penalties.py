@@ -36,6 +36,10 @@ class Penalty(ABC):
     def at_start(self, columns: Indices) -> kernels.Penalty:
         """Its limit as alpha grows, to be solved at an alpha of 0."""
 
+    def confine(self, columns: Indices, coef: Floats) -> None:
+        """Move coef to the nearest point with a finite penalty, as the solver needs to start."""
+        return
+
     @abstractmethod
     def required(self) -> bool | Mask:
         """The columns that screening cannot leave out, because no threshold holds them at 0."""
@@ -74,6 +78,9 @@ class ElasticNet(Penalty):
         terms[1] = (1 - self.l1_ratio) * factors * scales**2
         terms[2], terms[3] = at(self.lower, columns), at(self.upper, columns)
         return terms
+
+    def confine(self, columns: Indices, coef: Floats) -> None:
+        coef.clip(at(self.lower, columns), at(self.upper, columns), out=coef)
 
     def l1_norm(self, columns: Indices, coef: Floats) -> float:
         """What alpha * l1_ratio multiplies."""

@@ -71,6 +71,7 @@ class WorkingSet(ABC):
     ) -> Stretch:
         """Solve for each alpha in turn, stopping after a solution with too many features."""
         coefs, reports = np.empty((len(alphas), len(self.columns))), np.empty((len(alphas), 4))
+        self.penalty.confine(self.columns, self.coef)
         solved = self._follow(alphas, tols, penalty, coefs, reports)
         if solved:
             self.earlier_alpha = alphas[solved - 2] if solved > 1 else self.alpha
