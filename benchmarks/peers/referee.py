@@ -96,6 +96,6 @@ def reference_for(problem: Problem) -> tuple[Solver, float | None]:
         return PEERS["LARS"], None
     if is_dense_least_squares(problem) and n > p:
         return PEERS["scikit-learn"], 1e-7
-    if issparse(problem.X) or not PEERS["adelie"].accepts(problem):
+    if issparse(problem.X) or problem.family in ("poisson", "multinomial"):
         return PEERS["glmnet"], 1e-12 if problem.family == "gaussian" else 1e-10
     return PEERS["adelie"], 1e-13
