@@ -119,6 +119,7 @@ def _solve_summed(working_set: WorkingSet, grid: Floats | DefaultGrid) -> Soluti
     stretch = working_set.solve(grid, np.full(len(grid), effort.tol))
     if effort.max_features is not None and stretch.sizes[-1] > effort.max_features:
         stretch = stretch[:-1]
+    working_set.team.progress.advance(1)
     return stretch.compressed()
 
 

@@ -176,6 +176,7 @@ class Run:
         limit = self._effort.max_features
         if limit is not None and len(stretch.alphas) and stretch.sizes[-1] > limit:
             stretch, self.finished = stretch[:-1], True
+        self._set.team.progress.advance(len(stretch.alphas) / len(self._grid))
         self._accepted.append(stretch.compressed())
 
 
