@@ -1,6 +1,6 @@
 """Fast sparse regression, with a proof of optimality on every convex fit."""
 
-from fastsparse import datasets, lasso, means, ols, ridge, risk, thresholds
+from fastsparse import datasets, lasso, means, ols, ridge, risk, subset, thresholds
 from fastsparse._results.alerts import ConvergenceWarning
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._results.fit import Fit
@@ -19,5 +19,6 @@ __all__ = [
     "ols",
     "ridge",
     "risk",
+    "subset",
     "thresholds",
 ]

@@ -55,7 +55,7 @@ class DataOptions(TypedDict, total=False):
     ]
 
 
-class PenaltyOptions(DataOptions, total=False):
+class ScaleOptions(DataOptions, total=False):
     standardize: Annotated[
         bool,
         Option(
@@ -66,6 +66,9 @@ class PenaltyOptions(DataOptions, total=False):
             flag,
         ),
     ]
+
+
+class PenaltyOptions(ScaleOptions, total=False):
     penalty_factor: Annotated[
         Any,
         Option(

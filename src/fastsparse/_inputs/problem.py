@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from fastsparse._arrays import Floats
 from fastsparse._inputs.features import Features, read_features, require_aligned
 from fastsparse._inputs.matrix import MatrixLike
-from fastsparse._inputs.options import DataOptions, GridOptions, PenaltyOptions, SolverOptions
+from fastsparse._inputs.options import DataOptions, GridOptions, ScaleOptions, SolverOptions
 from fastsparse._inputs.response import Rows, read_offset, read_response
 from fastsparse._inputs.values import per_column, per_row, real_array, require
 from fastsparse._solvers.grid import DefaultGrid
@@ -55,7 +55,7 @@ def read_observations(
 def read_problem(
     X: MatrixLike,
     y: ArrayLike | None,
-    options: PenaltyOptions,
+    options: ScaleOptions,
     team: Team,
     family: str = "gaussian",
 ) -> tuple[Problem, Features]:

@@ -1,6 +1,6 @@
 """Penalties between L1 and L0. Each threshold is the exact minimiser, however flat the column."""
 
-from libc.math cimport INFINITY, copysign, fabs, pow
+from libc.math cimport INFINITY, copysign, fabs, pow, sqrt
 
 from fastsparse._kernels.penalties cimport Penalty, Piece
 
@@ -13,7 +13,7 @@ cdef inline Piece on_side(double coef, Piece piece) noexcept nogil:
 
 
 cdef class Concave(Penalty):
-    """A penalty on scaleⱼ |b|, whose strength is alpha * factorⱼ."""
+    """A penalty on scaleⱼ |b|, whose strength is alpha * factorⱼ. It has no duality gap."""
 
     cdef const double[::1] factors, scales
     cdef double alpha
@@ -71,6 +71,18 @@ cdef class Concave(Penalty):
             best = self.threshold(j, gradient[j] + curvature[j] * coef[j], curvature[j])
             out[j] = curvature[j] * (best - coef[j])
 
+    cdef double shortfall(self, double loss, double worst_violation) noexcept nogil:
+        """The length of the longest step that a sweep would take, times the residual's."""
+        return sqrt(2 * loss * worst_violation)
+
+    cdef double dual_scale(self, const double* coef, const double* dual) noexcept nogil:
+        return 1
+
+    cdef double fenchel_gap(
+        self, const double* coef, const double* dual, double scale
+    ) noexcept nogil:
+        return 0
+
 
 cdef class Tapered(Concave):
     """The lasso's slope up to t = onset * strength, tapering to 0 at t = gamma * strength.
@@ -118,13 +130,19 @@ cdef class Tapered(Concave):
 
 
 cdef class Power(Concave):
-    """strength * t**q, for 0 <= q < 1. A q of 0 counts the non-zeros: the hard threshold."""
+    """strength * t**q, for 0 <= q < 1. A q of 0 counts the non-zeros: the hard threshold.
+
+    Its alpha is the level, to which its threshold is proportional: the (2 - q)-th root of the usual.
+    """
 
     cdef double q
 
     def __init__(self, factors, scales, double q):
         super().__init__(factors, scales)
         self.q = q
+
+    cdef void set_alpha(self, double alpha) noexcept nogil:
+        self.alpha = pow(alpha, 2 - self.q)
 
     cdef double cost(self, double strength, double t) noexcept nogil:
         return strength * pow(t, self.q)

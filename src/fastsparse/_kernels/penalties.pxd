@@ -27,6 +27,7 @@ cdef class Penalty:
     cdef void violations(
         self, const double* coef, const double* gradient, const double* curvature, double* out
     ) noexcept nogil
+    cdef double shortfall(self, double loss, double worst_violation) noexcept nogil
     cdef double dual_scale(self, const double* coef, const double* dual) noexcept nogil
     cdef double fenchel_gap(
         self, const double* coef, const double* dual, double scale

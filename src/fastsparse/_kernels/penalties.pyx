@@ -37,6 +37,10 @@ cdef class Penalty:
     ) noexcept nogil:
         """How far each gradient is from the nearest one at which its coefficient would stay put."""
 
+    cdef double shortfall(self, double loss, double worst_violation) noexcept nogil:
+        """What stands in for the duality gap, if the penalty is not convex and so has none."""
+        return 0
+
     cdef double dual_scale(self, const double* coef, const double* dual) noexcept nogil:
         """A scale in [0, 1] at which g*(scale * dual) is finite."""
 

@@ -100,6 +100,7 @@ cdef class Solver:
         gap = (1 - scale) ** 2 * self.loss + self.penalty.fenchel_gap(self.coef, self.dual, scale)
         if gap > tol * self.objective:
             gap = min(gap, self.penalty.fenchel_gap(self.coef, self.dual, 1))
+        gap += self.penalty.shortfall(self.loss, self.worst_violation)
         gap += DBL_EPSILON * max(energy - MAX_CANCELLATION * 2 * null_loss, 0.0) * (null_loss > 0)
         gap -= FLOOR * null_loss
         self.gap = 0 if gap <= 0 else gap / max(self.objective, gap)

@@ -163,26 +163,29 @@ cdef class Tableau:
 def scan(
     const double[:, ::1] gram, const double[::1] linear, Py_ssize_t kept,
     const Py_ssize_t[:, ::1] supports, const Py_ssize_t[::1] counts, const Py_ssize_t[::1] sizes,
-    const float[:, ::1] estimates, const Py_ssize_t[::1] lanes, const double[::1] scales,
-    double[::1] out, Py_ssize_t start, Py_ssize_t stop,
+    list estimates, const double[::1] scales, double[::1] out, Py_ssize_t start, Py_ssize_t stop,
 ):
     """Find the greatest pressure of X's columns start to stop on any of some subsets.
 
     gram and linear cover the subsets' members. The products of member i with X's columns are
-    estimates[lanes[i]] * scales, and the last lane is y's. Subset s has counts[s] members, and
+    estimates[i] * scales, and y's come last. Subset s has counts[s] members, and
     room for sizes[s].
     """
     cdef Py_ssize_t used = linear.shape[0], first = start, width, i, j, s
     cdef double[:, ::1] block = np.zeros((used + 1, used + BLOCK))
     cdef Tableau tableau = Tableau(block[:used], block[used], kept, supports.shape[1])
+    cdef const float[::1] estimate
+    cdef size_t[::1] addresses = np.empty(used + 1, np.uintp)
     cdef const float* lane
+    for i, estimate in enumerate(estimates):
+        addresses[i] = <size_t>&estimate[0]
     block[:used, :used] = gram
     block[used, :used] = linear
     with nogil:
         while first < stop:
             width = min(BLOCK, stop - first)
             for i in range(used + 1):
-                lane = &estimates[lanes[i], first]
+                lane = <const float*>addresses[i] + first
                 for j in range(width):
                     block[i, used + j] = lane[j] * scales[first + j]
             tableau.reset()

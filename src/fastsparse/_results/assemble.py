@@ -11,9 +11,10 @@ from fastsparse._results.path import Path
 from fastsparse._solvers.problem import Solutions, Stretch
 
 
-def as_fit(solutions: Solutions, model: Model) -> Fit:
-    """The result of solving for one alpha."""
-    warn_if_uncertified(solutions, model.tol)
+def as_fit(solutions: Solutions, model: Model, *, convex: bool = True) -> Fit:
+    """The result of solving for one alpha. Only a convex problem is expected to be certified."""
+    if convex:
+        warn_if_uncertified(solutions, model.tol)
     coef = np.zeros(model.n_coefs)
     coef[solutions.indices] = solutions.values
     _, objective, gap, n_iter = solutions.reports[0].tolist()
@@ -22,11 +23,13 @@ def as_fit(solutions: Solutions, model: Model) -> Fit:
 
 
 def as_path(
-    solutions: Solutions, model: Model, variance: float | Deferred[float] | None = None
-) -> Path:
+    solutions: Solutions, model: Model, variance: float | Deferred[float] | None = None,
+    *, convex: bool = True,
+) -> Path:  # fmt: skip
     if not len(solutions.alphas):
         raise ValueError("max_features is below the number of non-zeros at the largest alpha")
-    warn_if_uncertified(solutions, model.tol)
+    if convex:
+        warn_if_uncertified(solutions, model.tol)
     starts = np.concatenate([[0], solutions.sizes.cumsum()])
     shape = len(solutions.alphas), model.n_coefs
     coefs = csr_array((solutions.values, solutions.indices, starts), shape)

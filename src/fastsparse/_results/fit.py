@@ -43,9 +43,9 @@ class Fit(Result):
     _model: Model
 
     @property
-    def certified(self) -> bool:
-        """Whether `gap` is within the `tol` that was asked for."""
-        return self.gap <= self._model.tol
+    def certified(self) -> bool | None:
+        """Whether `gap` is within the `tol` that was asked for; None if no optimum is claimed."""
+        return None if np.isnan(self.gap) else self.gap <= self._model.tol
 
     @property
     def support(self) -> Indices:

@@ -57,9 +57,9 @@ class Path(Result):
     _variance: float | Deferred[float] | None = field(default=None, kw_only=True)
 
     @property
-    def certified(self) -> Mask:
-        """For each model, whether its gap is within the `tol` that was asked for."""
-        return self.gaps <= self._model.tol
+    def certified(self) -> Mask | None:
+        """For each model, whether its gap is within `tol`; None if no optimum is claimed."""
+        return None if np.isnan(self.gaps).all() else self.gaps <= self._model.tol
 
     @property
     def sizes(self) -> Indices:

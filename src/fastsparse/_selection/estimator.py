@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Generic, Self, TypeVar
 
 from fastsparse._results.path import Path
 from fastsparse._selection.metrics import LEAST_SQUARES, Scoring
 from fastsparse._solvers.problem import Observations, Problem, Solutions, Stretch
+from fastsparse._team import Team
 
 Solved = TypeVar("Solved", Solutions, Stretch)  # sparse or dense coefficients
 
@@ -14,6 +16,7 @@ Solved = TypeVar("Solved", Solutions, Stretch)  # sparse or dense coefficients
 class Estimator(ABC, Generic[Solved]):
     """Fits a sequence of models, from the simplest to the most complex, to any rows."""
 
+    team: Team
     is_convex = True  # so that a gap above tol is a failure, to be warned of
 
     @abstractmethod
@@ -31,6 +34,13 @@ class Estimator(ABC, Generic[Solved]):
     @abstractmethod
     def as_path(self, problem: Problem, solved: Solved, variant: int) -> Path:
         """The result for one of the `variants` on all rows."""
+
+    def path(self, problem: Problem) -> Path:
+        """The first variant on all rows, without cross-validation."""
+        data = problem.data
+        if isinstance(data, Observations) and self.prefers_sums(data):
+            problem = replace(problem, data=data.sums(self.team))
+        return self.as_path(problem, self.variants(problem, self.solve(problem))[0], 0)
 
     def variants(self, problem: Problem, solved: Solved) -> list[Solved]:
         """The models for each value of a second parameter that needs no path of its own."""

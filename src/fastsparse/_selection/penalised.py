@@ -50,13 +50,6 @@ class Penalised(Estimator[Solutions]):
     def as_path(self, problem: Problem, solved: Solutions, variant: int) -> Path:
         return as_path(solved, self.model, noise_variance(problem, self.team))
 
-    def path(self, problem: Problem) -> Path:
-        """The first variant on all rows, without cross-validation."""
-        data = problem.data
-        if isinstance(data, Observations) and self.prefers_sums(data):
-            problem = replace(problem, data=data.sums(self.team))
-        return self.as_path(problem, self.variants(problem, self.solve(problem))[0], 0)
-
     def extended(self, solved: Solutions) -> Self | None:
         capped = len(solved.alphas) < len(self.grid) or not self.extensions
         if self.given_end or capped or not isinstance(self.grid, DefaultGrid):

@@ -41,6 +41,13 @@ class Observations:
             return np.full(len(self.y), 1 / len(self.y))
         return self.weights / self.weights.sum()
 
+    def centred_response(self, centred: bool) -> tuple[Floats, float]:
+        """y as gathered columns are, centred if asked and weighted; and what was subtracted."""
+        weights = self.unit_weights()
+        anchor = self.y[weights.argmax()] * centred  # makes a constant y exactly 0
+        offset = (weights * (self.y - anchor)).sum() * centred
+        return ((self.y - anchor) - offset) * np.sqrt(weights), anchor + offset
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -58,6 +65,21 @@ class Problem:
     def n_features(self) -> int:
         data = self.data
         return len(data.anchors) - 1 if isinstance(data, Sums) else data.matrix.shape[1]
+
+
+def column_moments(problems: Sequence[Problem], team: Team) -> tuple[Floats, Floats]:
+    """The means and variances of X's columns, with a row for each problem on the same X."""
+    rows = [problem.data for problem in problems if isinstance(problem.data, Observations)]
+    if rows:
+        return rows[0].matrix.moments(np.array([data.unit_weights() for data in rows]), team)
+    sums = [problem.data for problem in problems if isinstance(problem.data, Sums)]
+    means = np.array([data.means[:-1] for data in sums])
+    return means, np.array([data.products.diagonal()[:-1] / data.weight for data in sums])
+
+
+def deviations(variances: Floats) -> Floats:
+    """The scales that standardise columns, with 1 for a constant one."""
+    return np.sqrt(np.where(variances > 0, variances, 1))
 
 
 @dataclass(frozen=True)

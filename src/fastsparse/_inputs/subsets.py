@@ -1,0 +1,46 @@
+"""From the arguments of a `subset` verb to columns and sizes."""
+
+from typing import Any
+
+import numpy as np
+
+from fastsparse._arrays import Indices
+from fastsparse._inputs.features import Features
+from fastsparse._inputs.values import count
+
+# A default path has every size of up to this many columns. Of more, it has this many sizes.
+EVERY_SIZE, DEFAULT_SIZES = 100, 30
+
+
+def read_keep(keep: Any, features: Features) -> Indices:
+    """Sorted positions, from positions, names or a mask. A frame's column keeps all its dummies."""
+    if keep is None:
+        return np.empty(0, np.intp)
+    given, p = np.atleast_1d(sorted(keep) if isinstance(keep, set) else keep), features.count
+    if given.ndim != 1:
+        raise ValueError(f"keep must be a list of columns, but has shape {given.shape}")
+    if not len(given) or given.dtype.kind in "iu":
+        outside = (given < 0) | (given >= p)
+        if outside.any():
+            raise ValueError(f"keep has {given[outside][0]}, but X's columns are 0 to {p - 1}")
+        return np.unique(given).astype(np.intp)
+    if given.dtype.kind not in "bUO":
+        raise TypeError(f"keep must hold column numbers, names or a mask, not {given.dtype}")
+    marks = given if given.dtype == bool else dict.fromkeys(given.tolist(), 1)
+    return np.flatnonzero(features.per_column("keep", marks, 0))
+
+
+def read_size(name: str, value: Any, p: int, kept: int) -> int:
+    """A size without the kept columns, from one that counts them."""
+    size = count(0)(name, value)
+    if size > p:
+        raise ValueError(f"{name} must be at most X's {p} columns, not {size}")
+    if size < kept:
+        raise ValueError(f"{name} counts the {kept} columns in keep, so it cannot be {size}")
+    return size - kept
+
+
+def read_largest_size(max_k: Any, n: int, p: int, kept: int) -> int:
+    if max_k is not None:
+        return read_size("max_k", max_k, p, kept)
+    return p - kept if p <= min(n, EVERY_SIZE) else min(p - kept, DEFAULT_SIZES, max(n // 2, 1))

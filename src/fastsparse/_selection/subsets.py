@@ -1,0 +1,64 @@
+"""Best subset selection as an estimator, along its sizes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from fastsparse._results.assemble import as_path
+from fastsparse._results.model import Model
+from fastsparse._results.path import Path
+from fastsparse._results.subset_path import SubsetPath
+from fastsparse._selection.estimator import Estimator
+from fastsparse._selection.folds import take_rows
+from fastsparse._selection.freedom import noise_variance
+from fastsparse._solvers.problem import Observations, Problem, Solutions
+from fastsparse._solvers.subsets.goal import Goal
+from fastsparse._solvers.subsets.solve import prefers_sums, solve_subsets
+from fastsparse._team import Team
+
+FOLD_EFFORT = 0.02  # of a proof's default work: a fold needs a good subset, not a proved one
+MOST_EXTENDED_SIZES = 120  # a default path doubles, up to this, while its last size is the best
+
+
+@dataclass(frozen=True)
+class BestSubsets(Estimator[Solutions]):
+    goal: Goal
+    model: Model
+    team: Team
+    given_end: bool  # whether the user chose the largest size
+
+    is_convex = False
+
+    @property
+    def _fold_goal(self) -> Goal:
+        return replace(self.goal, time_limit=None, effort=FOLD_EFFORT)
+
+    def prefers_sums(self, data: Observations) -> bool:
+        return prefers_sums(data, self._fold_goal)
+
+    def solve(self, problem: Problem) -> Solutions:
+        return solve_subsets(problem, self.goal, self.team)
+
+    def solve_folds(self, problems: Sequence[Problem], whole: Solutions) -> list[Solutions]:
+        goal, team = self._fold_goal, self.team
+        work = 1e4 * len(problems) * problems[0].n_features * len(goal.sizes)
+
+        def solve(problem: Problem) -> Solutions:
+            data = problem.data
+            if isinstance(data, Observations) and self.prefers_sums(data):
+                problem = replace(problem, data=take_rows(data, data.unit_weights().nonzero()[0]))
+            return solve_subsets(problem, goal, team)
+
+        return team.map(solve, problems, work)
+
+    def as_path(self, problem: Problem, solved: Solutions, variant: int) -> Path:
+        path = as_path(solved, self.model, noise_variance(problem, self.team), convex=False)
+        fields = vars(path) | {"_df": solved.sizes.astype(float)}
+        return SubsetPath(**fields, _first_size=len(self.goal.keep))
+
+    def extended(self, solved: Solutions) -> Self | None:
+        free, largest = self.model.features.count - len(self.goal.keep), self.goal.sizes[-1]
+        longer = min(2 * largest, free, self.model.n_rows // 2, MOST_EXTENDED_SIZES)
+        if self.given_end or longer <= largest:
+            return None
+        return replace(self, goal=replace(self.goal, sizes=range(longer + 1)))

@@ -1,0 +1,150 @@
+"""The proof: a tree for each size, and how the allowed effort is shared among them."""
+
+import time
+from contextlib import suppress
+from functools import partial
+from math import comb
+
+import numpy as np
+
+from fastsparse._arrays import Floats, Indices
+from fastsparse._kernels.newton import Meter
+from fastsparse._kernels.nodes import Node
+from fastsparse._kernels.solver import ROUNDING_FLOOR
+from fastsparse._kernels.tree import MOST_DEPENDENT_COLUMNS, Tree
+from fastsparse._solvers.subsets.goal import Goal, Records
+from fastsparse._solvers.subsets.pool import Scaled
+from fastsparse._team import Team
+
+DEFAULT_WORK = 2e10  # a few seconds
+WORK_PER_SECOND = 1e11  # more than any machine does: enumerations beyond it are not begun
+# Without a ridge term, the bounds prove more columns than this only if the signal is so clear that
+# a small share of the work is enough.
+PROMISING_COLUMNS, LONG_SHOT_SHARE = 100, 1 / 32
+
+EXACT_SHARE = 0.8  # of the effort; the rest narrows the gaps of the sizes that stay unproved
+FIRST_SLICE, SLICE_GROWTH = 1e8, 32  # a tree that outgrows its slice of work starts again
+EXACT_TOL = 1e-6  # a tol this small prunes next to nothing more, so the proof is made exact
+MOST_TREE_ENTRIES = 1e8  # in the Gram matrices along one branch; with their inverses, 1.6 GB
+
+
+class Prover:
+    """Raises the records' bounds, and lowers their RSS if a tree meets a better subset."""
+
+    def __init__(self, records: Records, goal: Goal, price: float | None, team: Team) -> None:
+        self._records, self._goal, self._price, self._team = records, goal, price, team
+        self._tol = 0.999 * goal.tol if goal.tol > EXACT_TOL else 0.0
+        self._spent, self._started = 0.0, time.monotonic()
+        self._work_limit = self._deadline = np.inf
+
+    def prove(self, scaled: Scaled, rank: int) -> None:
+        """rank is at least that of the columns, without their ridge term."""
+        goal, p = self._goal, len(scaled.linear)
+        rank = p if goal.l2 else min(rank, p)
+        meter = Meter(self._team.checkpoint)
+        root = Node.root(scaled.gram, scaled.linear, scaled.ridge, len(goal.keep), rank, meter)
+        bounded = root.size <= root.rank + MOST_DEPENDENT_COLUMNS
+        work = self._allowed_work(root, bounded)
+        self._allow(work, EXACT_SHARE)
+        if bounded and root.size**3 <= 2 * work:
+            with suppress(TimeoutError):
+                root.bound_from_above(Meter(self._checkpoint))
+        else:
+            bounded = bool(goal.l2)
+        self._records.prove(self._records.top, root.full_rss)
+        reach = work if goal.time_limit is None else goal.time_limit * WORK_PER_SECOND
+        sizes = [
+            size
+            for size in self._unproved(range(self._records.top + 1))
+            if min(size, root.size) * root.size**2 <= MOST_TREE_ENTRIES
+            and (bounded or _enumeration_work(root.size, size) <= reach)
+        ]
+        self._close_gaps(root, sizes)
+        if bounded:
+            self._allow(work, 1)
+            self._narrow_gaps(root, sizes)
+
+    def _allowed_work(self, root: Node, bounded: bool) -> float:
+        goal = self._goal
+        if goal.time_limit is not None:
+            return np.inf
+        work, largest = goal.effort * DEFAULT_WORK, max(self._unproved(goal.sizes), default=0)
+        promising = goal.l2 or (bounded and root.size <= PROMISING_COLUMNS)
+        in_reach = promising or _enumeration_work(root.size, largest) <= work
+        return work if in_reach else work * LONG_SHOT_SHARE
+
+    def _allow(self, work: float, share: float) -> None:
+        self._work_limit = share * work
+        if self._goal.time_limit is not None:
+            self._deadline = self._started + share * self._goal.time_limit
+
+    def _checkpoint(self) -> None:
+        self._team.checkpoint()
+        if time.monotonic() > self._deadline:
+            raise TimeoutError
+
+    def _targets(self) -> Floats:
+        """The bound that each size needs."""
+        rss = self._records.rss
+        if self._price is None:
+            return (1 - self._tol) * rss
+        objectives = self._records.objectives(self._price)
+        return (1 - self._tol) * objectives.min() - (objectives - rss)
+
+    def _unproved(self, sizes: range | list[int]) -> list[int]:
+        short = self._records.bounds < self._targets() - ROUNDING_FLOOR
+        return [s for s in sizes if s in self._goal.sizes and s < len(short) and short[s]]
+
+    def _affordable(self, work: float, root: Node, sizes: list[int]) -> float:
+        """A slice of work for each size, at most this much; 0 if too little is left to use."""
+        if not sizes or time.monotonic() > self._deadline:
+            return 0
+        work = min(work, (self._work_limit - self._spent) / len(sizes))
+        return work if work > 2 * root.size**2 else 0
+
+    def _close_gaps(self, root: Node, sizes: list[int]) -> None:
+        last, work = 0.0, self._affordable(FIRST_SLICE, root, sizes)
+        while work > 1.5 * last:
+            self._explore(root, sizes, self._targets()[sizes], work)
+            sizes = self._unproved(sizes)
+            last, work = work, self._affordable(SLICE_GROWTH * work, root, sizes)
+
+    def _narrow_gaps(self, root: Node, sizes: list[int]) -> None:
+        """Bisect for the highest bounds that a slice of work can prove, then raise the slice."""
+        work = FIRST_SLICE / 100
+        while work := self._affordable(max(work, 100 * root.size**2), root, sizes):
+            ceilings = self._targets()[sizes]
+            for _ in range(4):
+                cutoffs = (self._records.bounds[sizes] + ceilings) / 2
+                if self._affordable(work, root, sizes) < work:
+                    return
+                self._explore(root, sizes, cutoffs, work)
+                ceilings = np.where(self._records.bounds[sizes] < cutoffs, cutoffs, ceilings)
+            sizes, work = self._unproved(sizes), 4 * work
+
+    def _explore(self, root: Node, sizes: list[int], cutoffs: Floats, work: float) -> None:
+        """The trees do not see each other's results, so threads cannot change the outcome."""
+        tasks = list(zip(sizes, cutoffs.tolist(), strict=True))
+        shared = min(work, _enumeration_work(root.size, min(sizes[-1], root.size // 2)))
+        outcomes = self._team.map(partial(self._run_tree, root, work), tasks, shared)
+        for size, (support, rss, bound, spent) in zip(sizes, outcomes, strict=True):
+            self._spent += spent
+            if support is not None:
+                self._records.offer(size, support, rss)
+            if bound is not None:
+                self._records.prove(size, bound)
+
+    def _run_tree(
+        self, root: Node, work: float, task: tuple[int, float]
+    ) -> tuple[Indices | None, float, float | None, float]:
+        (size, cutoff), meter, bound = task, Meter(self._checkpoint), None
+        tree = Tree(size, self._records.rss[size], self._tol * (self._price is None), meter)
+        with suppress(TimeoutError):
+            self._checkpoint()
+            bound = tree.explore(root, cutoff, work)
+        return tree.support, tree.rss, bound, meter.work
+
+
+def _enumeration_work(p: int, size: int) -> float:
+    """The work of a tree that prunes nothing."""
+    return float(min(3000 * comb(p, max(size - 2, 0)) + 6 * comb(p, min(size, p)), 10**30))

@@ -1,0 +1,94 @@
+"""From a problem to its best subsets, each with a true gap."""
+
+import numpy as np
+
+from fastsparse._arrays import Floats
+from fastsparse._design.sums import Sums
+from fastsparse._kernels.solver import ROUNDING_FLOOR
+from fastsparse._solvers.problem import Observations, Problem, Solutions, Stretch
+from fastsparse._solvers.subsets.goal import Goal, Records
+from fastsparse._solvers.subsets.pool import Pool, ScreenedPool, WholePool
+from fastsparse._solvers.subsets.proof import Prover
+from fastsparse._solvers.subsets.search import Searcher
+from fastsparse._team import Team
+
+# A proof needs the whole Gram matrix. Up to the first count it costs little more than a pool's; up
+# to the second, it is formed only if there is a fair chance of a proof.
+CHEAP_COLUMNS, MOST_PROVED_COLUMNS = 1024, 4096
+
+MAX_CANCELLATION = 1e6  # coefficients whose squares pass this, scaled, cost the proof its digits
+
+
+def prefers_sums(data: Observations, goal: Goal) -> bool:
+    p, pairs = data.matrix.shape[1], goal.sizes[-1] == 2
+    hopeful = goal.time_limit is not None or pairs or (goal.l2 and 2 * p <= MOST_PROVED_COLUMNS)
+    return p <= (MOST_PROVED_COLUMNS if hopeful and goal.effort == 1 else CHEAP_COLUMNS)
+
+
+def solve_subsets(problem: Problem, goal: Goal, team: Team) -> Solutions:
+    pool, kept = _pool(problem, goal, team), len(goal.keep)
+    p, rank = problem.n_features, problem.data.n_rows - problem.fit_intercept
+    most = p - kept if goal.l2 else min(p - kept, rank)
+    searcher = Searcher(pool, kept, most, team)
+    records, price = searcher.records, None
+    if goal.alpha is None:
+        searcher.find_sizes(goal.sizes)
+    else:
+        price = min(goal.alpha / (pool.scaled.null_loss or 1), 2)  # past 1, nothing can enter
+        searcher.find_priced(price)
+    records.prove(0, records.rss[0])
+    if isinstance(pool, WholePool):
+        if price is not None:  # every size that could still win needs a bound
+            least = records.objectives(price).min()
+            records.extend(most if price * most <= least else int(least / price))
+        Prover(records, goal, price, team).prove(pool.scaled, rank)
+    elif not kept and records.top:  # the pool starts from the best single column
+        records.prove(1, records.rss[1])
+    team.progress.advance(1)
+    return _solutions(pool, searcher, goal, price, most)
+
+
+def _pool(problem: Problem, goal: Goal, team: Team) -> Pool:
+    data = problem.data
+    if isinstance(data, Observations) and prefers_sums(data, goal):
+        data = data.sums(team)
+    if isinstance(data, Sums):
+        return WholePool(data, problem.fit_intercept, problem.standardize, goal)
+    return ScreenedPool(data, problem.fit_intercept, problem.standardize, goal, team)
+
+
+def _solutions(
+    pool: Pool, searcher: Searcher, goal: Goal, price: float | None, most: int
+) -> Solutions:
+    """Refit the records that were asked for, in the user's units."""
+    records, scaled, search = searcher.records, pool.scaled, searcher.compiled()
+    kept = np.arange(len(goal.keep))
+    if price is None:
+        sizes = np.array(goal.sizes)
+        bounds, prices = records.bounds[sizes], np.zeros(1)
+    else:
+        sizes = records.objectives(price).argmin(keepdims=True)
+        bounds, prices = _least_objective(records, price, most), price * sizes
+    coefs, rss = np.zeros((len(sizes), len(pool.columns))), np.empty(len(sizes))
+    for row, size in enumerate(sizes.tolist()):
+        members = np.concatenate([kept, records.support(size)])
+        coefs[row, members], rss[row] = search.refit(members)
+
+    squares = coefs * coefs
+    rounding = np.finfo(float).eps * np.maximum(squares.sum(axis=1) - MAX_CANCELLATION, 0)
+    objectives = np.minimum(rss, records.rss[sizes]) + prices
+    gaps = np.maximum(np.maximum(objectives - bounds, 0) + rounding - ROUNDING_FLOOR, 0)
+    gaps *= bool(scaled.null_loss) / np.maximum(objectives, gaps + (gaps == 0))
+    losses = np.maximum(rss - (squares * scaled.ridge).sum(axis=1), 0) * scaled.null_loss
+    coefs *= scaled.scales
+    objectives = rss * scaled.null_loss + (goal.alpha or 0) * np.count_nonzero(coefs, axis=1)
+    reports = np.column_stack([losses, objectives, gaps, np.full(len(sizes), searcher.rounds)])
+    alphas = np.full(len(sizes), np.nan if goal.alpha is None else goal.alpha)
+    intercepts = pool.y_mean - (coefs * pool.means).sum(axis=1)
+    return Stretch(alphas, pool.columns, coefs, intercepts, reports).compressed()
+
+
+def _least_objective(records: Records, price: float, most: int) -> Floats:
+    """A bound over all sizes. Those past the records are only known to pay their price."""
+    bounds = records.bounds if records.top >= most else np.append(records.bounds, 0)
+    return (bounds + price * np.arange(len(bounds))).min(keepdims=True)
