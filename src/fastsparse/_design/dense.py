@@ -60,6 +60,9 @@ class DenseMatrix(Matrix):
         taken.names = self.names
         return taken
 
+    def take_columns(self, columns: Indices) -> Self:
+        return type(self)(self.array[:, columns], self.rows)
+
     def check(self, team: Team) -> None:
         if self.array.dtype.kind == "f" and self._moments is None:
             n, p = self.shape

@@ -115,6 +115,10 @@ class Matrix(Scannable):
     def take_rows(self, rows: Indices) -> Self: ...
 
     @abstractmethod
+    def take_columns(self, columns: Indices) -> Self:
+        """A copy of these columns, which holds on to nothing else of X."""
+
+    @abstractmethod
     def check(self, team: Team) -> None:
         """Refuse values that are not finite, and only those, for a caller that measures nothing."""
 

@@ -39,6 +39,9 @@ class SparseMatrix(Matrix):
         taken.names = self.names
         return taken
 
+    def take_columns(self, columns: Indices) -> Self:
+        return type(self)(self.array[:, columns])
+
     def check(self, team: Team) -> None:
         starts, _, values = self.parts
         if self._survey is None and not np.isfinite(values).all():

@@ -162,10 +162,10 @@ class Path(Result):
         True
         """
         choice(*CRITERIA)("criterion", criterion)
-        if sigma is not None:
-            variance = number(strict=True)("sigma", sigma) ** 2
-        else:
+        if sigma is None:
             variance = None if self._variance is None else resolved(self._variance)
+        else:
+            variance = number(strict=True)("sigma", sigma) ** 2
         family, p = self._model.family, self._model.n_coefs
         per_row = family.n_outputs if family.has_scale else 1  # each response is an observation
         n, losses = per_row * self._model.n_rows, self.losses / per_row

@@ -82,7 +82,7 @@ def cross_validate(
     data = problem.data
     assert isinstance(data, Observations)
     judge = Judge(data, validation, estimators[0].scoring(), team)
-    folds = arrange(data, validation, estimators[0].prefers_sums(data), team)
+    folds = arrange(data, validation, estimators[0].prefers_summed_folds(data), team)
     problem = replace(problem, data=folds.whole)
 
     team.progress.expect(len(estimators) * (1 + len(validation.folds)))

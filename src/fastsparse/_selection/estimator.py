@@ -42,6 +42,10 @@ class Estimator(ABC, Generic[Solved]):
             problem = replace(problem, data=data.sums(self.team))
         return self.as_path(problem, self.variants(problem, self.solve(problem))[0], 0)
 
+    def prefers_summed_folds(self, data: Observations) -> bool:
+        """The same as `prefers_sums`, when all the folds share the work of forming them."""
+        return self.prefers_sums(data)
+
     def variants(self, problem: Problem, solved: Solved) -> list[Solved]:
         """The models for each value of a second parameter that needs no path of its own."""
         return [solved]

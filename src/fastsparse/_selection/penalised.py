@@ -20,6 +20,7 @@ from fastsparse._team import Team
 
 # How many decades each extension adds to a default grid. Each solves the whole grid again.
 EXTENSIONS = (1, 2)
+FOLD_SHARING = 4  # sums that serve all folds are worth as much as for a grid this many times longer
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,12 @@ class Penalised(Estimator[Solutions]):
         # If the noise's variance is to be had, it needs the sums anyway.
         needed = data.family.is_least_squares and can_estimate_noise(*data.matrix.shape)
         return needed or prefers_sums(data, len(self.grid))
+
+    def prefers_summed_folds(self, data: Observations) -> bool:
+        uncapped = self.effort.max_features is None
+        return self.prefers_sums(data) or (
+            uncapped and prefers_sums(data, FOLD_SHARING * len(self.grid))
+        )
 
     def scoring(self) -> Scoring:
         return scoring_for(self.model.family)

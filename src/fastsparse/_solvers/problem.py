@@ -29,9 +29,7 @@ class Observations:
         return len(self.y) if self.weights is None else int(np.count_nonzero(self.weights))
 
     def take_columns(self, columns: Indices) -> Self:
-        matrix = type(self.matrix)(self.matrix.array[:, columns])
-        rows = getattr(self.matrix, "rows", None)
-        return replace(self, matrix=matrix if rows is None else matrix.take_rows(rows))
+        return replace(self, matrix=self.matrix.take_columns(columns))
 
     def sums(self, team: Team) -> Sums:
         return self.matrix.sums(self.y[:, None], self.weights, team)
