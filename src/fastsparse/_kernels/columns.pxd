@@ -5,10 +5,11 @@ cdef class Weights:
     cdef double* pooled
     cdef object memory
 
+    cdef inline double entry(self, Py_ssize_t k, Py_ssize_t m, Py_ssize_t i) noexcept nogil
     cdef void between(
         self, Py_ssize_t k, Py_ssize_t m, Py_ssize_t first, Py_ssize_t count, double* out
     ) noexcept nogil
-    cdef void multiply(self, const double* vectors, double* out) noexcept nogil
+    cdef void apply(self, const double* vectors, double* out) noexcept nogil
 
 
 cdef class Columns:
@@ -17,8 +18,8 @@ cdef class Columns:
     cdef const Py_ssize_t[::1] outputs
     cdef double pass_work, gram_work
 
-    cdef double dot(self, Py_ssize_t j, const double* vector) noexcept nogil
-    cdef double weighted_dot(
+    cdef double product(self, Py_ssize_t j, const double* vector) noexcept nogil
+    cdef double weighted_product(
         self, Py_ssize_t j, const double* weights, const double* vector
     ) noexcept nogil
     cdef double weighted_square(self, Py_ssize_t j, const double* weights) noexcept nogil

@@ -7,8 +7,9 @@ includes the padding to a multiple of WIDTH.
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
+from fastsparse._kernels.elementary cimport add_multiplied, multiply
 from fastsparse._kernels.vectors cimport (
-    WIDTH, add_products, aligned, dot, round_up, subtract_scaled
+    WIDTH, add_products, add_scaled, aligned, dot, round_up, subtract_scaled
 )
 
 from functools import partial
@@ -34,37 +35,42 @@ cdef class Weights:
         self.variance = self.pooled + n
         self.coupling = self.variance + n_outputs * n if coupled else NULL
 
+    cdef inline double entry(self, Py_ssize_t k, Py_ssize_t m, Py_ssize_t i) noexcept nogil:
+        """W's entry for outputs k and m, in row i."""
+        cdef double own = self.variance[k * self.n + i] if k == m else 0
+        if self.coupling:
+            return own - self.coupling[k * self.n + i] * self.coupling[m * self.n + i]
+        return own
+
     cdef void between(
         self, Py_ssize_t k, Py_ssize_t m, Py_ssize_t first, Py_ssize_t count, double* out
     ) noexcept nogil:
-        """W's entry for outputs k and m, in count rows from the first."""
-        cdef Py_ssize_t i, left = k * self.n + first, right = m * self.n + first
-        for i in range(count):
-            out[i] = self.variance[left + i] if k == m else 0
+        """The same entry in count rows from the first."""
+        cdef Py_ssize_t left = k * self.n + first, right = m * self.n + first
+        if k == m:
+            memcpy(out, self.variance + left, count * sizeof(double))
+        else:
+            memset(out, 0, count * sizeof(double))
         if self.coupling:
-            for i in range(count):
-                out[i] -= self.coupling[left + i] * self.coupling[right + i]
+            add_multiplied(out, -1, self.coupling + left, self.coupling + right, count)
 
-    cdef void multiply(self, const double* vectors, double* out) noexcept nogil:
+    cdef void apply(self, const double* vectors, double* out) noexcept nogil:
         """out = W vectors."""
-        cdef Py_ssize_t k, i, n = self.n
-        for i in range(self.n_outputs * n):
-            out[i] = self.variance[i] * vectors[i]
+        cdef Py_ssize_t k, n = self.n
+        multiply(out, self.variance, vectors, self.n_outputs * n)
         if self.coupling:
             memset(self.pooled, 0, n * sizeof(double))
             for k in range(self.n_outputs):
-                for i in range(n):
-                    self.pooled[i] += self.coupling[k * n + i] * vectors[k * n + i]
+                add_multiplied(self.pooled, 1, self.coupling + k * n, vectors + k * n, n)
             for k in range(self.n_outputs):
-                for i in range(n):
-                    out[k * n + i] -= self.coupling[k * n + i] * self.pooled[i]
+                add_multiplied(out + k * n, -1, self.coupling + k * n, self.pooled, n)
 
 
 cdef class Columns:
-    cdef double dot(self, Py_ssize_t j, const double* vector) noexcept nogil:
+    cdef double product(self, Py_ssize_t j, const double* vector) noexcept nogil:
         """Σ xⱼ vector."""
 
-    cdef double weighted_dot(
+    cdef double weighted_product(
         self, Py_ssize_t j, const double* weights, const double* vector
     ) noexcept nogil:
         """Σ xⱼ weights vector."""
@@ -97,7 +103,7 @@ cdef class Columns:
         """out = X' vectors."""
         cdef Py_ssize_t j
         for j in range(self.size):
-            out[j] = self.dot(j, vectors + self.outputs[j] * self.n)
+            out[j] = self.product(j, vectors + self.outputs[j] * self.n)
 
 
 cdef class PackedColumns(Columns):
@@ -110,10 +116,10 @@ cdef class PackedColumns(Columns):
         self.size, self.n = block.shape[0], block.shape[1]
         self.pass_work, self.gram_work = self.size * self.n, gram_work
 
-    cdef double dot(self, Py_ssize_t j, const double* vector) noexcept nogil:
+    cdef double product(self, Py_ssize_t j, const double* vector) noexcept nogil:
         return dot(&self.block[j, 0], vector, self.n)
 
-    cdef double weighted_dot(
+    cdef double weighted_product(
         self, Py_ssize_t j, const double* weights, const double* vector
     ) noexcept nogil:
         cdef Py_ssize_t i
@@ -124,21 +130,15 @@ cdef class PackedColumns(Columns):
         return total
 
     cdef double weighted_square(self, Py_ssize_t j, const double* weights) noexcept nogil:
-        return self.weighted_dot(j, weights, &self.block[j, 0])
+        return self.weighted_product(j, weights, &self.block[j, 0])
 
     cdef void add(self, Py_ssize_t j, double scale, double* vector) noexcept nogil:
-        cdef Py_ssize_t i
-        cdef const double* x = &self.block[j, 0]
-        for i in range(self.n):
-            vector[i] += scale * x[i]
+        add_scaled(vector, scale, &self.block[j, 0], self.n)
 
     cdef void add_weighted(
         self, Py_ssize_t j, double scale, const double* weights, double* vector
     ) noexcept nogil:
-        cdef Py_ssize_t i
-        cdef const double* x = &self.block[j, 0]
-        for i in range(self.n):
-            vector[i] += scale * x[i] * weights[i]
+        add_multiplied(vector, scale, &self.block[j, 0], weights, self.n)
 
     cdef void add_all(self, const double* coef, double* vectors) noexcept nogil:
         cdef Py_ssize_t j, k, held = 0, output = 0
@@ -181,9 +181,7 @@ cdef class PackedColumns(Columns):
         cdef double* between = left + BAND * depth
         cdef double* right = between + n_outputs * depth
         cdef double* products = right + packed * depth
-        cdef const double* x
-        cdef const double* w
-        cdef Py_ssize_t chunk, row, height, m, j, a, b, i, n_right, n_left, reach
+        cdef Py_ssize_t chunk, row, height, m, j, a, b, n_right, n_left, reach
         with nogil:
             for j in range(start, stop):
                 memset(&gram[j, 0], 0, (j + 1) * sizeof(double))
@@ -195,14 +193,18 @@ cdef class PackedColumns(Columns):
                 for j in range(stop):
                     if self.outputs[j] == m:
                         if packed:
-                            memcpy(right + n_right * depth, &self.block[j, row], height * 8)
+                            memcpy(
+                                right + n_right * depth, &self.block[j, row],
+                                height * sizeof(double),
+                            )
                         rights[n_right] = j
                         n_right += 1
                 for j in range(start, stop):
                     if weights.coupling or self.outputs[j] == m:
-                        x, w = &self.block[j, row], between + self.outputs[j] * depth
-                        for i in range(height):
-                            left[n_left * depth + i] = x[i] * w[i]
+                        multiply(
+                            left + n_left * depth, &self.block[j, row],
+                            between + self.outputs[j] * depth, height,
+                        )
                         lefts[n_left] = j
                         n_left += 1
                     if n_left < BAND and j + 1 < stop:
@@ -236,7 +238,7 @@ cdef class CompressedColumns(Columns):
         self.size, self.n, self.gram_work = outputs.shape[0], round_up(n, WIDTH), gram_work
         self.pass_work = SPARSE_ENTRY_WORK * (starts[self.size] + 4 * self.size)
 
-    cdef double dot(self, Py_ssize_t j, const double* vector) noexcept nogil:
+    cdef double product(self, Py_ssize_t j, const double* vector) noexcept nogil:
         cdef const int32_t* rows = &self.rows[0]
         cdef const double* values = &self.values[0]
         cdef Py_ssize_t k = self.starts[j], end = self.starts[j + 1]
@@ -247,7 +249,7 @@ cdef class CompressedColumns(Columns):
             k += 2
         return first + second + (values[k] * vector[rows[k]] if k < end else 0)
 
-    cdef double weighted_dot(
+    cdef double weighted_product(
         self, Py_ssize_t j, const double* weights, const double* vector
     ) noexcept nogil:
         cdef Py_ssize_t k
@@ -291,7 +293,7 @@ cdef class CompressedColumns(Columns):
         cdef const double[::1] row_values = by_row[2]
         cdef double[::1] scales = np.empty(weights.n_outputs)
         cdef const Py_ssize_t* outputs = &self.outputs[first]
-        cdef Py_ssize_t j, k, m, i, end
+        cdef Py_ssize_t j, k, m, i, end, n_outputs = weights.n_outputs
         cdef double* out
         cdef double scale
         with nogil:
@@ -300,12 +302,11 @@ cdef class CompressedColumns(Columns):
                 memset(&gram[j, max(j, first)], 0, (self.size - max(j, first)) * sizeof(double))
                 for k in range(self.starts[j], self.starts[j + 1]):
                     i = self.rows[k]
-                    for m in range(weights.n_outputs):
-                        weights.between(self.outputs[j], m, i, 1, &scales[m])
-                        scales[m] *= self.values[k]
+                    for m in range(n_outputs):
+                        scales[m] = self.values[k] * weights.entry(self.outputs[j], m, i)
                     end, m, scale = row_starts[i], row_starts[i + 1] - 1, scales[0]
                     while m >= end and row_columns[m] >= j - first:
-                        if weights.n_outputs > 1:
+                        if n_outputs > 1:
                             scale = scales[outputs[row_columns[m]]]
                         out[row_columns[m]] += scale * row_values[m]
                         m -= 1

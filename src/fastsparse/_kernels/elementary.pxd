@@ -1,10 +1,27 @@
-"""exp and log in plain arithmetic, which a C compiler vectorises as it cannot a call to libm."""
+"""Elementwise arithmetic. exp and log are spelt out, since a call to libm does not vectorise."""
 
 from libc.stdint cimport int32_t, int64_t
 
 cdef union Bits:
     double number
     int64_t pattern
+
+
+cdef inline void multiply(
+    double* out, const double* x, const double* y, Py_ssize_t n
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        out[i] = x[i] * y[i]
+
+
+cdef inline void add_multiplied(
+    double* out, double a, const double* x, const double* y, Py_ssize_t n
+) noexcept nogil:
+    """out += a * x * y."""
+    cdef Py_ssize_t i
+    for i in range(n):
+        out[i] += a * x[i] * y[i]
 
 
 cdef inline double bounded_exp(double x) noexcept nogil:

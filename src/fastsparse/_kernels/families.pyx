@@ -3,11 +3,14 @@
 A family defines four methods: `respond`, `curvature`, `bregman` and `ascent`. Arrays hold one
 output after another, each of n rows. As with gathered columns, fits, steps and residuals are
 multiplied by the roots of the weights, so a row of weight 0 takes no part.
+
+Loops that write read their pointers from local variables, or a C compiler does not vectorise them.
 """
 
 from libc.math cimport INFINITY, fabs, log
+from libc.string cimport memcpy
 
-from fastsparse._kernels.elementary cimport bounded_exp, unit_log1p
+from fastsparse._kernels.elementary cimport bounded_exp, multiply, unit_log1p
 from fastsparse._kernels.vectors cimport WIDTH, aligned, dot
 
 import numpy as np
@@ -20,6 +23,14 @@ cdef double LARGEST_LOG = 600  # of the ratio of any two means
 cdef double INTERIOR = 0.01
 cdef double NEGLIGIBLE_MEAN = 1e-15  # of the loss: a smaller shortfall is rounding error
 cdef double LEVEL = 1e-7  # of a step's largest entry: a row that rises less counts as level
+
+
+cdef inline void set_residual(
+    double* residual, const double* roots, const double* y, const double* mean, Py_ssize_t n
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        residual[i] = roots[i] * (y[i] - mean[i])
 
 
 cdef class Family:
@@ -56,21 +67,25 @@ cdef class Family:
     cdef double evaluate(self, const double* fit) noexcept nogil:
         """Move to the linear predictor offset + fit, and return the loss."""
         cdef Py_ssize_t k, i, n = self.n
+        cdef const double* offset = self.offset
+        cdef const double* inverse_roots = self.inverse_roots
+        cdef double* eta = self.eta
         for k in range(self.n_outputs):
             for i in range(n):
-                self.eta[k * n + i] = (
-                    self.offset[k * n + i] + fit[k * n + i] * self.inverse_roots[i]
-                )
+                eta[k * n + i] = offset[k * n + i] + fit[k * n + i] * inverse_roots[i]
         self.loss = max(self.respond() - self.saturated, 0.0)
         return self.loss
 
     cdef double divergence(self, const double* dual, double scale) noexcept nogil:
         """The loss's share of the duality gap, with scale * dual in place of the residual."""
         cdef Py_ssize_t k, i, n = self.n
+        cdef const double* residual = self.residual
+        cdef const double* inverse_roots = self.inverse_roots
+        cdef double* shift = self.shift
         for k in range(self.n_outputs):
             for i in range(n):
-                self.shift[k * n + i] = (
-                    (self.residual[k * n + i] - scale * dual[k * n + i]) * self.inverse_roots[i]
+                shift[k * n + i] = (
+                    (residual[k * n + i] - scale * dual[k * n + i]) * inverse_roots[i]
                 )
         return self.bregman()
 
@@ -99,13 +114,14 @@ cdef class Family:
         Each term is at most d log(1 + d/μ) if d > 0, and always at most d²/μ.
         """
         cdef Py_ssize_t i
-        cdef double total = 0, outside = 0, ratio, slack = NEGLIGIBLE_MEAN * self.loss
+        cdef double total = 0, outside = 0, ratio, shortfall, slack = NEGLIGIBLE_MEAN * self.loss
         cdef const double* roots = self.roots
         for i in range(self.n):
             ratio = fabs(shift[i]) / mean[i]
             ratio = ratio if ratio < LARGEST_LOG else LARGEST_LOG
             total += roots[i] * roots[i] * fabs(shift[i]) * ratio
-            outside += 0.0 if (1 - INTERIOR) * mean[i] + sign * shift[i] >= -slack else 1.0
+            shortfall = -slack - (1 - INTERIOR) * mean[i] - sign * shift[i]
+            outside += shortfall + fabs(shortfall)
         return INFINITY if outside else total
 
 
@@ -118,24 +134,24 @@ cdef class Binomial(Family):
         cdef const double* roots = self.roots
         cdef double* mean = self.mean
         cdef double* complement = self.mean + n
+        cdef double* residual = self.residual
+        cdef const double* etas = self.eta
         cdef double eta, odds, likelier, total = 0
         for i in range(n):
-            eta = self.eta[i]
+            eta = etas[i]
             odds = bounded_exp(-fabs(eta))
             likelier = 1 / (1 + odds)
             mean[i] = likelier if eta > 0 else odds * likelier
             complement[i] = odds * likelier if eta > 0 else likelier
             total += roots[i] * roots[i] * (
-                unit_log1p(odds) + fabs(eta) * (1 - y[i] if eta > 0 else y[i])
+                unit_log1p(odds) + eta * ((1.0 if eta > 0 else 0.0) - y[i])
             )
         for i in range(n):
-            self.residual[i] = roots[i] * (y[i] - mean[i] if y[i] < 1 else complement[i])
+            residual[i] = roots[i] * (y[i] * complement[i] - (1 - y[i]) * mean[i])
         return total
 
     cdef void curvature(self, double* variance, double* coupling) noexcept nogil:
-        cdef Py_ssize_t i
-        for i in range(self.n):
-            variance[i] = self.mean[i] * self.mean[self.n + i]
+        multiply(variance, self.mean, self.mean + self.n, self.n)
 
     cdef double bregman(self) noexcept nogil:
         return self.relative_entropy(self.mean, self.shift, 1) + self.relative_entropy(
@@ -160,22 +176,21 @@ cdef class Poisson(Family):
         cdef const double* y = self.y
         cdef const double* roots = self.roots
         cdef double* mean = self.mean
+        cdef const double* eta = self.eta
+        cdef const double* log_y = self.mean + n
         cdef double t, ratio, series, excess, total = 0
         for i in range(n):
-            t = self.eta[i] - mean[n + i]
+            t = eta[i] - log_y[i]
             ratio = bounded_exp(t)
             series = 1 / 24.0 + t * (1 / 120.0 + t * (1 / 720.0 + t * (1 / 5040.0)))
             excess = t * t * (0.5 + t * (1 / 6.0 + t * series)) if fabs(t) < 0.02 else ratio - 1 - t
             mean[i] = y[i] * ratio if y[i] > 0 else ratio
-            total += roots[i] * roots[i] * (y[i] * excess if y[i] > 0 else ratio)
-        for i in range(n):
-            self.residual[i] = roots[i] * (y[i] - mean[i])
+            total += roots[i] * roots[i] * (y[i] * excess + (0.0 if y[i] > 0 else ratio))
+        set_residual(self.residual, roots, y, mean, n)
         return total
 
     cdef void curvature(self, double* variance, double* coupling) noexcept nogil:
-        cdef Py_ssize_t i
-        for i in range(self.n):
-            variance[i] = self.mean[i]
+        memcpy(variance, self.mean, self.n * sizeof(double))
 
     cdef double bregman(self) noexcept nogil:
         return self.relative_entropy(self.mean, self.shift, 1)
@@ -218,13 +233,12 @@ cdef class Multinomial(Family):
             at = k * n
             for i in range(n):
                 mean[at + i] *= sums[i]
-                self.residual[at + i] = roots[i] * (self.y[at + i] - mean[at + i])
+            set_residual(self.residual + at, roots, self.y + at, mean + at, n)
         return total
 
     cdef void curvature(self, double* variance, double* coupling) noexcept nogil:
-        cdef Py_ssize_t i
-        for i in range(self.n_outputs * self.n):
-            variance[i] = coupling[i] = self.mean[i]
+        memcpy(variance, self.mean, self.n_outputs * self.n * sizeof(double))
+        memcpy(coupling, self.mean, self.n_outputs * self.n * sizeof(double))
 
     cdef double bregman(self) noexcept nogil:
         cdef Py_ssize_t k
@@ -247,10 +261,9 @@ cdef class Gaussian(Family):
     """ℓ = ‖y - η‖² / 2, for several responses."""
 
     cdef double respond(self) noexcept nogil:
-        cdef Py_ssize_t k, i, n = self.n
+        cdef Py_ssize_t k, n = self.n
         for k in range(self.n_outputs):
-            for i in range(n):
-                self.residual[k * n + i] = self.roots[i] * (self.y[k * n + i] - self.eta[k * n + i])
+            set_residual(self.residual + k * n, self.roots, self.y + k * n, self.eta + k * n, n)
         return dot(self.residual, self.residual, self.n_outputs * n) / 2
 
     cdef void curvature(self, double* variance, double* coupling) noexcept nogil:

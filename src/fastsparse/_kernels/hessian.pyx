@@ -89,7 +89,7 @@ cdef class Hessian:
             row = &self.triangle[k, 0]
             memset(column, 0, length * sizeof(double))
             memcpy(column + k * n, self.family.roots, n * sizeof(double))
-            self.weights.multiply(column, weighted)
+            self.weights.apply(column, weighted)
             self.columns.correlate(weighted, &self.loadings[k, 0])
             for m in range(k, count):
                 row[m] = dot(self.family.roots, weighted + m * n, n)
@@ -184,9 +184,9 @@ cdef class WeightedQuadratic(Quadratic):
     cdef double gradient(self, Py_ssize_t j, const double* state) noexcept nogil:
         cdef Py_ssize_t m, at = self.columns.outputs[j] * self.n
         cdef double total = self.linear[j] * state[self.state_size - 1]
-        total -= self.columns.weighted_dot(j, self.weights.variance + at, state + at)
+        total -= self.columns.weighted_product(j, self.weights.variance + at, state + at)
         if self.weights.coupling:
-            total += self.columns.weighted_dot(
+            total += self.columns.weighted_product(
                 j, self.weights.coupling + at, state + self.pooled_at
             )
         for m in range(self.n_intercepts):

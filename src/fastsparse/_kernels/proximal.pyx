@@ -133,6 +133,8 @@ cdef class ProximalNewton:
     cdef double find_step(self, double tol, double max_work) except -1 nogil:
         """Move coef to the quadratic's minimum, and set the dual point. Returns d'Hd."""
         cdef Py_ssize_t j, i
+        cdef const double* residual = self.family.residual
+        cdef double* dual = self.dual
         cdef double energy
         memcpy(self.before, self.coef, self.size * sizeof(double))
         self.hessian.expand(self.coef, self.step)
@@ -143,10 +145,10 @@ cdef class ProximalNewton:
             self.step[j] = self.coef[j] - self.before[j]
         self.hessian.intercept_step(self.step, self.intercept_step)
         self.predict(self.step, self.intercept_step, self.fit_step)
-        self.hessian.weights.multiply(self.fit_step, self.dual)
+        self.hessian.weights.apply(self.fit_step, self.dual)
         energy = dot(self.fit_step, self.dual, self.length)
         for i in range(self.length):
-            self.dual[i] = self.family.residual[i] - self.dual[i]
+            dual[i] = residual[i] - dual[i]
         return energy if energy > 0 else 0
 
     cdef double search(self) except -1 nogil:
