@@ -1,6 +1,6 @@
 """Fast sparse regression, with a proof of optimality on every convex fit."""
 
-from fastsparse import datasets, lasso, means, ols, ridge, risk, subset, thresholds
+from fastsparse import concave, datasets, lasso, means, ols, ridge, risk, subset, thresholds
 from fastsparse._results.alerts import ConvergenceWarning
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._results.fit import Fit
@@ -12,6 +12,7 @@ __all__ = [
     "CrossValidation",
     "Fit",
     "Path",
+    "concave",
     "datasets",
     "lasso",
     "load",

@@ -132,7 +132,7 @@ cdef class Tapered(Concave):
 cdef class Power(Concave):
     """strength * t**q, for 0 <= q < 1. A q of 0 counts the non-zeros: the hard threshold.
 
-    Its alpha is the level, to which its threshold is proportional: the (2 - q)-th root of the usual.
+    Its alpha is the level, to which its threshold is proportional: the user's ** (1 / (2 - q)).
     """
 
     cdef double q

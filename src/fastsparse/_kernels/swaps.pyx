@@ -190,14 +190,15 @@ cdef class Search:
 
     def restart(self, const Py_ssize_t[::1] sizes):
         """For each size in turn, replace some of its record's members by others, and descend."""
-        cdef Py_ssize_t i, size, count, place
+        cdef Py_ssize_t i, size, count, place, free
         cdef Py_ssize_t[MOST_EJECTED] ejected
         with nogil:
             for size in sizes:
                 self.recall(size)
-                count = min(2 + self.draw(MOST_EJECTED - 1), self.tableau.count - self.tableau.locked)
+                free = self.tableau.count - self.tableau.locked
+                count = min(2 + self.draw(MOST_EJECTED - 1), free)
                 for i in range(count):
-                    place = self.tableau.locked + self.draw(self.tableau.count - self.tableau.locked)
+                    place = self.tableau.locked + self.draw(free - i)
                     ejected[i] = self.tableau.members[place]
                     self.tableau.remove(place)
                     self.tableau.least[ejected[i]] = INFINITY

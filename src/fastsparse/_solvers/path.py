@@ -73,10 +73,7 @@ def open_sets(
     fit_intercept = problems[0].fit_intercept
     if rows:
         rows[0].matrix.survey(team)
-    penalties = [penalty] * len(problems)
-    if problems[0].standardize:
-        scales = np.tile(_column_scales(sums, rows, team), problems[0].family.n_outputs)
-        penalties = [penalty.standardized(own) for own in scales]
+    penalties = penalty.adapted(problems, team)
     if rows:
         return [
             screened_set(data, fit_intercept, own, n_alphas, effort, team)
@@ -96,17 +93,6 @@ def solve_sets(
         return _solve_screened(first.data, cast(list[ScreenedSet], sets), grid, team)
     work = len(sets) * len(grid) * first.n_features * (first.n_features + 100) * 4
     return team.map(partial(_solve_summed, grid=grid), sets, work)
-
-
-def _column_scales(sums: list[Sums], rows: list[Observations], team: Team) -> Floats:
-    """Each problem's standard deviations, with 1 for a constant column."""
-    if rows:
-        variances = rows[0].matrix.moments(np.array([data.unit_weights() for data in rows]), team)[
-            1
-        ]
-    else:
-        variances = np.array([data.products.diagonal()[:-1] / data.weight for data in sums])
-    return np.sqrt(np.where(variances > 0, variances, 1))
 
 
 def _solve_summed(working_set: WorkingSet, grid: Floats | DefaultGrid) -> Solutions:

@@ -1,6 +1,7 @@
 """Penalties on all of X's columns: what screening needs of them, and their compiled form."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
@@ -8,6 +9,8 @@ import numpy as np
 
 from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._kernels import penalties as kernels
+from fastsparse._solvers.problem import Problem, column_moments, deviations
+from fastsparse._team import Team
 
 PerColumn: TypeAlias = float | Floats
 
@@ -19,14 +22,23 @@ def at(values: PerColumn, columns: Indices) -> PerColumn:
     return values[columns] if isinstance(values, np.ndarray) else values
 
 
+@dataclass(frozen=True)
 class Penalty(ABC):
     @abstractmethod
     def standardized(self, scales: Floats) -> Self:
         """The same penalty on coefficients times these scales."""
 
-    @abstractmethod
+    def adapted(self, problems: Sequence[Problem], team: Team) -> list[Self]:
+        """The penalty for each problem, given whatever it must know of their columns."""
+        if not problems[0].standardize:
+            return [self] * len(problems)
+        scales = deviations(column_moments(problems, team)[1])
+        return [self.standardized(own) for own in np.tile(scales, problems[0].family.n_outputs)]
+
     def stacked(self, n_outputs: int) -> Self:
         """The same penalty on each output's coefficients, laid one output after another."""
+        arrays = {name: v for name, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, **{name: np.tile(v, n_outputs) for name, v in arrays.items()})
 
     @abstractmethod
     def on(self, columns: Indices) -> kernels.Penalty:
@@ -48,9 +60,10 @@ class Penalty(ABC):
     def reciprocal_thresholds(self) -> tuple[PerColumn, PerColumn]:
         """For a zero coefficient at an alpha of 1, upward and downward; 0 if it cannot enter."""
 
-    @abstractmethod
     def start(self, columns: Indices, gradient: Floats) -> float:
         """The least alpha that holds these columns, given their gradient at the path's start."""
+        up, down = (at(reciprocals, columns) for reciprocals in self.reciprocal_thresholds())
+        return float(np.maximum(gradient * up, -gradient * down).max(initial=0))
 
 
 @dataclass(frozen=True)
@@ -65,10 +78,6 @@ class ElasticNet(Penalty):
 
     def standardized(self, scales: Floats) -> Self:
         return replace(self, scales=scales)
-
-    def stacked(self, n_outputs: int) -> Self:
-        arrays = {name: v for name, v in vars(self).items() if isinstance(v, np.ndarray)}
-        return replace(self, **{name: np.tile(v, n_outputs) for name, v in arrays.items()})
 
     def terms(self, columns: Indices) -> Floats:
         """The weights of |b| and of b²/2, and the lower and upper bounds."""
@@ -103,7 +112,3 @@ class ElasticNet(Penalty):
         thresholds = (self.l1_ratio or RIDGE_START_RATIO) * self.factors * self.scales
         reciprocals: Any = (thresholds > 0) / (thresholds + (thresholds == 0))
         return reciprocals * (self.upper > 0), reciprocals * (self.lower < 0)
-
-    def start(self, columns: Indices, gradient: Floats) -> float:
-        up, down = (at(reciprocals, columns) for reciprocals in self.reciprocal_thresholds())
-        return float(np.maximum(gradient * up, -gradient * down).max(initial=0))

@@ -211,12 +211,7 @@ class GatheredSet(ScreenedSet):
         self, data: Observations, fit_intercept: bool, penalty: Penalty, effort: Effort, team: Team
     ) -> None:
         super().__init__(data, fit_intercept, penalty, effort, team)
-        y, self._y_mean, weights = data.y, 0.0, self.gathered.weights
-        if fit_intercept:
-            anchor = y[weights.argmax()]  # makes a constant y exactly 0
-            offset = (weights * (y - anchor)).sum()
-            y, self._y_mean = (y - anchor) - offset, anchor + offset
-        self._y = y * self.gathered.roots
+        self._y, self._y_mean = data.centred_response(fit_intercept)
         self.null_loss = float((self._y * self._y).sum()) / 2
         self._linear: Floats = np.empty(0)  # for the members that are held
 

@@ -62,12 +62,8 @@ class System:
 
     @cached_property
     def target(self) -> Floats:
-        y, weights = self.observations.y, self.observations.unit_weights()
-        if self.problem.fit_intercept:
-            anchor = y[weights.argmax()]  # makes a constant y exactly 0
-            offset = (weights * (y - anchor)).sum()
-            y, self._means[-1] = (y - anchor) - offset, anchor + offset
-        return y * np.sqrt(weights)
+        y, self._means[-1] = self.observations.centred_response(self.problem.fit_intercept)
+        return y
 
     @property
     def null_loss(self) -> float:

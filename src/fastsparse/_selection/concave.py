@@ -1,0 +1,66 @@
+"""A concave penalty as an estimator: it follows a path of local minima, and claims no optimum."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fastsparse._results.alerts import ConvergenceWarning, warn
+from fastsparse._results.assemble import as_path
+from fastsparse._results.fit import Fit
+from fastsparse._selection.penalised import Penalised
+from fastsparse._solvers.concave import Concave
+from fastsparse._solvers.grid import DefaultGrid
+from fastsparse._solvers.path import solve_path, summarise
+from fastsparse._solvers.problem import Problem, Solutions
+
+# A single fit comes down from the start in steps of this ratio, for at most this many. Shorter
+# steps reach better minima.
+STEP_RATIO, MOST_STEPS = 0.93, 100
+
+
+@dataclass(frozen=True)
+class LocalMinima(Penalised):
+    penalty: Concave
+
+    is_convex = False
+
+    def solve(self, problem: Problem) -> Solutions:
+        grid, root = self.grid, 1 / self.penalty.power
+        levels = (
+            replace(grid, min_ratio=grid.min_ratio**root)
+            if isinstance(grid, DefaultGrid)
+            else grid**root
+        )
+        solved = self._checked(solve_path(problem, self.penalty, levels, self.effort, self.team))
+        if isinstance(grid, DefaultGrid):
+            return replace(solved, alphas=solved.alphas**self.penalty.power)
+        return replace(solved, alphas=grid[: len(solved.alphas)])
+
+    def solve_folds(self, problems: Sequence[Problem], whole: Solutions) -> list[Solutions]:
+        levels = replace(whole, alphas=whole.alphas ** (1 / self.penalty.power))
+        return [self._checked(solved) for solved in super().solve_folds(problems, levels)]
+
+    def fit(self, problem: Problem, alpha: float) -> Fit:
+        """The end of a path down to alpha, or the minimum nearest to the warm start."""
+        grid = np.array([alpha])
+        if self.effort.warm_start is None:
+            problem = summarise(problem, MOST_STEPS // 4, self.team)
+            start = replace(self, grid=DefaultGrid(1, 1.0)).solve(problem).alphas[0]
+            end = max(alpha, start * STEP_RATIO ** (2 * MOST_STEPS))
+            steps = int(np.clip(np.log(end / start) / np.log(STEP_RATIO), 0, MOST_STEPS))
+            grid = np.append(np.geomspace(start, end, steps, endpoint=False), alpha)
+        return as_path(replace(self, grid=grid).solve(problem), self.model)[-1]
+
+    def _checked(self, solved: Solutions) -> Solutions:
+        """The solver's measure is the distance from a coordinate-wise minimum, which is no gap."""
+        distances, reports = solved.reports[:, 2], solved.reports.copy()
+        if (distances > self.effort.tol).any():
+            warn(
+                f"the fit stopped short of a coordinate-wise minimum, by {distances.max():.2g}, "
+                f"above tol={self.effort.tol:g}. Raise max_iter, or tol if it is near rounding "
+                "error.",
+                ConvergenceWarning,
+            )
+        reports[:, 2] = np.nan
+        return replace(solved, reports=reports)
