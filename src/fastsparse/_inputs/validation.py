@@ -18,7 +18,7 @@ from fastsparse._inputs.values import count, flag, per_row
 from fastsparse._solvers.problem import Observations
 
 DEFAULT_FOLDS = 10
-Pair = list | tuple | np.ndarray
+PAIR = list, tuple, np.ndarray
 
 
 class ValidationOptions(DataOptions, total=False):
@@ -121,7 +121,7 @@ def _read_folds(
         raise TypeError(
             f"folds must be a count, a label for each row, a splitter or index pairs, not {value!r}"
         )
-    if isinstance(value, Iterator) or isinstance(next(iter(value), None), Pair):
+    if isinstance(value, Iterator) or isinstance(next(iter(value), None), PAIR):
         folds = [fold for pair in value if len((fold := _read_pair(pair, kept)).test)]
         if not folds:
             raise ValueError("folds holds out no rows of positive weight")
@@ -156,7 +156,7 @@ def _by_label(labels: NDArray[Any]) -> list[Fold]:
 
 
 def _read_pair(pair: Any, kept: Mask) -> Fold:
-    if not isinstance(pair, Pair) or len(pair) != 2:
+    if not isinstance(pair, PAIR) or len(pair) != 2:
         raise TypeError("each of folds must be a (train, test) pair of row numbers")
     renumbered = kept.cumsum() - 1
     train, test = (
