@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
 from fastsparse._design.block import Block, DenseBlock
-from fastsparse._design.matrix import Gathered, Matrix, Survey
+from fastsparse._design.matrix import Gathered, Matrix, Survey, capacity_for
 from fastsparse._design.sums import Sums
 from fastsparse._kernels import dense as kernels
 from fastsparse._kernels.columns import Columns, PackedColumns
@@ -24,8 +24,7 @@ SKETCH_ROWS = range(24, 2**18)
 
 RESIDUAL_NORM = 32_000  # fits int16, and by Cauchy-Schwarz keeps a sum with int8 within int32
 FLOAT32_SLACK = 2e-7
-# Spare room for gathered columns trades memory for fewer copies, which are dear when X is tall.
-WIDE_GROWTH, TALL_GROWTH = 1.3, 4
+EVERY_COLUMN_SHARE = 0.7  # past this, reading every column in order is quicker than picking
 BLOCK_SIZE = 1 << 19  # numbers converted to float64 at a time
 
 
@@ -119,12 +118,13 @@ class DenseMatrix(Matrix):
         return out
 
     def correlate(self, residuals: Floats, columns: Indices, team: Team) -> Floats:
-        out = np.zeros((len(residuals), len(columns)))
-        work = self.shape[0] * len(columns) * (4 + len(residuals) / 2)
-        team.split(
-            partial(kernels.correlate, self.source, columns, residuals, out), len(columns), work
-        )
-        return out
+        p = self.shape[1]
+        every = len(columns) > p * EVERY_COLUMN_SHARE
+        count = p if every else len(columns)
+        out = np.zeros((len(residuals), count))
+        kernel = partial(kernels.correlate, self.source, None if every else columns, residuals, out)
+        team.split(kernel, count, self.shape[0] * count * (4 + len(residuals) / 2))
+        return out.take(columns, axis=1) if every else out
 
     def moments(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
         if len(weights) == 1 and weights.min() == weights.max():
@@ -175,9 +175,8 @@ class DenseMatrix(Matrix):
 
     def read(self, columns: Indices, start: int, stop: int) -> Floats:
         """X[start:stop, columns].T, as float64."""
-        rows = np.arange(start, stop) if self.rows is None else self.rows[start:stop]
         out = np.empty((len(columns), stop - start))
-        kernels.gather(kernels.Source(self.array, rows), columns, out, 0, len(columns))
+        kernels.gather(self.source, columns, start, out)
         return out
 
     def predict(self, columns: Indices, coefs: Floats, team: Team) -> Floats:
@@ -225,19 +224,19 @@ class DenseColumns(Gathered):
     def append(self, columns: Indices, team: Team) -> None:
         first, size, n = len(self), len(self) + len(columns), len(self.weights)
         if size > len(self._buffer):
-            growth = WIDE_GROWTH if n < self._most else TALL_GROWTH
-            grown = aligned_zeros(max(size, min(int(size * growth) + 16, self._most)), n)
+            grown = aligned_zeros(capacity_for(size, n, self._most), n)
             grown[:first] = self.block
             self._buffer = grown
         new, means = self._buffer[first:size], np.empty(len(columns))
 
         def copy(start: int, stop: int) -> None:
-            kernels.gather(self._source, columns, new, start, stop)
-            kernels.weigh(
-                new, self.weights, self.roots, self._anchor_row, self.centred, means, start, stop
-            )
+            kernels.gather(self._source, columns, start, new[:, start:stop])
 
-        team.split(copy, len(columns), 10 * n * len(columns))
+        team.split(copy, n, 8 * n * len(columns))
+        weigh = partial(
+            kernels.weigh, new, self.weights, self.roots, self._anchor_row, self.centred, means
+        )
+        team.split(weigh, len(columns), 3 * n * len(columns))
         self.means = np.concatenate([self.means, means])
 
     def keep(self, kept: Indices) -> None:

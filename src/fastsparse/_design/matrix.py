@@ -16,6 +16,19 @@ from fastsparse._team import Team
 LARGEST_SQUARE = 1e280  # leaves products of sums of squares room below float64's overflow
 
 
+def capacity_for(size: int, n: int, p: int) -> int:
+    """The columns to make room for when a working set of an n × p matrix outgrows its storage.
+
+    Growing holds the old storage beside the new. A lasso's working set seldom passes 1.3 n, so it
+    goes there in one step while the old is still small; past that, growth is modest.
+    """
+    usual_most = int(1.3 * n) + 64
+    if size > usual_most:
+        return min(int(1.3 * size), p)
+    wanted = 16 + size * (2 if n < p else 4)
+    return min(usual_most if wanted > 0.6 * usual_most else wanted, p)
+
+
 @dataclass(frozen=True)
 class Survey:
     """What `Matrix.estimate` promises: xⱼ·r = unitsⱼ (estimateⱼ ± slackⱼ) for a unit vector r."""

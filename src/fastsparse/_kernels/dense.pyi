@@ -20,7 +20,7 @@ def correlate_sketch(
     stop: int,
 ) -> None: ...
 def correlate(
-    X: Source, columns: Indices, residuals: Floats, out: Floats, start: int, stop: int
+    X: Source, columns: Indices | None, residuals: Floats, out: Floats, start: int, stop: int
 ) -> None: ...
 def moments(
     X: Source,
@@ -31,7 +31,7 @@ def moments(
     start: int,
     stop: int,
 ) -> None: ...
-def gather(X: Source, columns: Indices, out: Floats, start: int, stop: int) -> None: ...
+def gather(X: Source, columns: Indices, first_row: int, out: Floats) -> None: ...
 def weigh(
     block: Floats,
     weights: Floats,

@@ -38,6 +38,7 @@ cdef dict STORAGE = {
 cdef enum:
     ROW_BLOCK = 1024  # rows in a panel
     PANEL_SIZE = 65536  # numbers in a panel: half of an L2 cache
+    RUN = 64  # columns transposed at a time
 
 
 cdef struct Block:
@@ -78,18 +79,28 @@ cdef void copy_by_row(
     double* out, Py_ssize_t stride,
 ) noexcept nogil:
     """Read WIDTH rows side by side, so that each write fills a cache line."""
-    cdef Py_ssize_t band, i, j, k, at, whole = block.n_rows // WIDTH
+    cdef Py_ssize_t band, i, j, k, at, first, count, whole = block.n_rows // WIDTH
     cdef (const stored*)[WIDTH] rows
-    cdef double[WIDTH] line
+    cdef double[RUN * WIDTH] lines
     for band in range(whole):
-        i = band * WIDTH
+        i, first = band * WIDTH, 0
         for k in range(WIDTH):
             rows[k] = X + pick(block.rows, block.first_row + i + k) * row_step
-        for j in range(block.n_columns):
-            at = pick(block.columns, block.first_column + j) * column_step
-            for k in range(WIDTH):
-                line[k] = <double>rows[k][at]
-            memcpy(out + j * stride + i, line, sizeof(line))
+        while first < block.n_columns:
+            count, at = min(<Py_ssize_t>RUN, block.n_columns - first), block.first_column + first
+            if block.columns == NULL and column_step == 1:
+                for j in range(count):
+                    for k in range(WIDTH):
+                        lines[j * WIDTH + k] = <double>rows[k][at + j]
+            else:
+                for j in range(count):
+                    for k in range(WIDTH):
+                        lines[j * WIDTH + k] = <double>rows[k][
+                            pick(block.columns, at + j) * column_step
+                        ]
+            for j in range(count):
+                memcpy(out + (first + j) * stride + i, lines + j * WIDTH, WIDTH * sizeof(double))
+            first += count
     block.first_row += whole * WIDTH
     block.n_rows -= whole * WIDTH
     copy_by_column(X, row_step, column_step, block, out + whole * WIDTH, stride)
@@ -176,15 +187,18 @@ cdef inline double mean_from(
     double anchor, const double* x, const double* weights, double weight, Py_ssize_t n
 ) noexcept nogil:
     """The mean of x - anchor. With one of x as the anchor, a constant column gives exactly 0."""
-    cdef Py_ssize_t i
-    cdef double total = 0
+    cdef Py_ssize_t i, half = n // (2 * WIDTH) * WIDTH
+    cdef double total = 0, second = 0  # two sums hide the latency of adding
     if weights:
         for i in range(n):
             total += weights[i] * (x[i] - anchor)
     else:
-        for i in range(n):
+        for i in range(half):
             total += x[i] - anchor
-    return total / weight
+            second += x[half + i] - anchor
+        for i in range(2 * half, n):
+            total += x[i] - anchor
+    return (total + second) / weight
 
 
 cdef inline void centre(
@@ -206,28 +220,37 @@ cdef inline double total_of(const double* x, Py_ssize_t n) noexcept nogil:
     return mean_from(0, x, NULL, 1, n)
 
 
-cdef inline double largest_magnitude(const double* x, Py_ssize_t n) noexcept nogil:
-    """Compares the bits as integers: a maximum of floats does not vectorise, because of NaN."""
-    cdef const int64_t* bits = <const int64_t*>x
-    cdef int64_t largest = 0
+cdef inline (double, double) centre_and_measure(double* x, double mean, Py_ssize_t n) noexcept nogil:
+    """Subtract the mean, and return the sum of squares and the largest magnitude.
+
+    Magnitudes are compared by their bits: a maximum of floats does not vectorise, because of NaN.
+    """
+    cdef int64_t bits, largest = 0
+    cdef double value, squares = 0
     cdef Py_ssize_t i
     for i in range(n):
-        largest = max(largest, bits[i] & <int64_t>0x7FFFFFFFFFFFFFFF)
-    return (<double*>&largest)[0]
+        value = x[i] = x[i] - mean
+        squares += value * value
+        memcpy(&bits, &value, sizeof(double))
+        largest = max(largest, bits & <int64_t>0x7FFFFFFFFFFFFFFF)
+    memcpy(&value, &largest, sizeof(double))
+    return squares, value
 
 
 cdef inline double quantise(
     const double* x, double scale, int8_t* out, Py_ssize_t n
 ) noexcept nogil:
-    """Round scale * x, which lies within ±127, and return the norm of the rounding errors."""
+    """Round scale * x, which lies within ±127, and bound the norm of the rounding errors."""
     cdef Py_ssize_t i
     cdef int32_t level
-    cdef double squares = 0
+    cdef float value, squares = 0
     for i in range(n):
-        level = <int32_t>(x[i] * scale + 128.5) - 128
-        out[i] = <int8_t>level
-        squares += (x[i] * scale - level) * (x[i] * scale - level)
-    return sqrt(squares)
+        value = <float>(x[i] * scale + 128.5)
+        level = <int32_t>value
+        out[i] = <int8_t>(level - 128)
+        value -= level + <float>0.5
+        squares += value * value
+    return sqrt(squares) * (1 + 1e-7 * n) + 2e-5 * sqrt(n)  # allowing for float32's own rounding
 
 
 def sketch(
@@ -243,17 +266,15 @@ def sketch(
     cdef double[::1] buffer = np.zeros(width * stride + WIDTH)
     cdef double* panel = aligned(&buffer[0])
     cdef double* x
-    cdef double offset, step
+    cdef double step
     with nogil:
         while first < stop:
             X.load(0, n, NULL, first, min(width, stop - first), panel, stride)
             for j in range(first, min(first + width, stop)):
                 x = panel + (j - first) * stride
-                offset = mean_from(x[0], x, NULL, n, n)
-                statistics[0, j] = x[0] + offset
-                centre(x, x[0], offset, NULL, n)
-                statistics[1, j] = dot(x, x, height)
-                step = largest_magnitude(x, height) / 127
+                statistics[0, j] = x[0] + mean_from(x[0], x, NULL, n, n)
+                statistics[1, j], step = centre_and_measure(x, statistics[0, j], n)
+                step /= 127
                 if isfinite(step) and isfinite(1 / step):
                     statistics[2, j] = step
                     statistics[3, j] = step * quantise(x, 1 / step, &levels[j, 0], height)
@@ -290,18 +311,19 @@ def correlate(
     Source X, const Py_ssize_t[::1] columns, const double[:, ::1] residuals, double[:, ::1] out,
     Py_ssize_t start, Py_ssize_t stop,
 ):
-    """out[l, k] += X[:, columns[k]] · residuals[l], for k from start to stop."""
+    """out[l, k] += X[:, columns[k]] · residuals[l], for k from start to stop; None lists all."""
     cdef Py_ssize_t height = min(X.n, <Py_ssize_t>ROW_BLOCK), width = X.panel_width(height)
     cdef Py_ssize_t stride = round_up(height, WIDTH) + WIDTH, row = 0, first, n_rows, count
     cdef double[::1] buffer = np.empty(width * stride + WIDTH)
     cdef double* panel = aligned(&buffer[0])
+    cdef const Py_ssize_t* chosen = NULL if columns is None else &columns[0]
     with nogil:
         while row < X.n:
             n_rows = min(height, X.n - row)
             first = start
             while first < stop:
                 count = min(width, stop - first)
-                X.load(row, n_rows, &columns[0], first, count, panel, stride)
+                X.load(row, n_rows, chosen, first, count, panel, stride)
                 add_products(
                     &residuals[0, row], residuals.shape[1], residuals.shape[0],
                     panel, stride, count, n_rows, &out[0, first], out.shape[1], count,
@@ -362,13 +384,11 @@ def moments(
             first += count
 
 
-def gather(
-    Source X, const Py_ssize_t[::1] columns, double[:, :] out, Py_ssize_t start, Py_ssize_t stop
-):
-    """out[k, :n] = X[:, columns[k]], for k from start to stop."""
+def gather(Source X, const Py_ssize_t[::1] columns, Py_ssize_t first_row, double[:, :] out):
+    """out[k, i] = X[first_row + i, columns[k]]."""
     cdef Py_ssize_t stride = out.strides[0] // sizeof(double)
     with nogil:
-        X.load(0, X.n, &columns[0], start, stop - start, &out[start, 0], stride)
+        X.load(first_row, out.shape[1], &columns[0], 0, columns.shape[0], &out[0, 0], stride)
 
 
 def weigh(

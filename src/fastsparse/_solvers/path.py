@@ -8,6 +8,7 @@ from typing import cast
 import numpy as np
 
 from fastsparse._arrays import Floats
+from fastsparse._design.matrix import Scannable
 from fastsparse._design.stacked import stacked
 from fastsparse._design.sums import Sums
 from fastsparse._solvers.grid import DefaultGrid
@@ -124,11 +125,15 @@ def _solve_screened(
     matrix = stacked(data.matrix, data.family.shape)
     runs = [Run(matrix, working_set, grid) for working_set in sets]
     while going := [run for run in runs if not run.finished]:
-        work = matrix.pass_work * len(going) / 4
-        residuals = team.map(Run.advance, going, work)
-        batches = [batch for run, batch in zip(going, residuals, strict=True) if not run.finished]
-        if batches:
-            scans = scan_together(matrix, batches, team)
-            pairs = list(zip([run for run in going if not run.finished], scans, strict=True))
-            team.map(lambda pair: pair[0].review(pair[1]), pairs, work)
+        _take_turn(matrix, going, team)
     return [run.solutions() for run in runs]
+
+
+def _take_turn(matrix: Scannable, runs: list[Run], team: Team) -> None:
+    """Solve a stretch of each run, and check them all in one pass."""
+    work = matrix.pass_work * len(runs) / 4
+    residuals = team.map(Run.advance, runs, work)
+    waiting = [index for index, run in enumerate(runs) if not run.finished]
+    if waiting:
+        scans = scan_together(matrix, [residuals[index] for index in waiting], team)
+        team.map(lambda k: runs[waiting[k]].review(scans[k]), range(len(waiting)), work)

@@ -23,7 +23,7 @@ INTAKE, SPARE_INTAKE = 2.0, 16
 ALL_SHARE = 0.7  # of the columns; once so many are in, the rest cost less than checking them
 
 # Dropping columns copies the working set, so it waits until this many and this share are idle.
-IDLE_COUNT, IDLE_SHARE = 100, 0.2
+IDLE_COUNT, IDLE_SHARE = 100, 0.05
 
 WAYPOINT_TOL = 1e-2
 INNER_SHARE = 0.9  # of tol, for the gap on the working set; the rest is for the columns outside
@@ -124,6 +124,7 @@ class Run:
         in_use = (self._set.coef != 0) | self._required[members]
         budget = (self._matrix.scan_work + ROUND_WORK) / self._set.column_work()
         budget = min(max(budget, FEWEST_ENTRANTS), MOST_ENTRANTS) + ENTRANTS_SHARE * in_use.sum()
+        budget = min(budget, 100 + abs(self._matrix.shape[0] - in_use.sum()) / 3)  # it stops near n
         levels = self._levels[self._position :][:MAX_STRETCH]
         count = 0
         for _ in range(4):

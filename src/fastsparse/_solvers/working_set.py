@@ -6,6 +6,7 @@ from copy import copy
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices, aligned_zeros
+from fastsparse._design.matrix import capacity_for
 from fastsparse._design.sums import Sums
 from fastsparse._kernels.dense import keep_rows
 from fastsparse._kernels.factor import Factor
@@ -23,7 +24,6 @@ GRAM_PREFERENCE = 8
 SMALL_GRAM = 500  # columns whose Gram matrix is always affordable
 LARGEST_GRAM = 16_000  # columns; 2 GB
 MOST_STRANDS = 4  # with more, each strand's steps are too long to extrapolate
-GROWTH = 1.4  # spare room in the Gram matrix trades memory for fewer copies
 
 
 class WorkingSet(ABC):
@@ -135,6 +135,7 @@ class ScreenedSet(WorkingSet):
         self.largest_size = self.n_features * data.family.n_outputs
         self._gram = aligned_zeros(0, 0)
         self._needs_gram = False
+        self._n_rows = data.matrix.shape[0] * data.family.n_outputs
         self._gather_work = 10 * data.matrix.pass_work / self.n_features + 1e5
 
     @abstractmethod
@@ -180,7 +181,8 @@ class ScreenedSet(WorkingSet):
         size, held = len(self.columns), self.held
         self.factor = self.factor or Factor()
         if size > len(self._gram):
-            capacity = min(int(size * GROWTH) + 32, self.largest_size)
+            capacity = capacity_for(size, self._n_rows, self.largest_size)
+            capacity = min(capacity, 3 * size if size < 1000 else int(1.4 * size))
             grown = aligned_zeros(capacity, capacity)
             grown[:held, :held] = self._gram[:held, :held]
             self._gram = grown
