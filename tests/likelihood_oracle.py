@@ -70,7 +70,10 @@ class LikelihoodOracle:
         factors = np.broadcast_to(self.penalty_factor, (self.y.shape[1], p))
         excluded = np.isinf(factors)
         factors = np.where(excluded, 0, factors)
-        self.l1, self.l2 = self.l1_ratio * factors * scales, (1 - self.l1_ratio) * factors * scales**2
+        self.l1, self.l2 = (
+            self.l1_ratio * factors * scales,
+            (1 - self.l1_ratio) * factors * scales**2,
+        )
         self.low, self.high = np.where(excluded, 0, self.lower), np.where(excluded, 0, self.upper)
 
     def smooth(self, coef, intercept, alpha):

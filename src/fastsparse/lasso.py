@@ -13,10 +13,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsparse._inputs.features import Features
+from fastsparse._inputs.groups import GroupOptions, read_penalty
 from fastsparse._inputs.linear import read_target
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import GridOptions, Option, PenaltyOptions, SolverOptions, verb
-from fastsparse._inputs.problem import read_effort, read_grid, read_limits, read_problem
+from fastsparse._inputs.problem import read_effort, read_grid, read_problem
 from fastsparse._inputs.response import FamilyOptions
 from fastsparse._inputs.validation import ValidationOptions, read_validation
 from fastsparse._inputs.values import flag, number, several
@@ -41,7 +42,7 @@ _BOUND = "float, array of shape (p,) or dict by column name"
 _SHARE = number(0, 1)
 
 
-class _BoundedOptions(PenaltyOptions, SolverOptions, total=False):
+class _BoundedOptions(PenaltyOptions, GroupOptions, SolverOptions, total=False):
     lower: Annotated[Any, Option(None, _BOUND, "Lower bounds on the coefficients.")]
     upper: Annotated[Any, Option(None, _BOUND, "Upper bounds on the coefficients.")]
 
@@ -278,8 +279,7 @@ def cv(
 def _penalty(
     problem: Problem, features: Features, options: _BoundedOptions, l1_ratio: float
 ) -> ElasticNet:
-    limits = read_limits(options["penalty_factor"], options["lower"], options["upper"], features)
-    penalty, family = ElasticNet(l1_ratio, *limits), problem.family
+    penalty, family = read_penalty(l1_ratio, options, features), problem.family
     return penalty.stacked(family.n_outputs) if family.shape else penalty
 
 

@@ -51,14 +51,14 @@ class Features:
         """
         if value is None:
             return default
-        if isinstance(value, Mapping) or self._is_labelled_series(value):
+        if isinstance(value, Mapping) or self.is_labelled_series(value):
             return per_column(name, self._by_name(name, dict(value), default), self.count)
         values = real_array(name, value)
         if self.columns is not None and values.shape == (len(self.columns),):
             values = values.repeat([column.width for column in self.columns])
         return per_column(name, values, self.count)
 
-    def _is_labelled_series(self, value: Any) -> bool:
+    def is_labelled_series(self, value: Any) -> bool:
         if self.columns is None or not hasattr(value, "iloc"):
             return False
         names = {column.name for column in self.columns}

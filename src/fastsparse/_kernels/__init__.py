@@ -18,6 +18,7 @@ _MODULES = (
     "sparse",
     "screening",
     "penalties",
+    "groups",
     "quadratics",
     "factor",
     "newton",

@@ -4,6 +4,7 @@ kernels = [
   'sparse',
   'screening',
   'penalties',
+  'groups',
   'quadratics',
   'factor',
   'newton',

@@ -52,7 +52,7 @@ cdef class Newton:
     def __init__(self, Quadratic quadratic, Penalty penalty, Factor factor, Meter meter):
         """factor is None unless the quadratic is a Gram matrix."""
         cdef Py_ssize_t size = round_up(quadratic.size, WIDTH)
-        cdef double[::1] numbers = np.empty(12 * size + quadratic.state_size + WIDTH)
+        cdef double[::1] numbers = np.empty(15 * size + quadratic.state_size + WIDTH)
         cdef Py_ssize_t[::1] indices = np.empty(2 * size + 1, np.intp)
         cdef double* free = aligned(&numbers[0])
         self.memory = numbers, indices
@@ -62,13 +62,14 @@ cdef class Newton:
             factor.make_room(quadratic.size)
         self.face, self.entering = &indices[0], &indices[size]
         # Indexed by coordinate.
-        self.shifts, self.spread, self.trial_state = free, free + size, free + 12 * size
+        self.shifts, self.spread, self.trial_state = free, free + size, free + 15 * size
         # Indexed as the face is.
         self.low, self.high, self.curvature = free + 2 * size, free + 3 * size, free + 4 * size
         self.gradient, self.residual = free + 5 * size, free + 6 * size
         self.direction, self.gram_direction = free + 7 * size, free + 8 * size
         self.search, self.gram_search = free + 9 * size, free + 10 * size
-        self.preconditioned = free + 11 * size
+        self.preconditioned, self.bent = free + 11 * size, free + 12 * size
+        self.times, self.edges = free + 13 * size, free + 14 * size
 
     cdef int descend(
         self, double* coef, double noise, double forcing, double reach
@@ -80,6 +81,7 @@ cdef class Newton:
         """
         cdef Py_ssize_t k, j, left = 1
         cdef bint settled
+        cdef Piece piece
         self.find_face(coef)
         if self.factor is not None:
             self.follow_face()
@@ -87,16 +89,19 @@ cdef class Newton:
             self.gradient[k] = self.quadratic.gradient(self.face[k], self.quadratic.state)
         while left:
             settled = True
+            self.penalty.locate(coef)
             for k in range(self.count):
                 j = self.face[k]
-                self.residual[k] = self.gradient[k] - self.penalty.piece(j, coef[j]).slope
+                piece = self.penalty.piece(j, coef[j])
+                self.residual[k] = self.gradient[k] - piece.slope
+                self.curvature[k] = piece.curvature + DAMPING * self.quadratic.diagonal[j]
                 if self.residual[k] ** 2 <= noise * noise * self.quadratic.diagonal[j] / 4:
                     self.residual[k] = 0
                 else:
                     settled = False
             if settled:
                 break
-            self.find_direction(forcing)
+            self.find_direction(coef, forcing)
             left = self.step(coef, reach)
             if not self.factored:  # sweeps are then the cheaper way to sort out the signs
                 break
@@ -105,6 +110,7 @@ cdef class Newton:
     cdef void find_face(self, const double* coef) noexcept nogil:
         cdef Py_ssize_t j, k = 0
         cdef Piece piece
+        self.penalty.locate(coef)
         for j in range(self.quadratic.size):
             piece = self.penalty.piece(j, coef[j])
             self.shifts[j] = 0
@@ -154,6 +160,7 @@ cdef class Newton:
             self.entering[count] = self.face[k]
             count += self.factor.places[self.face[k]] < 0
             self.stale |= self.curvature[k] < self.shifts[self.face[k]]
+        self.stale |= self.penalty.coupled
         self.factor.reserve(count)
         for k in range((count + 63) // 64):
             batch = min(64, count - 64 * k)
@@ -163,8 +170,8 @@ cdef class Newton:
             self.meter.add(batch * iteration / 4)
         return 0
 
-    cdef int find_direction(self, double forcing) except -1 nogil:
-        """Solve (G + diag(curvature)) direction = residual, and keep G @ direction too."""
+    cdef int find_direction(self, const double* coef, double forcing) except -1 nogil:
+        """Solve (G + the penalty's Hessian) direction = residual, and keep G @ direction too."""
         cdef Py_ssize_t k, iteration, count = self.count
         cdef double* residual = self.residual
         cdef double* search = self.search
@@ -202,9 +209,10 @@ cdef class Newton:
             self.meter.add(work)
             if self.factor is not None and (iteration or not self.factored):
                 self.factor.credit += work
-            bend = dot(search, gram_search, count)
             for k in range(count):
-                bend += self.curvature[k] * search[k] * search[k]
+                self.bent[k] = gram_search[k] + self.curvature[k] * search[k]
+            self.penalty.add_coupling(self.face, count, coef, search, self.bent)
+            bend = dot(search, self.bent, count)
             if bend <= 0 and iteration:
                 break
             length = overlap / bend if bend > 0 else 1
@@ -212,8 +220,7 @@ cdef class Newton:
             add_scaled(self.gram_direction, length, gram_search, count)
             if bend <= 0 or (self.factored and not self.stale):
                 break
-            for k in range(count):
-                residual[k] -= length * (gram_search[k] + self.curvature[k] * search[k])
+            add_scaled(residual, -length, self.bent, count)
         return 0
 
     cdef void multiply(self, const double* vector, double* out) noexcept nogil:
@@ -234,24 +241,27 @@ cdef class Newton:
         the fraction reach of the step, with each stopped at its edge, sheds many at once; it is
         tried unless the step is longer than coef itself, as it is along a null direction.
         """
-        cdef Py_ssize_t k, m, j, blocker = -1, count = self.count, kept = 0
+        cdef Py_ssize_t k, m, j, count = self.count, kept = 0
         cdef double length = 1, edge, moved, coef_size = 0, step_size = 0
         cdef const double* products
         for k in range(count):
             j = self.face[k]
-            edge = self.high[k] if self.direction[k] > 0 else self.low[k]
-            if fabs(edge - coef[j]) < length * fabs(self.direction[k]):
-                blocker, length = k, (edge - coef[j]) / self.direction[k]
+            self.edges[k] = self.high[k] if self.direction[k] > 0 else self.low[k]
+            self.times[k] = fabs((self.edges[k] - coef[j]) / self.direction[k])
             coef_size += self.quadratic.diagonal[j] * coef[j] * coef[j]
             step_size += self.quadratic.diagonal[j] * self.direction[k] * self.direction[k]
+        self.penalty.find_exits(self.face, count, coef, self.direction, self.times, self.edges)
+        for k in range(count):
+            length = min(length, self.times[k])
+        if self.penalty.coupled:  # the objective is not quadratic, so even a clear step may be long
+            length = min(length, reach)
         if step_size <= coef_size:
             length = max(length, reach)
         add_scaled(self.gradient, -length, self.gram_direction, count)
         for k in range(count - 1, -1, -1):
-            j = self.face[k]
+            j, edge = self.face[k], self.edges[k]
             moved = coef[j] + length * self.direction[k]
-            edge = self.high[k] if self.direction[k] > 0 else self.low[k]
-            if k != blocker and self.low[k] < moved < self.high[k]:
+            if self.times[k] > length and self.low[k] < moved < self.high[k]:
                 coef[j] = moved
                 continue
             coef[j], self.shifts[j] = edge, 0
@@ -263,7 +273,7 @@ cdef class Newton:
         for k in range(count):
             j = self.face[k]
             self.face[kept], self.low[kept], self.high[kept] = j, self.low[k], self.high[k]
-            self.curvature[kept], self.gradient[kept] = self.curvature[k], self.gradient[k]
+            self.gradient[kept] = self.gradient[k]
             kept += self.shifts[j] != 0
         self.count = kept
         return count - kept

@@ -17,8 +17,16 @@ cdef struct Piece:
     double low, high, slope, curvature
 
 
+cdef struct Block:
+    # Coordinates that the penalty couples, and every coordinate's scale.
+    const Py_ssize_t* members
+    Py_ssize_t size
+    const double* scales
+
+
 cdef class Penalty:
     cdef Py_ssize_t size
+    cdef bint coupled
 
     cdef void set_alpha(self, double alpha) noexcept nogil
     cdef double value(self, const double* coef) noexcept nogil
@@ -32,3 +40,24 @@ cdef class Penalty:
     cdef double fenchel_gap(
         self, const double* coef, const double* dual, double scale
     ) noexcept nogil
+
+    cdef void locate(self, const double* coef) noexcept nogil
+    cdef Block block(self, Py_ssize_t j) noexcept nogil
+    cdef void threshold_block(self, Block block, double* pulls, double stiffness) noexcept nogil
+    cdef void add_coupling(
+        self, const Py_ssize_t* face, Py_ssize_t count, const double* coef, const double* vector,
+        double* out,
+    ) noexcept nogil
+    cdef void find_exits(
+        self, const Py_ssize_t* face, Py_ssize_t count, const double* coef, const double* direction,
+        double* times, double* edges,
+    ) noexcept nogil
+
+
+cdef class ElasticNet(Penalty):
+    cdef const double[:, ::1] terms
+    cdef const double* l1
+    cdef const double* l2
+    cdef const double* lower
+    cdef const double* upper
+    cdef double alpha

@@ -49,16 +49,32 @@ cdef class Penalty:
     ) noexcept nogil:
         """g(coef) + g*(z) - z·coef, at z = scale * dual: the penalty's share of the duality gap."""
 
+    # The rest is only for a penalty that couples its coordinates in blocks.
+
+    cdef void locate(self, const double* coef) noexcept nogil:
+        """Make `piece` describe the penalty around these coefficients."""
+
+    cdef Block block(self, Py_ssize_t j) noexcept nogil:
+        """The block that holds coordinate j."""
+
+    cdef void threshold_block(self, Block block, double* pulls, double stiffness) noexcept nogil:
+        """`threshold` for a whole block, in place, with curvatures of stiffness * scaleⱼ²."""
+
+    cdef void add_coupling(
+        self, const Py_ssize_t* face, Py_ssize_t count, const double* coef, const double* vector,
+        double* out,
+    ) noexcept nogil:
+        """out += (the Hessian on the face, less the pieces' curvatures) @ vector."""
+
+    cdef void find_exits(
+        self, const Py_ssize_t* face, Py_ssize_t count, const double* coef, const double* direction,
+        double* times, double* edges,
+    ) noexcept nogil:
+        """Bring forward the times at which steps along the direction leave the face for an edge."""
+
 
 cdef class ElasticNet(Penalty):
     """gⱼ(b) = alpha * (l1ⱼ |b| + l2ⱼ b²/2) between lowerⱼ and upperⱼ."""
-
-    cdef const double[:, ::1] terms
-    cdef const double* l1
-    cdef const double* l2
-    cdef const double* lower
-    cdef const double* upper
-    cdef double alpha
 
     def __init__(self, const double[:, ::1] terms):
         """The rows of terms are l1, l2, lower and upper."""

@@ -257,9 +257,6 @@ cdef class ProximalNewton:
         cdef double distance
         cdef double[:, ::1] intercepts = self.found_intercepts, duals = self.found_duals
         with nogil:
-            self.penalty.set_alpha(0)
-            for j in range(self.size):  # a line search must start within the bounds
-                self.coef[j] = self.penalty.threshold(j, self.coef[j], 1)
             for k in range(alphas.shape[0]):
                 self.penalty.set_alpha(alphas[k])
                 # As classes separate, coefficients come to grow with the logarithm.

@@ -10,7 +10,7 @@ from libc.string cimport memcpy
 
 from fastsparse._kernels.factor cimport Factor
 from fastsparse._kernels.newton cimport Meter, Newton
-from fastsparse._kernels.penalties cimport Penalty, Piece
+from fastsparse._kernels.penalties cimport Block, Penalty, Piece
 from fastsparse._kernels.quadratics cimport Quadratic
 
 import numpy as np
@@ -36,25 +36,30 @@ cdef class Solver:
     ):
         """The solver starts from coef and works on it in place."""
         cdef Py_ssize_t size = quadratic.size
-        cdef double[::1] numbers = np.empty(3 * size + quadratic.state_size + 1)
-        cdef Py_ssize_t[::1] visits = np.empty(size + 1, np.intp)
+        cdef double[::1] numbers = np.zeros(5 * size + quadratic.state_size + 1)
+        cdef Py_ssize_t[::1] visits = np.zeros(2 * size + 1, np.intp)
         self.memory = numbers, visits, coef
         self.quadratic, self.penalty, self.meter = quadratic, penalty, meter
         self.newton = Newton(quadratic, penalty, factor, meter)
-        self.coef, self.visits = &coef[0], &visits[0]
+        self.coef, self.visits, self.last_sweeps = &coef[0], &visits[0], &visits[size]
         self.dual, self.violation, self.fallback = &numbers[0], &numbers[size], &numbers[2 * size]
-        self.earlier_state = &numbers[3 * size]
+        self.stiffness, self.targets = &numbers[3 * size], &numbers[4 * size]
+        self.earlier_state = &numbers[5 * size]
 
     cdef Py_ssize_t sweep(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil:
-        """Cyclic coordinate descent: minimise over each of these coordinates in turn.
+        """Cyclic coordinate descent: minimise over each of these coordinates, or its block.
 
         Returns how many entered or left the support.
         """
         cdef Py_ssize_t k, j, changes = 0
         cdef double* state = self.quadratic.state
         cdef double curvature, pull, old, new
+        self.sweeps += 1
         for k in range(count):
             j = coordinates[k]
+            if self.penalty.coupled:
+                changes += self.step_block(self.penalty.block(j))
+                continue
             old, curvature = self.coef[j], self.quadratic.diagonal[j]
             pull = self.quadratic.gradient(j, state) + curvature * old if curvature else 0
             new = self.penalty.threshold(j, pull, curvature)
@@ -64,6 +69,51 @@ cdef class Solver:
             self.coef[j] = new
             changes += (old == 0) != (new == 0)
         self.meter.add(count * self.quadratic.column_work)
+        return changes
+
+    cdef Py_ssize_t step_block(self, Block block) noexcept nogil:
+        """Minimise over a block, once a sweep, as if its curvature were alike in all directions.
+
+        That stiffness starts as the largest along any coordinate, and is raised whenever a step
+        meets enough more to risk an ascent.
+        """
+        cdef Py_ssize_t k, j, first = block.members[0], changes = 0
+        cdef const double* diagonal = self.quadratic.diagonal
+        cdef double* state = self.quadratic.state
+        cdef double* stiffness = self.stiffness + first
+        cdef double step, length, bend
+        if self.last_sweeps[first] == self.sweeps:
+            return 0
+        self.last_sweeps[first] = self.sweeps
+        for k in range(block.size):
+            j = block.members[k]
+            stiffness[0] = max(stiffness[0], diagonal[j] / block.scales[j] ** 2)
+            self.fallback[j] = self.coef[j]
+            self.dual[j] = self.quadratic.gradient(j, state)
+        while True:
+            for k in range(block.size):
+                j = block.members[k]
+                self.targets[k] = (diagonal[j] != 0) * (
+                    self.dual[j] + stiffness[0] * block.scales[j] ** 2 * self.fallback[j]
+                )
+            self.penalty.threshold_block(block, self.targets, stiffness[0])
+            length = bend = 0
+            for k in range(block.size):
+                j = block.members[k]
+                if self.targets[k] != self.coef[j]:
+                    self.quadratic.move(j, self.targets[k] - self.coef[j], state)
+                    self.coef[j] = self.targets[k]
+            for k in range(block.size):
+                j = block.members[k]
+                step = self.coef[j] - self.fallback[j]
+                if step * step * diagonal[j] > 100 * self.noise ** 2:
+                    length += (block.scales[j] * step) ** 2
+                    bend += step * (self.dual[j] - self.quadratic.gradient(j, state))
+            if not bend > 1.5 * stiffness[0] * length:
+                break
+            stiffness[0] = bend / length
+        for k in range(block.size):
+            changes += (self.fallback[block.members[k]] == 0) != (self.coef[block.members[k]] == 0)
         return changes
 
     cdef int certify(self, double tol) except -1 nogil:
@@ -172,8 +222,7 @@ cdef class Solver:
         for iteration in range(1, max_iter + 1):
             before = self.objective - self.noise**2 / DBL_EPSILON
             self.find_signs(tol, stalls > 0)
-            if not self.descend(tol, reach):
-                reach /= 4
+            reach = min(2 * reach, 1.0) if self.descend(tol, reach) else reach / 8
             if self.objective < before or self.worst_violation < 0.9 * least_violation:
                 stalls, least_violation = 0, min(least_violation, self.worst_violation)
             else:
@@ -194,6 +243,7 @@ cdef class Solver:
         cdef double* state = self.quadratic.state
         cdef double now, ahead
         cdef Piece piece
+        self.penalty.locate(self.coef)
         for j in range(self.quadratic.state_size):
             now = state[j]
             state[j] += distance * (now - self.earlier_state[j])

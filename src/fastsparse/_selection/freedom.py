@@ -9,11 +9,11 @@ from functools import partial
 import numpy as np
 from scipy import linalg
 
-from fastsparse._arrays import Floats, Mask
+from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._design.sums import Sums
 from fastsparse._results.deferred import Deferred
 from fastsparse._solvers.penalties import ElasticNet, at
-from fastsparse._solvers.problem import Observations, Problem, Solutions
+from fastsparse._solvers.problem import Observations, Problem, Solutions, Stretch, deviations
 from fastsparse._team import Team
 
 # Least squares gives the noise's variance with at least so many rows a column, on up to so many
@@ -58,12 +58,12 @@ def degrees_of_freedom(
 ) -> Floats | Deferred[Floats] | None:
     """The trace of ∂ŷ/∂y without the intercept, or None if that is the number of non-zeros.
 
-    On the non-zeros that are not at a bound, with Gram matrix G and ridge terms D, it is
-    tr G(G + D)⁻¹. A refit has D = 0, and a relaxed fit lies between the two. Other families count
-    those non-zeros.
+    On the non-zeros that are not at a bound, with Gram matrix G and the penalty's Hessian D, it
+    is tr G(G + D)⁻¹. A refit has D = 0, and a relaxed fit lies between the two. Other families
+    count those non-zeros.
     """
     bounded = np.isfinite(penalty.lower).any() or np.isfinite(penalty.upper).any()
-    counted = penalty.l1_ratio == 1 or not problem.family.is_least_squares
+    counted = not penalty.is_curved or not problem.family.is_least_squares
     if (counted and not bounded) or not len(solutions.indices):
         return None
     models = solutions.expanded()
@@ -77,11 +77,13 @@ def degrees_of_freedom(
     data = problem.data.take_columns(columns)
     if isinstance(data, Observations) and data.matrix.pass_work > 6 * len(columns) ** 2:
         data = _sums(data, team)  # which are then the smaller by far
-    ridges = np.outer(models.alphas, penalty.terms(columns)[1])
-    return Deferred(partial(_traces, replace(problem, data=data), ridges, free, relax))
+    problem, penalty = replace(problem, data=data), penalty.take_columns(columns)
+    return Deferred(partial(_traces, problem, penalty, models, free, relax))
 
 
-def _traces(problem: Problem, ridges: Floats, free: Mask, relax: float) -> Floats:
+def _traces(
+    problem: Problem, penalty: ElasticNet, models: Stretch, free: Mask, relax: float
+) -> Floats:
     data, (n, p) = problem.data, (problem.data.n_rows, problem.n_features)
     with Team() as team:
         if isinstance(data, Sums) or p <= n:
@@ -95,33 +97,34 @@ def _traces(problem: Problem, ridges: Floats, free: Mask, relax: float) -> Float
             rows = (rows - means * problem.fit_intercept) * np.sqrt(weights)[:, None]
             squares = (rows**2).sum(axis=0)
     if problem.standardize:
-        ridges = ridges * np.where(variances > 0, variances, 1)
+        penalty = penalty.standardized(deviations(variances))
 
-    def trace(ridge: Floats, active: Mask) -> float:
-        # A little ridge on every column makes dependent ones count once.
-        ridge = np.maximum(ridge, DEPENDENCE * squares)[active]
+    def trace(curvature: Floats, active: Indices) -> float:
+        least = DEPENDENCE * squares[active]  # this little ridge makes dependent columns count once
+        ridge = np.maximum(curvature, least) if curvature.ndim == 1 else curvature + np.diag(least)
         if rows is None:
             return _shrinkage(gram[np.ix_(active, active)], ridge)
         columns = rows[:, active]
-        if len(ridge) <= n:
+        if len(ridge) <= n or ridge.ndim == 2:
             return _shrinkage(columns.T @ columns, ridge)
         columns /= np.sqrt(ridge)
         return _shrinkage(columns @ columns.T, np.ones(len(columns)))
 
-    shares = [(share, kept) for share, kept in ((1 - relax, 1), (relax, 0)) if share]
-    return np.array(
-        [
-            sum(share * trace(kept * ridge, active) for share, kept in shares)
-            for ridge, active in zip(ridges, free & (squares > 0), strict=True)
-        ]
-    )
+    def blended(alpha: float, coef: Floats, used: Mask) -> float:
+        active = (used & (squares > 0)).nonzero()[0]
+        if not len(active):
+            return 0.0
+        curvature = penalty.curvature(active, coef[active])
+        shares = (1 - relax, alpha), (relax, 0.0)
+        return sum(share * trace(level * curvature, active) for share, level in shares if share)
+
+    return np.array(list(map(blended, models.alphas, models.coefs, free)))
 
 
 def _shrinkage(gram: Floats, ridge: Floats) -> float:
-    """tr G(G + D)⁻¹, which is the size of G less tr D(G + D)⁻¹. It overwrites G."""
-    if not len(ridge):
-        return 0.0
-    np.fill_diagonal(gram, gram.diagonal() + ridge)
-    factor = linalg.cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    """tr G(G + D)⁻¹, which is the size of G less tr D(G + D)⁻¹. D may be given by its diagonal."""
+    total = gram + (np.diag(ridge) if ridge.ndim == 1 else ridge)
+    factor = linalg.cholesky(total.T, lower=True, overwrite_a=True, check_finite=False)
     inverse = linalg.lapack.dtrtri(factor, lower=1, overwrite_c=1)[0]
-    return len(ridge) - float(np.einsum("ij,ij,j", inverse, inverse, ridge))
+    weighted = inverse * ridge if ridge.ndim == 1 else inverse @ ridge
+    return len(ridge) - float(np.einsum("ij,ij", weighted, inverse))

@@ -1,7 +1,7 @@
 """Penalties on all of X's columns: what screening needs of them, and their compiled form."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
@@ -35,10 +35,16 @@ class Penalty(ABC):
         scales = deviations(column_moments(problems, team)[1])
         return [self.standardized(own) for own in np.tile(scales, problems[0].family.n_outputs)]
 
+    def take_columns(self, columns: Indices) -> Self:
+        return self._map_arrays(lambda values: values[columns])
+
     def stacked(self, n_outputs: int) -> Self:
         """The same penalty on each output's coefficients, laid one output after another."""
+        return self._map_arrays(lambda values: np.tile(values, n_outputs))
+
+    def _map_arrays(self, change: Callable[[Any], Any]) -> Self:
         arrays = {name: v for name, v in vars(self).items() if isinstance(v, np.ndarray)}
-        return replace(self, **{name: np.tile(v, n_outputs) for name, v in arrays.items()})
+        return replace(self, **{name: change(values) for name, values in arrays.items()})
 
     @abstractmethod
     def on(self, columns: Indices) -> kernels.Penalty:
@@ -94,6 +100,14 @@ class ElasticNet(Penalty):
     def l1_norm(self, columns: Indices, coef: Floats) -> float:
         """What alpha * l1_ratio multiplies."""
         return float((np.abs(coef) * at(self.factors, columns) * at(self.scales, columns)).sum())
+
+    @property
+    def is_curved(self) -> bool:
+        return self.l1_ratio < 1
+
+    def curvature(self, columns: Indices, coef: Floats) -> Floats:
+        """The Hessian at these non-zeros and an alpha of 1, or its diagonal if that is all."""
+        return self.terms(columns)[1]
 
     def on(self, columns: Indices) -> kernels.Penalty:
         return kernels.ElasticNet(self.terms(columns))

@@ -6,8 +6,9 @@ from fastsparse._arrays import Estimates, Floats, Indices, Mask
 from fastsparse._design.matrix import Scannable
 from fastsparse._kernels.solver import ROUNDING_FLOOR
 from fastsparse._solvers.grid import DefaultGrid, add_waypoints
+from fastsparse._solvers.groups import screen_for
 from fastsparse._solvers.problem import Solutions, Stretch
-from fastsparse._solvers.screening import Gradient, Scan, Screen
+from fastsparse._solvers.screening import Gradient, Scan
 from fastsparse._solvers.working_set import ScreenedSet
 
 # A stretch goes as far as the forecast has a budget of columns enter: as many as cost one pass,
@@ -37,7 +38,7 @@ class Run:
     ) -> None:
         self._matrix, self._set, self._grid = matrix, working_set, grid
         self._effort = working_set.effort
-        self._screen = Screen(matrix, working_set.penalty, working_set.team)
+        self._screen = screen_for(matrix, working_set.penalty, working_set.team)
         self._required = np.broadcast_to(working_set.penalty.required(), matrix.shape[1])
         self._warm_start = self._effort.warm_start
         self._stretch: Stretch | None = None  # None until the first scan has located the start
@@ -45,8 +46,7 @@ class Run:
         self._span = 1.0  # of log(alpha), for the next stretch
         self._position = self._stop = 0
         self.finished = False
-        required = self._required.nonzero()[0]
-        working_set.admit(np.setdiff1d(required, working_set.columns, assume_unique=True))
+        self._admit(self._required.nonzero()[0])
 
     def solutions(self) -> Solutions:
         return Solutions.join(self._accepted)
@@ -63,7 +63,7 @@ class Run:
         if self.finished:
             return np.empty(0)
         if self._warm_start is not None and not isinstance(self._grid, DefaultGrid):
-            self._set.admit(np.setdiff1d(self._warm_start.nonzero()[0], self._set.columns))
+            self._admit(self._warm_start.nonzero()[0])
             self._set.restart(self._warm_start[self._set.columns])
         elif len(self._set.columns):
             self._set.solve_start()
@@ -93,9 +93,9 @@ class Run:
         gradient = scan.gradient(0, start or np.finfo(float).tiny ** 0.25)
         forecast = self._screen.forecast(gradient, gradient, gradient.level)
         forecast[self._set.columns] = 0
-        self._set.admit(_highest(forecast, 1))
+        self._admit(_highest(forecast, 1))
         level = np.array([self._set.start_alpha() or gradient.level])
-        self._set.admit(self._screen.check(scan, level, self._set.columns)[1])
+        self._admit(self._screen.check(scan, level, self._set.columns)[1])
         return self._set.start_alpha()
 
     def _accept(self, scan: Scan, stretch: Stretch) -> None:
@@ -121,10 +121,10 @@ class Run:
     def _prepare(self, earlier: Gradient, violators: Indices, may_drop: bool = False) -> None:
         """Choose the next stretch, and the working set for it."""
         members = self._set.columns
-        in_use = (self._set.coef != 0) | self._required[members]
+        in_use = self._screen.companions(members[(self._set.coef != 0) | self._required[members]])
         budget = (self._matrix.scan_work + ROUND_WORK) / self._set.column_work()
-        budget = min(max(budget, FEWEST_ENTRANTS), MOST_ENTRANTS) + ENTRANTS_SHARE * in_use.sum()
-        budget = min(budget, 100 + abs(self._matrix.shape[0] - in_use.sum()) / 3)  # it stops near n
+        budget = min(max(budget, FEWEST_ENTRANTS), MOST_ENTRANTS) + ENTRANTS_SHARE * len(in_use)
+        budget = min(budget, 100 + abs(self._matrix.shape[0] - len(in_use)) / 3)  # it stops near n
         levels = self._levels[self._position :][:MAX_STRETCH]
         count = 0
         for _ in range(4):
@@ -133,7 +133,7 @@ class Run:
             if count == last_count:
                 break
             forecast = self._screen.forecast(self._latest, earlier, levels[count - 1])
-            forecast[members[in_use]] = 0
+            forecast[in_use] = 0
             entrants = int(np.count_nonzero(forecast > 1))
             room = budget / (entrants + 1)
             if 0.7 < room < 2 or count == (1 if room < 1 else len(levels)):
@@ -145,15 +145,24 @@ class Run:
         entrants = max(entrants, len(violators))
         intake = SPARE_INTAKE + int(INTAKE * min(entrants, budget + len(members) / 2))
         likely = _highest(forecast, intake)
-        if in_use.sum() + len(likely) > ALL_SHARE * len(forecast):
+        if len(in_use) + len(likely) > ALL_SHARE * len(forecast):
             likely = np.arange(len(forecast))
         wanted = np.zeros(len(forecast), bool)
-        wanted[likely] = True
-        kept = (in_use | wanted[members]).nonzero()[0]
-        wanted[members] = False
+        wanted[in_use] = wanted[self._screen.companions(likely)] = True
+        kept = wanted[members].nonzero()[0]
         if may_drop and len(members) - len(kept) > IDLE_COUNT + IDLE_SHARE * len(members):
             self._set.keep(kept)
-        self._set.admit(likely[wanted[likely]])
+        self._admit(likely)
+
+    def _admit(self, columns: Indices) -> None:
+        """Bring in these columns and their companions, unless they are members already."""
+        if len(columns):
+            columns, outside = (
+                self._screen.companions(columns),
+                np.ones(self._matrix.shape[1], bool),
+            )
+            outside[self._set.columns] = False
+            self._set.admit(columns[outside[columns]])
 
     def _extend_proof(self, stretch: Stretch, pressures: Floats, asked: Mask) -> int:
         """Widen each gap from the working set to all columns; count the solutions that stand.

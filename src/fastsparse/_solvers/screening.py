@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from fastsparse._arrays import Estimates, Floats, Indices
+from fastsparse._arrays import Estimates, Floats, Indices, Mask
 from fastsparse._design.matrix import Scannable
 from fastsparse._kernels import screening as kernels
 from fastsparse._solvers.penalties import Penalty
@@ -85,26 +85,28 @@ class Screen:
 
         Whatever the estimates cannot clear is computed again in float64.
         """
-        p, scales, survey = len(self._up), scan.lengths / levels, self._survey
-        suspect = np.empty(p, bool)
-        kernel = partial(
-            kernels.find_suspects,
-            scan.estimates,
-            scales,
-            survey.slack,
-            self._up,
-            self._down,
-            suspect,
-        )
-        self._team.split(kernel, p, (8 + 2 * len(levels)) * p)
+        scales = scan.lengths / levels
+        suspect = self._suspects(scan, scales)
         suspect[members] = False
         suspects = suspect.nonzero()[0]
         if not len(suspects):
             return np.zeros(len(levels)), suspects
-        z = self._matrix.correlate(scan.directions, suspects, self._team)
-        z /= survey.units[suspects]
-        pressures = np.maximum(
-            (ROUNDING + z) * self._up[suspects], (ROUNDING - z) * self._down[suspects]
-        )
-        pressures *= scales[:, None]
+        gradients = self._matrix.correlate(scan.directions, suspects, self._team)
+        pressures = self._pressures(gradients / self._survey.units[suspects], scales, suspects)
         return pressures.max(axis=1), suspects[pressures.max(axis=0) > 1]
+
+    def companions(self, columns: Indices) -> Indices:
+        """These columns, with any others that must join a working set beside them."""
+        return columns
+
+    def _suspects(self, scan: Scan, scales: Floats) -> Mask:
+        p = len(self._up)
+        suspect, limits = np.empty(p, bool), (self._survey.slack, self._up, self._down)
+        kernel = partial(kernels.find_suspects, scan.estimates, scales, *limits, suspect)
+        self._team.split(kernel, p, (8 + 2 * len(scales)) * p)
+        return suspect
+
+    def _pressures(self, gradients: Floats, scales: Floats, columns: Indices) -> Floats:
+        upward, downward = ROUNDING + gradients, ROUNDING - gradients
+        pulls = np.maximum(upward * self._up[columns], downward * self._down[columns])
+        return pulls * scales[:, None]

@@ -1,0 +1,128 @@
+"""The group penalty, and screening by group."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fastsparse._arrays import Estimates, Floats, Indices, Mask
+from fastsparse._design.matrix import Scannable
+from fastsparse._kernels import groups as kernels
+from fastsparse._kernels.penalties import Penalty as CompiledPenalty
+from fastsparse._solvers.penalties import ElasticNet, Penalty, at
+from fastsparse._solvers.screening import Gradient, Scan, Screen
+from fastsparse._team import Team
+
+
+@dataclass(frozen=True)
+class GroupNet(ElasticNet):
+    """The elastic net, with the share group_ratio of its L1 term moved to the groups' norms.
+
+    That share becomes Σ factor · root · ‖s b‖₂. Factors and roots are equal within each group, and
+    the only bounds are those that exclude a group.
+    """
+
+    labels: Indices = field(kw_only=True)  # each column's group, from 0
+    roots: Floats = field(kw_only=True)  # of the size of each column's group
+    group_ratio: float = field(kw_only=True, default=1.0)
+
+    def terms(self, columns: Indices) -> Floats:
+        terms = super().terms(columns)
+        terms[0] *= 1 - self.group_ratio
+        return terms
+
+    def _weights(self, columns: Indices) -> Floats:
+        return self.l1_ratio * self.group_ratio * at(self.factors, columns) * self.roots[columns]
+
+    def on(self, columns: Indices) -> CompiledPenalty:
+        _, leaders, labels = np.unique(self.labels[columns], return_index=True, return_inverse=True)
+        scales = np.full(len(columns), at(self.scales, columns))
+        return kernels.GroupNet(
+            self.terms(columns), labels, self._weights(columns[leaders]), scales
+        )
+
+    def at_start(self, columns: Indices) -> CompiledPenalty:
+        return ElasticNet(self.l1_ratio, self.factors, self.lower, self.upper).at_start(columns)
+
+    def l1_norm(self, columns: Indices, coef: Floats) -> float:
+        labels, scaled = self.labels[columns], coef * at(self.scales, columns)
+        norms = np.sqrt(np.bincount(labels, scaled**2))[labels]
+        shares = np.divide(scaled**2, norms, out=np.zeros(len(coef)), where=norms > 0)
+        grouped = (at(self.factors, columns) * self.roots[columns] * shares).sum()
+        single = super().l1_norm(columns, coef)
+        return float(self.group_ratio * grouped + (1 - self.group_ratio) * single)
+
+    def curvature(self, columns: Indices, coef: Floats) -> Floats:
+        labels, squares = self.labels[columns], np.full(len(coef), at(self.scales, columns)) ** 2
+        norms = np.sqrt(np.bincount(labels, squares * coef**2))[labels]
+        bends, radii = self._weights(columns) / norms, squares * coef / norms
+        along = np.equal.outer(labels, labels) * np.outer(bends * radii, radii)
+        return np.diag(super().curvature(columns, coef) + bends * squares) - along
+
+    @property
+    def is_curved(self) -> bool:
+        return True
+
+    def pressures(self, pulls: Floats, columns: Indices | slice) -> Floats:
+        """Each group's pressure, at each of its columns, from their gradients over thresholds.
+
+        Dividing the gradients by a pressure above 1 is enough to hold the group at zero.
+        """
+        labels, own = self.labels[columns], 1 - self.group_ratio
+        largest: Floats | float = 0.0
+        if own:
+            peaks = np.zeros(labels.max(initial=0) + 1)
+            np.maximum.at(peaks, labels, np.minimum(pulls, own))
+            largest, pulls = peaks[labels], np.maximum(pulls - own, 0)
+        norms = np.sqrt(np.bincount(labels, pulls * pulls))[labels]
+        return (norms + largest) / (self.group_ratio * self.roots[columns] + own)
+
+    def start(self, columns: Indices, gradient: Floats) -> float:
+        pulls = np.abs(gradient) * at(self.reciprocal_thresholds()[0], columns)
+        largest = pulls.max(initial=0)
+        if largest == 0 or self.group_ratio == 1:
+            return float(self.pressures(pulls, columns).max(initial=0))
+        low, high = 0.0, largest * np.sqrt(len(columns))
+        while low < (middle := (low + high) / 2) < high:
+            enters = self.pressures(pulls / middle, columns).max() > 1
+            low, high = (middle, high) if enters else (low, middle)
+        return float(high)
+
+
+class GroupScreen(Screen):
+    """Screening in which every column has the pressure of its group."""
+
+    def __init__(self, matrix: Scannable, penalty: GroupNet, team: Team) -> None:
+        super().__init__(matrix, penalty, team)
+        self._penalty = penalty
+
+    def companions(self, columns: Indices) -> Indices:
+        labels = self._penalty.labels
+        wanted = np.zeros(len(labels), bool)
+        wanted[labels[columns]] = True
+        return wanted[labels].nonzero()[0]
+
+    def largest_pressure(self, scan: Scan) -> float:
+        level = super().largest_pressure(scan)
+        pulls = np.abs(scan.estimates[0]) * self._up * (scan.lengths[0] / (level or 1))
+        return level * float(self._penalty.pressures(pulls, slice(None)).max())
+
+    def forecast(self, latest: Gradient, earlier: Gradient, ahead: float) -> Estimates:
+        pulls = super().forecast(latest, earlier, ahead).astype(float)
+        return self._penalty.pressures(pulls, slice(None)).astype(np.float32)
+
+    def _suspects(self, scan: Scan, scales: Floats) -> Mask:
+        worst = np.zeros(len(self._up))
+        for estimates, scale in zip(scan.estimates, scales, strict=True):
+            pulls = (np.abs(estimates) + self._survey.slack) * self._up * scale
+            np.maximum(worst, self._penalty.pressures(pulls, slice(None)), out=worst)
+        return worst > 1 - 1e-6
+
+    def _pressures(self, gradients: Floats, scales: Floats, columns: Indices) -> Floats:
+        pulls = super()._pressures(gradients, scales, columns)
+        return np.array([self._penalty.pressures(lane, columns) for lane in pulls])
+
+
+def screen_for(matrix: Scannable, penalty: Penalty, team: Team) -> Screen:
+    if isinstance(penalty, GroupNet):
+        return GroupScreen(matrix, penalty, team)
+    return Screen(matrix, penalty, team)
