@@ -1,10 +1,15 @@
+from fastsparse._kernels.families cimport Family
+
+
 cdef class Weights:
     cdef Py_ssize_t n, n_outputs
+    cdef double* diagonal
     cdef double* variance
     cdef double* coupling
     cdef double* pooled
     cdef object memory
 
+    cdef void take(self, Family family) noexcept nogil
     cdef inline double entry(self, Py_ssize_t k, Py_ssize_t m, Py_ssize_t i) noexcept nogil
     cdef void between(
         self, Py_ssize_t k, Py_ssize_t m, Py_ssize_t first, Py_ssize_t count, double* out

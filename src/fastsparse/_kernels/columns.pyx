@@ -8,6 +8,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
 from fastsparse._kernels.elementary cimport add_multiplied, multiply
+from fastsparse._kernels.families cimport Family
 from fastsparse._kernels.vectors cimport (
     WIDTH, add_products, add_scaled, aligned, dot, round_up, subtract_scaled
 )
@@ -26,21 +27,34 @@ cdef double SPARSE_ENTRY_WORK = 5  # an indexed read costs about this many conse
 
 
 cdef class Weights:
-    """W: for each row, the matrix diag(variance) - coupling coupling' between the outputs."""
+    """W: for each row, the matrix diag(variance) - coupling coupling' between the outputs.
+
+    Its diagonal is also kept apart, because that difference can lose every digit.
+    """
 
     def __init__(self, Py_ssize_t n, Py_ssize_t n_outputs, bint coupled):
-        cdef double[::1] numbers = np.zeros((1 + coupled) * n_outputs * n + n + WIDTH)
+        cdef double[::1] numbers = np.zeros((1 + 2 * coupled) * n_outputs * n + n + WIDTH)
         self.memory, self.n, self.n_outputs = numbers, n, n_outputs
         self.pooled = aligned(&numbers[0])
-        self.variance = self.pooled + n
-        self.coupling = self.variance + n_outputs * n if coupled else NULL
+        self.diagonal = self.variance = self.pooled + n
+        if coupled:
+            self.variance = self.diagonal + n_outputs * n
+            self.coupling = self.variance + n_outputs * n
+
+    cdef void take(self, Family family) noexcept nogil:
+        """Become the Hessian at the family's current point."""
+        cdef Py_ssize_t size = self.n_outputs * self.n
+        family.curvature(self.diagonal, self.coupling)
+        if self.coupling:
+            memcpy(self.variance, self.diagonal, size * sizeof(double))
+            add_multiplied(self.variance, 1, self.coupling, self.coupling, size)
 
     cdef inline double entry(self, Py_ssize_t k, Py_ssize_t m, Py_ssize_t i) noexcept nogil:
         """W's entry for outputs k and m, in row i."""
-        cdef double own = self.variance[k * self.n + i] if k == m else 0
-        if self.coupling:
-            return own - self.coupling[k * self.n + i] * self.coupling[m * self.n + i]
-        return own
+        cdef Py_ssize_t n = self.n
+        if k == m:
+            return self.diagonal[k * n + i]
+        return -self.coupling[k * n + i] * self.coupling[m * n + i] if self.coupling else 0
 
     cdef void between(
         self, Py_ssize_t k, Py_ssize_t m, Py_ssize_t first, Py_ssize_t count, double* out
@@ -48,9 +62,9 @@ cdef class Weights:
         """The same entry in count rows from the first."""
         cdef Py_ssize_t left = k * self.n + first, right = m * self.n + first
         if k == m:
-            memcpy(out, self.variance + left, count * sizeof(double))
-        else:
-            memset(out, 0, count * sizeof(double))
+            memcpy(out, self.diagonal + left, count * sizeof(double))
+            return
+        memset(out, 0, count * sizeof(double))
         if self.coupling:
             add_multiplied(out, -1, self.coupling + left, self.coupling + right, count)
 

@@ -20,6 +20,6 @@ cdef class Family:
     ) noexcept nogil
 
     cdef double respond(self) noexcept nogil
-    cdef void curvature(self, double* variance, double* coupling) noexcept nogil
+    cdef void curvature(self, double* diagonal, double* coupling) noexcept nogil
     cdef double bregman(self) noexcept nogil
     cdef double ascent(self, Py_ssize_t i) noexcept nogil

@@ -7,7 +7,7 @@ multiplied by the roots of the weights, so a row of weight 0 takes no part.
 Loops that write read their pointers from local variables, or a C compiler does not vectorise them.
 """
 
-from libc.math cimport INFINITY, fabs, log
+from libc.math cimport INFINITY, fabs, log, log1p
 from libc.string cimport memcpy
 
 from fastsparse._kernels.elementary cimport bounded_exp, multiply, unit_log1p
@@ -33,6 +33,16 @@ cdef inline void set_residual(
         residual[i] = roots[i] * (y[i] - mean[i])
 
 
+cdef inline void set_class_residual(
+    double* residual, const double* roots, const double* y, const double* mean,
+    const double* complement, Py_ssize_t n,
+) noexcept nogil:
+    """As `set_residual`, but as accurate for a mean near 1 as near 0, given 1 - mean."""
+    cdef Py_ssize_t i
+    for i in range(n):
+        residual[i] = roots[i] * (y[i] * complement[i] - (1 - y[i]) * mean[i])
+
+
 cdef class Family:
     def __init__(
         self, const double[:, ::1] y, const double[:, ::1] offset, const double[::1] roots,
@@ -41,13 +51,13 @@ cdef class Family:
         """saturated is what `respond` would return for a perfect fit."""
         self.n_outputs, self.n = y.shape[0], y.shape[1]
         cdef Py_ssize_t i, size = self.n_outputs * self.n
-        cdef double[::1] numbers = np.zeros(4 * size + 2 * self.n + WIDTH)
+        cdef double[::1] numbers = np.zeros(5 * size + self.n + WIDTH)
         self.memory = numbers, y, offset, roots
         self.y, self.offset, self.roots = &y[0, 0], &offset[0, 0], &roots[0]
         self.eta = aligned(&numbers[0])
         self.residual, self.shift = self.eta + size, self.eta + 2 * size
         self.inverse_roots = self.eta + 3 * size
-        self.mean = self.inverse_roots + self.n  # followed by n numbers for a family's own use
+        self.mean = self.inverse_roots + self.n  # followed by as much again, for a family's use
         self.saturated, self.work = saturated, ROW_WORK * size
         for i in range(self.n):
             self.inverse_roots[i] = 1 / roots[i] if roots[i] else 0
@@ -55,8 +65,8 @@ cdef class Family:
     cdef double respond(self) noexcept nogil:
         """Set the mean and the residual (the loss's negative gradient) at eta; return the loss."""
 
-    cdef void curvature(self, double* variance, double* coupling) noexcept nogil:
-        """Each row's Hessian, diag(variance) - coupling coupling'; the last only if coupled."""
+    cdef void curvature(self, double* diagonal, double* coupling) noexcept nogil:
+        """Each row's Hessian: its diagonal and, if coupled, -couplingₖ couplingₘ off it."""
 
     cdef double bregman(self) noexcept nogil:
         """At least the Bregman divergence of the loss's conjugate at mean + shift, from mean."""
@@ -126,7 +136,7 @@ cdef class Family:
 
 
 cdef class Binomial(Family):
-    """ℓ = log(1 + exp(η)) - y η, for a proportion y. 1 - mean is kept too, with all its digits."""
+    """ℓ = log(1 + exp(η)) - y η, for a proportion y."""
 
     cdef double respond(self) noexcept nogil:
         cdef Py_ssize_t i, n = self.n
@@ -134,7 +144,6 @@ cdef class Binomial(Family):
         cdef const double* roots = self.roots
         cdef double* mean = self.mean
         cdef double* complement = self.mean + n
-        cdef double* residual = self.residual
         cdef const double* etas = self.eta
         cdef double eta, odds, likelier, total = 0
         for i in range(n):
@@ -146,12 +155,11 @@ cdef class Binomial(Family):
             total += roots[i] * roots[i] * (
                 unit_log1p(odds) + eta * ((1.0 if eta > 0 else 0.0) - y[i])
             )
-        for i in range(n):
-            residual[i] = roots[i] * (y[i] * complement[i] - (1 - y[i]) * mean[i])
+        set_class_residual(self.residual, roots, y, mean, complement, n)
         return total
 
-    cdef void curvature(self, double* variance, double* coupling) noexcept nogil:
-        multiply(variance, self.mean, self.mean + self.n, self.n)
+    cdef void curvature(self, double* diagonal, double* coupling) noexcept nogil:
+        multiply(diagonal, self.mean, self.mean + self.n, self.n)
 
     cdef double bregman(self) noexcept nogil:
         return self.relative_entropy(self.mean, self.shift, 1) + self.relative_entropy(
@@ -189,8 +197,8 @@ cdef class Poisson(Family):
         set_residual(self.residual, roots, y, mean, n)
         return total
 
-    cdef void curvature(self, double* variance, double* coupling) noexcept nogil:
-        memcpy(variance, self.mean, self.n * sizeof(double))
+    cdef void curvature(self, double* diagonal, double* coupling) noexcept nogil:
+        memcpy(diagonal, self.mean, self.n * sizeof(double))
 
     cdef double bregman(self) noexcept nogil:
         return self.relative_entropy(self.mean, self.shift, 1)
@@ -207,38 +215,47 @@ cdef class Multinomial(Family):
         self.coupled = True
 
     cdef double respond(self) noexcept nogil:
-        cdef Py_ssize_t k, i, at, n = self.n
+        cdef Py_ssize_t k, i, n = self.n, size = self.n_outputs * self.n
         cdef const double* roots = self.roots
-        cdef double* eta = self.eta
-        cdef double* mean = self.mean
         cdef double* highest = self.shift
-        cdef double* sums = self.mean + self.n_outputs * n
+        cdef double* rest = self.shift + n  # Σ exp(ηₖ - highest) - 1, with all its digits
+        cdef const double* eta
+        cdef const double* y
+        cdef double* mean
+        cdef double* complement
         cdef double total = 0
-        for i in range(n):
-            highest[i], sums[i] = eta[i], 0
+        memcpy(highest, self.eta, n * sizeof(double))
         for k in range(1, self.n_outputs):
+            eta = self.eta + k * n
             for i in range(n):
-                highest[i] = eta[k * n + i] if eta[k * n + i] > highest[i] else highest[i]
-        for k in range(self.n_outputs):
-            at = k * n
-            for i in range(n):
-                mean[at + i] = bounded_exp(eta[at + i] - highest[i])
-                sums[i] += mean[at + i]
-            for i in range(n):
-                total += roots[i] * roots[i] * self.y[at + i] * (highest[i] - eta[at + i])
+                highest[i] = eta[i] if eta[i] > highest[i] else highest[i]
         for i in range(n):
-            total += roots[i] * roots[i] * log(sums[i])
-            sums[i] = 1 / sums[i]
-        for k in range(self.n_outputs):
-            at = k * n
+            rest[i] = -1
+        for k in range(self.n_outputs):  # the ones go in first, where they cancel exactly
+            eta = self.eta + k * n
             for i in range(n):
-                mean[at + i] *= sums[i]
-            set_residual(self.residual + at, roots, self.y + at, mean + at, n)
+                rest[i] += 1.0 if eta[i] == highest[i] else 0.0
+        for k in range(self.n_outputs):
+            eta, y, mean = self.eta + k * n, self.y + k * n, self.mean + k * n
+            for i in range(n):
+                mean[i] = bounded_exp(eta[i] - highest[i])
+                rest[i] += 0.0 if eta[i] == highest[i] else mean[i]
+            for i in range(n):
+                total += roots[i] * roots[i] * y[i] * (highest[i] - eta[i])
+        for i in range(n):
+            total += roots[i] * roots[i] * log1p(rest[i])
+        for k in range(self.n_outputs):
+            mean, complement = self.mean + k * n, self.mean + size + k * n
+            for i in range(n):
+                complement[i] = (rest[i] if mean[i] == 1 else 1 + rest[i] - mean[i]) / (1 + rest[i])
+                mean[i] /= 1 + rest[i]
+            set_class_residual(self.residual + k * n, roots, self.y + k * n, mean, complement, n)
         return total
 
-    cdef void curvature(self, double* variance, double* coupling) noexcept nogil:
-        memcpy(variance, self.mean, self.n_outputs * self.n * sizeof(double))
-        memcpy(coupling, self.mean, self.n_outputs * self.n * sizeof(double))
+    cdef void curvature(self, double* diagonal, double* coupling) noexcept nogil:
+        cdef Py_ssize_t size = self.n_outputs * self.n
+        multiply(diagonal, self.mean, self.mean + size, size)
+        memcpy(coupling, self.mean, size * sizeof(double))
 
     cdef double bregman(self) noexcept nogil:
         cdef Py_ssize_t k
@@ -266,10 +283,10 @@ cdef class Gaussian(Family):
             set_residual(self.residual + k * n, self.roots, self.y + k * n, self.eta + k * n, n)
         return dot(self.residual, self.residual, self.n_outputs * n) / 2
 
-    cdef void curvature(self, double* variance, double* coupling) noexcept nogil:
+    cdef void curvature(self, double* diagonal, double* coupling) noexcept nogil:
         cdef Py_ssize_t i
         for i in range(self.n_outputs * self.n):
-            variance[i] = 1
+            diagonal[i] = 1
 
     cdef double bregman(self) noexcept nogil:
         cdef Py_ssize_t k, i, n = self.n

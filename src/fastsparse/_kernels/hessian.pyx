@@ -5,16 +5,19 @@ and R'R = A'WA, the *loadings* are S = R⁻ᵀA'WX, and the Hessian that remains
 """
 
 from libc.math cimport sqrt
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from fastsparse._kernels.columns cimport Columns, Weights
+from fastsparse._kernels.elementary cimport multiply
 from fastsparse._kernels.families cimport Family
 from fastsparse._kernels.quadratics cimport GramQuadratic, Quadratic
 from fastsparse._kernels.vectors cimport add_scaled, dot, mirror
 
 import numpy as np
 
-cdef double LEAST_CURVATURE = 1e-14  # of a column's, before elimination; any less is rounding
+# This share of what elimination takes from the diagonal is left on it. That covers the rounding of
+# the difference, which could else make dependent columns look concave, and send them far astray.
+cdef double MARGIN = 1e-13
 
 
 cdef class Hessian:
@@ -28,7 +31,7 @@ cdef class Hessian:
         self.n_intercepts = family.n_outputs - family.coupled if fit_intercept else 0
         self.triangle = np.zeros((self.n_intercepts + 1, self.n_intercepts + 1))
         self.pull = np.zeros(self.n_intercepts + 1)
-        self.scratch = np.empty(2 * family.n_outputs * family.n)
+        self.scratch = np.empty((1 + family.n_outputs) * family.n)
         self.wasted = np.inf
 
     def attach(self, Columns columns, gram):
@@ -48,48 +51,46 @@ cdef class Hessian:
 
     cdef int renew(self) except -1 nogil:
         """Take the weights of the family's current point."""
-        self.family.curvature(self.weights.variance, self.weights.coupling)
+        self.weights.take(self.family)
         self.held = self.wasted = 0
         return self.measure()
 
     cdef int measure(self) except -1 nogil:
         """Compute what the quadratic lacks under the current weights."""
-        cdef Py_ssize_t j, k, m, n = self.family.n
+        cdef Py_ssize_t j, m, first = self.held
+        cdef const double* weights
         cdef double* diagonal = self.quadratic.diagonal
-        cdef double* variances = &self.scratch[0]
         cdef double eliminated
         self.eliminate_intercepts()
         if self.explicit:
             self.fill_gram()
-        else:
-            for k in range(self.family.n_outputs):
-                self.weights.between(k, k, 0, n, variances + k * n)
         for j in range(self.columns.size):
             eliminated = 0
             for m in range(self.n_intercepts):
                 eliminated += self.loadings[m, j] * self.loadings[m, j]
             if self.explicit:
+                self.gram[j, j] += MARGIN * eliminated * (j >= first)
                 diagonal[j] = self.gram[j, j]
             else:
-                k = self.columns.outputs[j]
-                diagonal[j] = self.columns.weighted_square(j, variances + k * n) - eliminated
-            diagonal[j] = max(diagonal[j], LEAST_CURVATURE * eliminated)
+                weights = self.weights.diagonal + self.columns.outputs[j] * self.family.n
+                diagonal[j] = self.columns.weighted_square(j, weights) - eliminated
+            diagonal[j] = max(diagonal[j], MARGIN * eliminated)
         self.measured = True
         return 0
 
     cdef void eliminate_intercepts(self) noexcept nogil:
         """Find R and S, a row at a time."""
         cdef Py_ssize_t k, m, j, n = self.family.n, count = self.n_intercepts
-        cdef Py_ssize_t length = self.family.n_outputs * n, size = self.columns.size
-        cdef double* column = &self.scratch[0]
-        cdef double* weighted = column + length
+        cdef Py_ssize_t size = self.columns.size
+        cdef double* entries = &self.scratch[0]
+        cdef double* weighted = entries + n
         cdef double* row
         cdef double scale
         for k in range(count):
             row = &self.triangle[k, 0]
-            memset(column, 0, length * sizeof(double))
-            memcpy(column + k * n, self.family.roots, n * sizeof(double))
-            self.weights.apply(column, weighted)
+            for m in range(self.family.n_outputs):
+                self.weights.between(k, m, 0, n, entries)
+                multiply(weighted + m * n, entries, self.family.roots, n)
             self.columns.correlate(weighted, &self.loadings[k, 0])
             for m in range(k, count):
                 row[m] = dot(self.family.roots, weighted + m * n, n)

@@ -1,0 +1,44 @@
+"""asv suite: classes, counts and several responses."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from fastsparse import lasso
+from fastsparse.datasets import simulate
+
+SHAPES = {
+    "small": lambda: simulate(200, 50, 10, correlation=0.5),
+    "wide": lambda: simulate(500, 20_000, 30, correlation=0.5),
+    "tall": lambda: simulate(50_000, 100, 40, correlation=0.5),
+    "sparse": lambda: simulate(2_000, 50_000, 50, nonzeros_per_column=20),
+}
+
+# From a standardised number for each row.
+RESPONSES = {
+    "binomial": lambda signal, rng: signal > 0,
+    "poisson": lambda signal, rng: rng.poisson(np.exp(signal / 2)),
+    "multinomial": lambda signal, rng: np.digitize(signal, [-0.5, 0.5]),
+}
+
+
+class Families:
+    params: ClassVar = [list(RESPONSES), list(SHAPES)]
+    param_names = ("family", "shape")
+
+    def setup(self, family, shape):
+        self.X, y, _ = SHAPES[shape]()
+        self.y = RESPONSES[family]((y - y.mean()) / y.std(), np.random.default_rng(0))
+        self.alpha = lasso.path(self.X, self.y, family=family, n_alphas=1).alphas[0] / 10
+
+    def time_fit(self, family, shape):
+        lasso.fit(self.X, self.y, self.alpha, family=family)
+
+    def time_path(self, family, shape):
+        lasso.path(self.X, self.y, family=family)
+
+    def peakmem_path(self, family, shape):
+        lasso.path(self.X, self.y, family=family)
+
+    def time_cv(self, family, shape):
+        lasso.cv(self.X, self.y, family=family, folds=5, n_alphas=30, alpha_min_ratio=0.03)

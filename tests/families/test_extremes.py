@@ -1,0 +1,116 @@
+"""Separable classes, rare classes, huge counts and awkward columns."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+from fastsparse import lasso
+from tests.likelihood_oracle import LikelihoodOracle, simulate
+
+each_family = pytest.mark.parametrize("family", ["binomial", "poisson", "multinomial"])
+
+
+@pytest.fixture(params=[(60, 3), (25, 80)], ids=["tall", "wide"])
+def shape(request):
+    return request.param
+
+
+@pytest.fixture(params=["binomial", "multinomial"])
+def separable(request, shape):
+    X = np.random.default_rng(0).normal(size=shape)
+    return (
+        X,
+        np.digitize(X[:, 0], [0] if request.param == "binomial" else [-0.5, 0.5]),
+        request.param,
+    )
+
+
+def test_separable_classes_are_certified_under_a_tiny_penalty(separable):
+    X, y, family = separable
+    fit = lasso.fit(X, y, 1e-8, family=family)
+    LikelihoodOracle(X, y, family).verify(fit)
+    assert np.array_equal(fit.classify(X), y)
+
+
+def test_a_default_path_ends_when_it_saturates_and_says_so(separable):
+    X, y, family = separable
+    path = lasso.path(X, y, family=family, alpha_min_ratio=1e-8)
+    assert len(path) < 100
+    assert path.losses[-1] < 1e-3 * path.losses[0] < path.losses[-2]
+    assert path.saturated
+    assert "saturated" in str(path)
+    assert not lasso.path(X, y, family=family, alpha_min_ratio=0.1).saturated
+    assert len(lasso.path(X, y, np.geomspace(1, 1e-8, 20), family=family)) == 20
+
+
+def test_separation_without_a_penalty_is_refused(separable):
+    X, y, family = separable
+    with pytest.raises(ValueError, match="separate y's classes"):
+        lasso.fit(X, y, 0, family=family)
+    with pytest.raises(ValueError, match="separate y's classes"):
+        lasso.path(X, y, family=family, penalty_factor=np.arange(X.shape[1]) > 0)
+    assert abs(lasso.fit(X, y, 0, family=family, lower=-2, upper=2).coef).max() == 2
+
+
+@each_family
+def test_a_free_column_that_singles_out_a_few_rows_is_refused(family):
+    X, y = simulate(family, 300, 3)
+    flag = np.isin(range(300), np.flatnonzero(y == 0)[:2])
+    with pytest.raises(ValueError, match="no finite coefficients"):
+        lasso.fit(np.c_[X, flag], y, 0.01, family=family, penalty_factor=[1, 1, 1, 0])
+
+
+@each_family
+@pytest.mark.parametrize("outlier", [-1e5, 1e5])
+def test_an_outlier_is_not_mistaken_for_separation(family, outlier):
+    X, y = simulate(family, 300, 3)
+    X[0, 0] = outlier
+    LikelihoodOracle(X, y, family).verify(lasso.fit(X, y, 0, family=family))
+
+
+def test_one_percent_of_positives():
+    X = np.random.default_rng(0).normal(size=(1000, 20))
+    y = X[:, 0] + X[:, 1] ** 3 > np.quantile(X[:, 0] + X[:, 1] ** 3, 0.99)
+    cv = lasso.cv(X, y, family="binomial", metric="auc", n_alphas=20)
+    LikelihoodOracle(X, y, "binomial").verify(cv.path[-1])
+    assert cv.loss.min() < 0.02
+
+
+@pytest.mark.parametrize("scale", [1e-8, 1e9, 1e15])
+def test_counts_in_other_units_give_the_same_path(scale):
+    X, y = simulate("poisson", 80, 10)
+    plain, scaled = (lasso.path(X, y * s, family="poisson", tol=1e-12) for s in (1, scale))
+    assert_allclose(scaled.alphas, scale * plain.alphas, 1e-10)
+    assert_allclose(scaled.coefs.toarray(), plain.coefs.toarray(), atol=1e-5)
+
+
+def test_huge_counts_that_differ_only_by_noise():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(200, 3)), rng.poisson(1e11, 200)
+    # So close to its mean, the deviance is that of least squares on y / mean.
+    expected = np.linalg.lstsq(X - X.mean(axis=0), y / y.mean() - 1)[0]
+    assert_allclose(lasso.fit(X, y, 0, family="poisson").coef, expected, 1e-4)
+
+
+@pytest.mark.parametrize(("family", "value"), [("poisson", 3), ("binomial", 0.3)])
+def test_constant_y_gives_zero_coefficients(family, value):
+    X, y = simulate(family, 30, 4)[0], np.full(30, value)
+    path = lasso.cv(X, y, family=family, n_alphas=5).path
+    assert path.coefs.nnz == 0
+    assert_allclose(path.predict(X), value)
+
+
+@each_family
+@pytest.mark.parametrize("form", [np.asarray, sparse.csc_array])
+def test_timestamps_and_dependent_columns_change_no_prediction(family, form):
+    X, y = simulate(family, 200, 3)
+    X = (X + 1e9) - 1e9
+    dummies = np.eye(3)[np.arange(200) % 3]
+    clean = np.c_[X, dummies[:, 1:]]
+    awkward = np.c_[X * [1e6, 1e-6, 1] + [0, 0, 1e9], -X[:, 0], dummies, np.full(200, 0.1)]
+    fit = lasso.fit(form(awkward), y, 0, family=family)
+    assert_allclose(
+        fit.predict(awkward), lasso.fit(clean, y, 0, family=family).predict(clean), 1e-5
+    )
+    assert not fit.coef[..., -1].any()

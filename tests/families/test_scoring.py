@@ -1,0 +1,74 @@
+"""Cross-validation of classes and counts, against a loop over the folds."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn import metrics
+
+from fastsparse import lasso
+from tests.likelihood_oracle import simulate
+
+pytestmark = pytest.mark.filterwarnings("ignore:the least loss is at the grid")
+
+
+def deviance(y, predicted, sample_weight):
+    return 2 * metrics.log_loss(y, predicted, sample_weight=sample_weight)
+
+
+def misclassified(y, predicted, sample_weight):
+    chosen = predicted.argmax(axis=1) if predicted.ndim == 2 else predicted > 0.5
+    return metrics.zero_one_loss(y, chosen, sample_weight=sample_weight)
+
+
+def misranked(y, predicted, sample_weight):
+    return 1 - metrics.roc_auc_score(y, predicted, sample_weight=sample_weight)
+
+
+@pytest.mark.parametrize(
+    ("family", "metric", "score"),
+    [
+        ("binomial", None, deviance),
+        ("binomial", "misclassification", misclassified),
+        ("binomial", "auc", misranked),
+        ("binomial", "mse", metrics.mean_squared_error),
+        ("multinomial", "deviance", deviance),
+        ("multinomial", "misclassification", misclassified),
+        ("poisson", None, metrics.mean_poisson_deviance),
+        ("poisson", "mae", metrics.mean_absolute_error),
+    ],
+)
+def test_the_loss_is_that_of_refitting_each_fold(family, metric, score):
+    X, y = simulate(family, 90, 8)
+    X, rng = X.round(), np.random.default_rng(0)
+    weights, folds, alphas = rng.uniform(1, 3, 90), np.arange(90) % 3, [1, 0.2, 0.02]
+    offset = rng.integers(0, 2, (90, 3) if family == "multinomial" else 90) / 3
+    options = {"family": family, "standardize": True, "tol": 1e-13}
+    cv = lasso.cv(
+        X, y, alphas, folds=folds, metric=metric, sample_weight=weights, offset=offset, **options
+    )
+    expected = np.zeros(3)
+    for test in folds == np.arange(3)[:, None]:
+        own = {"sample_weight": weights[~test], "offset": offset[~test]}
+        for k, fit in enumerate(lasso.path(X[~test], y[~test], alphas, **own, **options)):
+            predicted = fit.predict(X[test], offset=offset[test])
+            loss = score(y[test], predicted, sample_weight=weights[test])
+            expected[k] += loss * weights[test].sum() / weights.sum()
+    assert_allclose(cv.loss, expected, 1e-6)
+
+
+def test_folds_are_stratified():
+    X, y = simulate("binomial", 100, 2)[0], np.arange(100) < 10
+    cv = lasso.cv(X, y, [10.0], family="binomial", keep_predictions=True)
+    assert_allclose(cv.predictions, 0.1)  # only if each fold trains on 9 positives in 90
+
+
+def test_what_the_folds_cannot_support_is_refused():
+    X, y = simulate("binomial", 30, 2)
+    with pytest.raises(ValueError, match="class 'c' of y is too rare"):
+        lasso.cv(X, list("ab" * 14 + "ac"), family="multinomial")
+    with pytest.raises(ValueError, match="too rare"):
+        lasso.cv(X, np.arange(30) == 0, family="poisson")
+    with pytest.raises(ValueError, match="'auc' needs both classes"):
+        lasso.cv(X, np.arange(30) < 4, family="binomial", metric="auc")
+    with pytest.raises(ValueError, match="metric must be one of"):
+        lasso.cv(X, y, family="poisson", metric="auc")
