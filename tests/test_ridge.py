@@ -236,3 +236,14 @@ def test_refusals():
         ridge.fit([[1, np.nan, 3], [1, 2, 5]], [1, 2], 1, penalty_factor=[1, np.inf, 1])
     with pytest.raises(TypeError, match="no option 'max_features'"):
         ridge.path(H, Y, max_features=2)
+
+
+def test_another_family_meets_its_own_optimality_conditions():
+    X, y = noise((60, 4))
+    for fit in (
+        ridge.fit(X, y > 0, 0.1, family="binomial"),
+        ridge.cv(X, y > 0, family="binomial").best,
+    ):
+        assert_allclose(X.T @ ((y > 0) - fit.predict(X)) / 60, fit.alpha * fit.coef, atol=1e-3)
+        assert repr(fit).startswith("binomial ridge")
+    assert ridge.path(X, np.arange(60) % 3, [1], family="multinomial")[0].coef.shape == (3, 4)

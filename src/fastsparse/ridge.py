@@ -5,6 +5,7 @@ With weights w that sum to 1 and penalty factors f, each verb minimises::
     Σ wᵢ (yᵢ − b0 − xᵢ·b)² / 2  +  alpha Σ fⱼ bⱼ² / 2
 
 and proves how close it came. scikit-learn's ``Ridge(alpha=a)`` is ``alpha = a / n`` here.
+Another `family` is fitted as ``lasso`` fits it with ``l1_ratio=0``: on that grid, and by 10 folds.
 """
 
 from dataclasses import replace
@@ -13,6 +14,7 @@ from typing import Annotated, Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastsparse import lasso
 from fastsparse._arrays import Floats
 from fastsparse._inputs.blas import blas_team
 from fastsparse._inputs.features import Features
@@ -20,10 +22,11 @@ from fastsparse._inputs.linear import SpectralGridOptions, read_design, read_spe
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import Option, PenaltyOptions, SolverOptions, verb
 from fastsparse._inputs.problem import read_effort, read_factors, read_problem
-from fastsparse._inputs.validation import ValidationOptions, read_validation
+from fastsparse._inputs.response import FamilyOptions
+from fastsparse._inputs.validation import DEFAULT_FOLDS, ValidationOptions, read_validation
 from fastsparse._inputs.values import number
 from fastsparse._results.cross_validation import CrossValidation
-from fastsparse._results.linear import RidgeFit, RidgePath, as_ridge_path
+from fastsparse._results.linear import RidgeFit, RidgePath, as_ridge_path, renamed_ridge
 from fastsparse._results.model import Model
 from fastsparse._selection.cross_validation import cross_validate
 from fastsparse._selection.ridge import RidgeEstimator
@@ -37,7 +40,7 @@ __all__ = ["RidgeFit", "RidgePath", "cv", "fit", "path", "shrinkage"]
 _check_alpha = number()
 
 
-class _FitOptions(PenaltyOptions, SolverOptions, total=False):
+class _FitOptions(FamilyOptions, PenaltyOptions, SolverOptions, total=False):
     pass
 
 
@@ -91,6 +94,8 @@ def fit(
     if alpha is None:
         raise TypeError("ridge.fit needs alpha; ridge.cv chooses one")
     grid = np.array([_check_alpha("alpha", alpha)])
+    if options["family"] != "gaussian":
+        return path(X, y, grid, **options)[0]
     with blas_team(options) as team:
         problem, features = read_problem(X, y, options, team)
         estimator = _estimator(problem, features, grid, options, team)
@@ -129,6 +134,8 @@ def path(
     >>> ridge.path(X, [11, 15, 5, 9], alphas=[0, 1, 3]).df.round(6)
     array([0.5, 1. , 2. ])
     """
+    if options["family"] != "gaussian":
+        return renamed_ridge(lasso.path(X, y, alphas, l1_ratio=0, **options))
     with blas_team(options) as team:
         problem, features = read_problem(X, y, options, team)
         grid = read_spectral_grid(alphas, options, problem)
@@ -170,6 +177,10 @@ def cv(
     >>> cv.n_folds, cv.one_se.df < cv.best.df < 20
     (50, True)
     """
+    if options["family"] != "gaussian":
+        options["folds"] = DEFAULT_FOLDS if options["folds"] is None else options["folds"]
+        result = lasso.cv(X, y, alphas, l1_ratio=0, **options)
+        return replace(result, path=renamed_ridge(result.path))
     with blas_team(options) as team:
         problem, features = read_problem(X, y, options, team)
         validation = read_validation(X, y, options, problem.data, may_leave_one_out=True)

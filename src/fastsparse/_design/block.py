@@ -13,6 +13,9 @@ from fastsparse._team import Team
 
 ENTRY_WORK = 3.0  # a sparse product's entry costs about this many of a dense one's
 
+# Ctrl-C waits for a BLAS call, so each has about this many operations, on at least so many columns.
+CALL_WORK, LEAST_STEP = 2e10, 256
+
 
 class Block(ABC):
     """Vectors are rows here: products take and return one vector, or a matrix with one a row."""
@@ -69,7 +72,12 @@ class DenseBlock(Block):
         return np.einsum("ij,ij->i", self._columns, self._columns)
 
     def row_products(self) -> Floats:
-        return self._columns.T @ self._columns
+        step = max(LEAST_STEP, int(CALL_WORK // self.n_rows**2))
+        first, *others = np.split(self._columns, range(step, self.n_columns, step))
+        products = first.T @ first
+        for part in others:
+            products += part.T @ part
+        return products
 
     def dense(self) -> Floats:
         return self._columns
@@ -140,7 +148,13 @@ class SparseBlock(Block):
             return np.maximum(squares - (self._loadings**2).sum(axis=0), 0)
 
     def row_products(self) -> Floats:
-        products = (self._entries.T @ self._entries).toarray()
+        by_row, products = self._entries.T.tocsr(), np.zeros((self.n_rows, self.n_rows))
+
+        def multiply(start: int, stop: int) -> None:
+            (by_row[start:stop] @ self._entries).toarray(out=products[start:stop])
+
+        work = 10 * ENTRY_WORK * (np.diff(self._entries.indptr).astype(float) ** 2).sum()
+        self._team.split(multiply, self.n_rows, work)
         overlap = self._loadings @ self._loadings.T
         shift = self._basis.T @ (self._loadings @ self._entries - overlap @ self._basis / 2)
         products -= shift

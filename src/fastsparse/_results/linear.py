@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, SupportsIndex
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._results.assemble import warn_if_uncertified
@@ -88,7 +89,7 @@ class RidgePath(Path):
     def select(self, criterion: str = "bic", *, sigma: float | None = None) -> Fit:
         """As `Path.select`."""
         if np.isnan(self.df).any():
-            raise ValueError("X was too large for this path's df; choose by ridge.cv with folds")
+            raise ValueError("this path was found by iteration and has no df; choose by ridge.cv")
         return super().select(criterion, sigma=sigma)
 
     def _figures(self, models: Indices) -> dict[str, list[Any]]:
@@ -104,6 +105,14 @@ def as_ridge_path(
         solutions.alphas, solutions.coefs, solutions.intercepts, losses, objectives, gaps,
         n_iter.astype(np.intp), model, _df=solutions.df, _variance=variance,
     )  # fmt: skip
+
+
+def renamed_ridge(path: Path) -> RidgePath:
+    """From the elastic net with no L1 term, which fits the families other than least squares."""
+    model = replace(path._model, estimator="ridge", params={})
+    dense = csr_array(path.coefs).toarray()
+    changes = {"coefs": dense, "_model": model, "_df": np.full(len(path), np.nan)}
+    return RidgePath(**vars(path) | changes)
 
 
 def as_ols_fit(solved: LeastSquares, model: Model) -> OlsFit:

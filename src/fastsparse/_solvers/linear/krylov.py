@@ -12,7 +12,7 @@ from fastsparse._solvers.linear.standard import Standard
 from fastsparse._solvers.linear.system import Answers
 
 TOL_SHARE = 0.9  # of tol, for the recurrences; the rest covers their drift from the measured gap
-TRIAL_ITERATIONS = 3  # before the rate of convergence is taken as a forecast
+TRIAL_SHARE = 0.1  # of the iterations allowed, after which the rate so far is taken as a forecast
 
 # At an alpha of 0 no dual point is feasible until the gradient vanishes. As in the lasso's
 # certificate, it counts as having done so when its cosines are within rounding of 0.
@@ -77,7 +77,7 @@ def _shifted_gradients(
             done += 1
         if done == len(shifts):
             return solutions, iteration
-        if on_trial and iteration >= TRIAL_ITERATIONS:
+        if on_trial and iteration > 1 + TRIAL_SHARE * max_iter:
             forecast = first_size * min(size / first_size, 1) ** (max_iter / iteration)
             if forecast > goals[-1]:
                 return solutions, iteration
