@@ -49,7 +49,7 @@ class _PathOptions(_FitOptions, SpectralGridOptions, total=False):
 
 
 class _CvOptions(_PathOptions, ValidationOptions, total=False):
-    folds: Annotated[  # type: ignore[misc]
+    folds: Annotated[
         Any,
         Option(
             None,

@@ -5,17 +5,24 @@ noise of that standard deviation is. The bounds are on the prediction error ``â€
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsparse import lasso, ridge
 from fastsparse._arrays import Floats
+from fastsparse._design.matrix import Matrix
+from fastsparse._inputs.blas import blas_team
 from fastsparse._inputs.features import read_features
-from fastsparse._inputs.linear import finite_vector, read_design, read_spectral_grid
+from fastsparse._inputs.linear import (
+    SpectralGridOptions,
+    finite_vector,
+    read_design,
+    read_spectral_grid,
+)
 from fastsparse._inputs.matrix import MatrixLike
-from fastsparse._inputs.options import PenaltyOptions
+from fastsparse._inputs.options import GridOptions, PenaltyOptions, verb
 from fastsparse._inputs.problem import read_factors, read_problem
 from fastsparse._inputs.values import choice, count, number
 from fastsparse._results.bias_variance import BiasVariance
@@ -44,6 +51,14 @@ _PLAIN: PenaltyOptions = {
     "sample_weight": None,
     "offset": None,
 }
+
+
+class _RidgeOptions(PenaltyOptions, SpectralGridOptions, total=False):
+    pass
+
+
+# The exact formula needs each row's noise to count alike.
+_EXACT_OPTIONS = _RidgeOptions.__annotations__.keys() - {"sample_weight", "offset"}
 
 
 def safe_alpha(X: MatrixLike, sigma: float, delta: float = 0.05) -> float:
@@ -200,34 +215,41 @@ def bias_variance(
     if len(true_coef) != features.count:
         raise ValueError(f"X has {features.count} columns, but coef has {len(true_coef)} values")
     X_new, new = (X, matrix) if X_new is None else (X_new, features.read(X_new))
+    signal, truth = _means(matrix, true_coef), _means(new, true_coef)
 
-    with Team() as team:
-        columns = np.arange(features.count)
-        matrix.check(team)
-        new.check(team)
-        signal, truth = (
-            rows.predict(columns, true_coef[None], team)[:, 0] for rows in (matrix, new)
-        )
-        linear = estimator in ("ridge", "ols", ridge.path)
-        if linear and options.keys() <= {"fit_intercept", "standardize", "penalty_factor"}:
-            given: Any = _PLAIN | options
-            problem = read_problem(X, signal, given, team)[0]
-            grid = read_spectral_grid(alphas, {"n_alphas": None, "alpha_min_ratio": None}, problem)
-            factors = read_factors(given["penalty_factor"], features)
-            parts = exact_parts(
-                Ridge(System(problem, team), factors, len(grid)), grid, new, truth, sigma
-            )
-            return BiasVariance(*parts, sigma**2, "ols" if estimator == "ols" else "ridge", 0)
-
-    solve = estimator if callable(estimator) else ridge.path if linear else lasso.path
+    linear = estimator in ("ridge", "ols", ridge.path)
+    if linear and options.keys() <= _EXACT_OPTIONS:
+        parts = _exact(X, signal, alphas, new, truth, sigma, **options)
+        return BiasVariance(*parts, sigma**2, "ols" if estimator == "ols" else "ridge", 0)
+    solve: Callable[..., Path] = ridge.path if linear else lasso.path
+    if callable(estimator):
+        solve = estimator
 
     def noisy() -> Floats:
         return signal + sigma * rng.standard_normal(len(signal))
 
     first = solve(X, noisy(), **options, **({} if alphas is None else {"alphas": alphas}))
     if not np.isnan(first.alphas).any():  # every draw must be on the same grid
-        shaping = "n_alphas", "alpha_min_ratio", "max_features"
-        options = {name: options[name] for name in options if name not in shaping}
+        options = {name: options[name] for name in options.keys() - GridOptions.__annotations__}
         options["alphas"] = first.alphas
     simulated = simulated_parts(lambda: solve(X, noisy(), **options).predict(X_new), truth, repeats)
     return BiasVariance(first.alphas, *simulated, sigma**2, first._model.estimator, repeats)
+
+
+def _means(matrix: Matrix, coef: Floats) -> Floats:
+    with Team() as team:
+        matrix.check(team)
+        return matrix.predict(np.arange(len(coef)), coef[None], team)[:, 0]
+
+
+@verb
+def _exact(
+    X: MatrixLike, signal: Floats, alphas: ArrayLike | None, new: Matrix, truth: Floats,
+    sigma: float, **options: Unpack[_RidgeOptions],
+) -> tuple[Floats, Floats, Floats]:  # fmt: skip
+    with blas_team(options) as team:
+        problem, features = read_problem(X, signal, options, team)
+        grid = read_spectral_grid(alphas, options, problem)
+        factors = read_factors(options["penalty_factor"], features)
+        solver = Ridge(System(problem, team), factors, len(grid))
+        return exact_parts(solver, grid, new, truth, sigma)

@@ -38,7 +38,7 @@ class SpectralGridOptions(TypedDict, total=False):
 def read_spectral_grid(
     alphas: ArrayLike | None, options: SpectralGridOptions, problem: Problem
 ) -> Floats | SpectralGrid:
-    grid = read_grid(alphas, {**options}, problem)
+    grid = read_grid(alphas, {**options, "max_features": None}, problem)
     if isinstance(grid, DefaultGrid):
         return SpectralGrid(grid.count, options["alpha_min_ratio"])
     return grid

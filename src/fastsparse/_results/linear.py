@@ -111,7 +111,7 @@ def renamed_ridge(path: Path) -> RidgePath:
     """From the elastic net with no L1 term, which fits the families other than least squares."""
     model = replace(path._model, estimator="ridge", params={})
     dense = csr_array(path.coefs).toarray()
-    changes = {"coefs": dense, "_model": model, "_df": np.full(len(path), np.nan)}
+    changes: dict[str, Any] = {"coefs": dense, "_model": model, "_df": np.full(len(path), np.nan)}
     return RidgePath(**vars(path) | changes)
 
 

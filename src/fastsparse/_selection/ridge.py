@@ -53,7 +53,9 @@ class RidgeEstimator(Estimator[Stretch]):
 
     def as_path(self, problem: Problem, solved: Stretch, variant: int = 0) -> RidgePath:
         assert isinstance(solved, LinearSolutions)
-        variance = solved.sums and noise_variance(replace(problem, data=solved.sums), self.team)
+        variance = None
+        if solved.sums is not None:
+            variance = noise_variance(replace(problem, data=solved.sums), self.team)
         return as_ridge_path(solved, self.model, variance)
 
     def extended(self, solved: Stretch) -> Self | None:

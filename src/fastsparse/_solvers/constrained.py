@@ -151,7 +151,7 @@ class Walk:
             return None
         gradient_at = self._set.quadratic().gradient_at
         slope = (gradient_at(coef[columns]) + gradient_at(later.coef[columns])) / 2
-        loss = max(later.loss - slope @ (coef - later.coef)[columns], 0)
+        loss = max(later.loss - float(slope @ (coef - later.coef)[columns]), 0.0)
         if loss > self.floor and loss > self._least[0] * (1 + SAME) + self.floor:
             return None
         gap = 0 if loss <= self.floor else self._least[1] + SAME

@@ -1,6 +1,7 @@
 """Ridge from products with B alone: for problems too large to factorise, or quicker without."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, lsqr
@@ -112,6 +113,6 @@ def _least_norm(standard: Standard, max_iter: int) -> tuple[Floats, float, float
     return coef, loss, 0.0 if cosines.max() <= ROUNDING_COSINE else loss, n_iter
 
 
-def _dot(first: Floats, second: Floats) -> Floats:
+def _dot(first: Floats, second: Floats) -> Any:
     """Without BLAS, whose idle threads would take cores from a sparse product's."""
     return np.einsum("...i,...i->...", first, second)

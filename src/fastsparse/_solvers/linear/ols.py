@@ -102,7 +102,7 @@ def _measure(system: System, root: Root, whitener: Floats) -> Measure:
 
         def by_sums(coef: Floats) -> tuple[Floats, float, Floats | None]:
             gradient = products[-1, :-1] - products[:-1, :-1] @ coef
-            explained = coef @ (products[-1, :-1] + gradient) / 2
+            explained = float(coef @ (products[-1, :-1] + gradient)) / 2
             return gradient, max(system.null_loss - explained, 0), None
 
         return by_sums
@@ -110,7 +110,7 @@ def _measure(system: System, root: Root, whitener: Floats) -> Measure:
 
     def by_rows(coef: Floats) -> tuple[Floats, float, Floats | None]:
         residual = system.target - block.times(coef)
-        return block.correlate(residual), residual @ residual / 2, None
+        return block.correlate(residual), float(residual @ residual) / 2, None
 
     return by_rows
 

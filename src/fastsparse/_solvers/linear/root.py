@@ -47,7 +47,7 @@ def find_root(system: System, columns: Indices) -> Root:
     order = pivots.astype(np.intp) - 1
     factor, basis = _restore(np.triu(triangle[:rank]), order, norms), order[:rank]
     target = _solve_triangle(factor[:, basis].T, linear[basis], lower=True)
-    root = Root(factor, target, max(system.null_loss - target @ target / 2, 0.0), basis)
+    root = Root(factor, target, max(system.null_loss - float(target @ target) / 2, 0.0), basis)
     spanned = rank == np.count_nonzero(system.products.diagonal()[columns])
     if spanned or system.rows is None or _spans_the_rest(system, columns, root, norms):
         return root
@@ -59,7 +59,12 @@ def pivoted_qr(array: Floats) -> tuple[Floats, Floats, Indices]:
     norms = lengths(np.einsum("ij,ij->j", array, array))
     q, r, order = linalg.qr(array / norms, mode="economic", pivoting=True, overwrite_a=True)
     rank = np.count_nonzero(np.abs(r.diagonal()) > RANK_TOL)
-    return q[:, :rank], _restore(r[:rank], order, norms), order[:rank].astype(np.intp)
+    places = order.astype(np.intp)
+    return (
+        np.asarray(q[:, :rank], float),
+        _restore(np.asarray(r[:rank], float), places, norms),
+        places[:rank],
+    )
 
 
 def row_chunks(n: int, width: int) -> list[slice]:
