@@ -1,4 +1,4 @@
-"""Other people's λ: each row of the table in docs/theory.md, against their own objective."""
+"""Other people's λ: each row of the tables in docs/migrating.md, against their own objective."""
 
 from itertools import product
 

@@ -247,3 +247,11 @@ def test_another_family_meets_its_own_optimality_conditions():
         assert_allclose(X.T @ ((y > 0) - fit.predict(X)) / 60, fit.alpha * fit.coef, atol=1e-3)
         assert repr(fit).startswith("binomial ridge")
     assert ridge.path(X, np.arange(60) % 3, [1], family="multinomial")[0].coef.shape == (3, 4)
+
+
+@given(problems())
+def test_a_failed_trial_is_finished_on_the_columns_it_gathered(monkeypatch, problem):
+    monkeypatch.setattr(solver, "LEAST_TRIAL", 0)
+    X, y, options = problem
+    oracle, fit = Oracle(X, y, 0.0, **options), ridge.fit(X, y, 0.3, tol=1e-13, **options)
+    assert_allclose(oracle.A @ fit.coef, oracle.A @ closed_form(oracle, 0.3)[0], atol=1e-6)

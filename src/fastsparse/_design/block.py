@@ -41,6 +41,10 @@ class Block(ABC):
         """AA'."""
 
     @abstractmethod
+    def column_products(self) -> Floats:
+        """A'A."""
+
+    @abstractmethod
     def dense(self) -> Floats:
         """A', not to be written to."""
 
@@ -79,6 +83,9 @@ class DenseBlock(Block):
             products += part.T @ part
         return products
 
+    def column_products(self) -> Floats:
+        return DenseBlock(self._columns.T).row_products()
+
     def dense(self) -> Floats:
         return self._columns
 
@@ -98,7 +105,8 @@ class Share:
     def __init__(self, entries: "csr_array[Any]", first: int, stop: int) -> None:
         starts, shape = entries.indptr, (stop - first, entries.shape[1])
         self.columns, own = slice(first, stop), slice(starts[first], starts[stop])
-        self.matrix, self.transpose = csc_array(shape[::-1]), csr_array(shape)
+        self.matrix: Any = csc_array(shape[::-1])
+        self.transpose: Any = csr_array(shape)
         for view in self.matrix, self.transpose:
             view.indptr = starts[first : stop + 1] - starts[first]
             view.indices, view.data = entries.indices[own], entries.data[own]
@@ -148,17 +156,26 @@ class SparseBlock(Block):
             return np.maximum(squares - (self._loadings**2).sum(axis=0), 0)
 
     def row_products(self) -> Floats:
-        by_row, products = self._entries.T.tocsr(), np.zeros((self.n_rows, self.n_rows))
-
-        def multiply(start: int, stop: int) -> None:
-            (by_row[start:stop] @ self._entries).toarray(out=products[start:stop])
-
-        work = 10 * ENTRY_WORK * (np.diff(self._entries.indptr).astype(float) ** 2).sum()
-        self._team.split(multiply, self.n_rows, work)
+        products = self._products(self._entries.T.tocsr(), self._entries)
         overlap = self._loadings @ self._loadings.T
         shift = self._basis.T @ (self._loadings @ self._entries - overlap @ self._basis / 2)
         products -= shift
         products -= shift.T
+        return products
+
+    def column_products(self) -> Floats:
+        products = self._products(self._entries, self._entries.T.tocsr())
+        products -= self._loadings.T @ self._loadings
+        return products
+
+    def _products(self, lines: "csr_array[Any]", transpose: "csr_array[Any]") -> Floats:
+        products = np.zeros((lines.shape[0], lines.shape[0]))
+
+        def multiply(start: int, stop: int) -> None:
+            (lines[start:stop] @ transpose).toarray(out=products[start:stop])
+
+        work = 10 * ENTRY_WORK * (np.diff(transpose.indptr).astype(float) ** 2).sum()
+        self._team.split(multiply, len(products), work)
         return products
 
     def dense(self) -> Floats:

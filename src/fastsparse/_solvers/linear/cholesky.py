@@ -1,31 +1,55 @@
-"""Ridge at one alpha, by a Cholesky factor on the smaller side."""
+"""Ridge at one alpha, by a Cholesky factor on the smaller side.
+
+Only NumPy's BLAS is called. SciPy ships its own, and the idle threads of each slow the other.
+"""
+
+from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import lapack
 
 from fastsparse._arrays import Floats
 from fastsparse._solvers.linear.root import TRUSTED_PIVOT
 from fastsparse._solvers.linear.standard import Standard
 from fastsparse._solvers.linear.system import Answers, System
 
+SMALL_TRIANGLE = 48  # below this order, splitting a triangle costs more than it saves
 
-def solve_tall(system: System, weights: Floats, alpha: float) -> Answers | None:
-    """(A'A + alpha diag(weights)) b = A't, or None if that would lose too many digits."""
+
+def solve_summed(system: System, weights: Floats, alpha: float) -> Answers | None:
+    """From sums of products, with no copy of X. Each way gives None if it would lose digits."""
     used = np.flatnonzero((weights < np.inf) & (system.products.diagonal()[:-1] > 0))
     gram, linear = system.products[:-1, :-1], system.products[used, -1]
     if len(used) < system.p:
         gram = gram[np.ix_(used, used)]
-    if (solved := _solve_shifted(gram, alpha * weights[used], linear)) is None:
+    answers = _by_columns(gram, alpha * weights[used], linear, system.null_loss)
+    if answers is None:
+        return None
+    coefs = np.zeros((1, system.p))
+    coefs[:, used] = answers.coefs
+    return replace(answers, coefs=coefs)
+
+
+def solve_standard(standard: Standard, alpha: float) -> Answers | None:
+    block, target = standard.block, standard.target
+    if block.n_rows <= block.n_columns:
+        answers = _by_rows(standard, alpha)
+    else:
+        shifts, null_loss = np.full(block.n_columns, alpha), float(target @ target) / 2
+        answers = _by_columns(block.column_products(), shifts, block.correlate(target), null_loss)
+    return answers and standard.restore(answers)
+
+
+def _by_columns(gram: Floats, shifts: Floats, linear: Floats, null_loss: float) -> Answers | None:
+    """(A'A + diag(shifts)) b = A't."""
+    if (solved := _solve_shifted(gram, shifts, linear)) is None:
         return None
     solution, _, decrement, df = solved
-    coefs = np.zeros((1, system.p))
-    coefs[0, used] = solution
-    loss = max(system.null_loss + solution @ (gram @ solution / 2 - linear), 0)
-    return Answers(coefs, np.array([loss]), np.array([decrement]), np.array([df]))
+    loss = max(null_loss + float(solution @ (gram @ solution / 2 - linear)), 0.0)
+    return Answers(solution[None], np.array([loss]), np.array([decrement]), np.array([df]))
 
 
-def solve_wide(standard: Standard, alpha: float) -> Answers | None:
-    """c = B'(BB' + alpha)⁻¹t, or None if that would lose too many digits."""
+def _by_rows(standard: Standard, alpha: float) -> Answers | None:
+    """c = B'(BB' + alpha)⁻¹t."""
     block, shifts = standard.block, np.full(standard.block.n_rows, alpha)
     if (solved := _solve_shifted(block.row_products(), shifts, standard.target)) is None:
         return None
@@ -44,10 +68,11 @@ def _solve_shifted(
     diagonal = gram.diagonal() + shifts
     matrix = gram.copy().T
     np.fill_diagonal(matrix, diagonal)
-    triangle, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True)
-    if failed:
+    try:
+        inverse = np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
         return None
-    inverse = lapack.dtrtri(triangle, lower=True, overwrite_c=True)[0]
+    _invert(inverse)
     inverse_diagonal = np.einsum("ij,ij->j", inverse, inverse)
     if not (inverse_diagonal * diagonal).max() < 1 / TRUSTED_PIVOT:
         return None
@@ -55,3 +80,15 @@ def _solve_shifted(
     error = vector - gram @ solution - shifts * solution
     decrement = ((inverse @ error) ** 2).sum() / 2
     return solution, error, decrement, len(vector) - shifts @ inverse_diagonal
+
+
+def _invert(lower: Floats) -> None:
+    """Invert a lower triangle in place."""
+    if len(lower) <= SMALL_TRIANGLE:
+        lower[:] = np.linalg.inv(lower.T).T  # an upper triangle is never pivoted
+        return
+    half = len(lower) // 2
+    first, second = lower[:half, :half], lower[half:, half:]
+    _invert(first)
+    _invert(second)
+    lower[half:, :half] = -(second @ lower[half:, :half]) @ first

@@ -1,6 +1,7 @@
 """Ridge: the choice between one Cholesky factor, the whole spectrum, and iteration."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from fastsparse._solvers.problem import Effort
 ALWAYS_FACTORISED, ALWAYS_DECOMPOSED = 500, 4000
 LARGEST_ORDER = 12_000  # its spectrum takes 5 GB and minutes
 LEAST_TRIAL = 15  # iterations; with a smaller budget, trying them first is not worth the risk
-BLAS_GAIN = 20  # multiplications in a matrix product for the time of one in a pass over X
+BLAS_GAIN = 12  # multiplications in a matrix product for the time of one in a pass over X
 
 # The default grid starts where df is below 1 / this, and ends this far below the spectrum.
 GRID_MARGIN = 100
@@ -61,12 +62,16 @@ class Ridge:
                 return solutions
             if budget == np.inf:
                 return self._finish_by_sweeps(solutions, effort)
-        if single and (answers := self._by_cholesky(single)):
+        if single and (answers := self._by_cholesky(single, budget >= LEAST_TRIAL)):
             return self.system.solutions(answers, np.array([single]), self.weights)
         return self.follow(*self.factorise(), grid)
 
     def factorise(self) -> tuple[Standard, Spectrum]:
-        standard = Standard(self.system, self.weights, compress=self.system.tall)
+        standard = (
+            Standard(self.system, self.weights, compress=True)
+            if self.system.tall
+            else self._gathered
+        )
         return standard, decompose(standard.block, standard.squares)
 
     def follow(
@@ -96,7 +101,7 @@ class Ridge:
     def _iterate(
         self, grid: Floats | SpectralGrid, effort: Effort, budget: float
     ) -> LinearSolutions:
-        standard = Standard(self.system, self.weights, compress=False)
+        standard = self._gathered
         if isinstance(grid, SpectralGrid):
             total = float(standard.squares.sum())
             grid = grid.over(total, total / self.system.order)
@@ -119,12 +124,14 @@ class Ridge:
             solutions.intercepts[left], solutions.reports[left] = swept.intercepts, swept.reports
         return solutions
 
-    def _by_cholesky(self, alpha: float) -> Answers | None:
-        if self.system.tall:
-            return cholesky.solve_tall(self.system, self.weights, alpha)
-        standard = Standard(self.system, self.weights, compress=False)
-        answers = cholesky.solve_wide(standard, alpha)
-        return answers and standard.restore(answers)
+    def _by_cholesky(self, alpha: float, gathered: bool) -> Answers | None:
+        if self.system.tall and not gathered:
+            return cholesky.solve_summed(self.system, self.weights, alpha)
+        return cholesky.solve_standard(self._gathered, alpha)
+
+    @cached_property
+    def _gathered(self) -> Standard:
+        return Standard(self.system, self.weights, compress=False)
 
 
 def spectrum_alphas(spectrum: Spectrum, grid: Floats | SpectralGrid) -> Floats:
