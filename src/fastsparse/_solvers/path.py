@@ -24,6 +24,10 @@ from fastsparse._team import Team
 # past that, screening is cheaper unless nearly all columns enter.
 SUMMED_COLUMNS, SUMMED_COLUMNS_PER_MODEL, MOST_SUMMED_COLUMNS = 96, 10, 4000
 
+# With less work than this in a pass, reviewing a scan is many short calls, and threads that share
+# the reviews lose more by handing the GIL back and forth than they gain.
+SHARED_REVIEW = 2e7
+
 
 def prefers_sums(data: Observations, n_models: int) -> bool:
     """Whether one pass for the whole Gram matrix beats screening."""
@@ -136,4 +140,5 @@ def _take_turn(matrix: Scannable, runs: list[Run], team: Team) -> None:
     waiting = [index for index, run in enumerate(runs) if not run.finished]
     if waiting:
         scans = scan_together(matrix, [residuals[index] for index in waiting], team)
-        team.map(lambda k: runs[waiting[k]].review(scans[k]), range(len(waiting)), work)
+        shared = work if matrix.pass_work > SHARED_REVIEW else 0
+        team.map(lambda k: runs[waiting[k]].review(scans[k]), range(len(waiting)), shared)
