@@ -11,6 +11,7 @@ from scipy import sparse
 
 import fastsparse
 from fastsparse import subset
+from fastsparse._solvers.subsets.search import Searcher
 from fastsparse.datasets import simulate
 from tests.data import FORMS, H, Y, load
 
@@ -109,6 +110,19 @@ def test_every_size_and_price_equals_enumeration(seed, n, p, l2):
     extra = len(np.setdiff1d(fit.support, keep))
     assert fit.certified
     assert best[extra] + alpha * extra == pytest.approx((best + alpha * np.arange(len(best))).min())
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("l2", [0, 0.1])
+def test_the_tree_finds_the_optimum_with_no_search_to_start_it(l2, monkeypatch):
+    monkeypatch.setattr(Searcher, "_improve", lambda self, top, _: self.records.extend(top))
+    for seed in range(25):
+        X, y, _ = awkward_problem(seed, 6 + seed, 9)
+        best = enumerate_best(X, y, 9, l2=l2)
+        assert_allclose(subset.path(X, y, 9, l2=l2).objectives, best, rtol=1e-7, atol=1e-11)
+    X, y, _ = simulate(30, 41, 3, correlation=0.5)  # wide enough for the relaxation
+    best = min(refit(X, y, triple, l2=l2) for triple in combinations(range(41), 3))
+    assert subset.fit(X, y, k=3, l2=l2).objective == pytest.approx(best)
 
 
 @pytest.mark.parametrize(

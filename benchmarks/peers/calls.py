@@ -176,6 +176,64 @@ def glum(problem: Problem, tol: float) -> Coefs:
     return model.fit(_as_legacy_matrix(problem.X), problem.y).coef_path_
 
 
+def ours_mcp(problem: Problem, _: None) -> Coefs:
+    from fastsparse import concave
+
+    return concave.path(problem.X, problem.y, problem.alphas, fit_intercept=False).coefs
+
+
+def skglm_mcp(problem: Problem, tol: float) -> Coefs:
+    from skglm import MCPRegression
+
+    model = MCPRegression(gamma=3, tol=tol * problem.alpha_max, fit_intercept=False)
+    return model.path(problem.X, problem.y, problem.alphas)[1].T
+
+
+# For best subsets, row i is the model of size i, and only the number of alphas matters.
+
+
+def ours_subsets(problem: Problem, time_limit: float | None) -> Coefs:
+    from fastsparse import subset
+
+    return subset.path(problem.X, problem.y, len(problem.alphas) - 1, time_limit=time_limit).coefs
+
+
+def abess_path(problem: Problem, _: None) -> None:
+    """It fits every size, but keeps only the one that it selects."""
+    _abess(problem, range(1, len(problem.alphas)))
+
+
+def abess_some_sizes(problem: Problem, step: float) -> Coefs:
+    coefs = np.zeros((len(problem.alphas), problem.X.shape[1]))
+    for size in range(0, len(coefs), max(int(step), 1))[1:]:
+        coefs[size] = _abess(problem, size)
+    return coefs
+
+
+def _abess(problem: Problem, sizes: int | range) -> np.ndarray:
+    from abess import LinearRegression
+
+    return LinearRegression(support_size=sizes, thread=THREADS).fit(problem.X, problem.y).coef_
+
+
+def l0learn(problem: Problem, _: None, algorithm: str = "CD") -> Coefs:
+    import fastsparsegams
+
+    largest = len(problem.alphas) - 1
+    model = fastsparsegams.fit(problem.X, problem.y, algorithm=algorithm, max_support_size=largest)
+    found = model.coeffs[0].T.tocsr()
+    sizes = found.getnnz(axis=1)
+    rows = np.unique(sizes[: np.argmax(np.append(sizes, largest + 1) > largest)], True)[1]
+    return (
+        sparse.csr_array((np.ones(len(rows)), (sizes[rows], rows)), (largest + 1, len(sizes)))
+        @ found
+    )
+
+
+def l0learn_swaps(problem: Problem, _: None) -> Coefs:
+    return l0learn(problem, None, "CDPSI")
+
+
 def _as_legacy_matrix(X):
     """For libraries that know SciPy's sparse matrices but not its sparse arrays. No copy."""
     return sparse.csc_matrix(X) if sparse.issparse(X) else X

@@ -1,4 +1,4 @@
-# Time glmnet on request. runner.py describes the protocol, and exchange.py the files.
+# Time glmnet or leaps on request. runner.py describes the protocol, and exchange.py the files.
 
 suppressPackageStartupMessages({
   library(Matrix)
@@ -48,6 +48,13 @@ call_glmnet <- function(problem, tol) {
   }
   beta <- if (is.list(fit$beta)) do.call(rbind, fit$beta) else fit$beta # one for each class
   if (single) beta[, ncol(beta), drop = FALSE] else beta
+}
+
+# Returns a column for each size from 0, which marks the best subset.
+call_leaps <- function(problem, unused) {
+  largest <- length(problem$alphas) - 1
+  fit <- leaps::regsubsets(problem$X, problem$y, nvmax = largest, really.big = TRUE)
+  Matrix(cbind(0, t(summary(fit)$which[, -1])), sparse = TRUE)
 }
 
 # The best time of several runs. Writes the coefficients of the last.

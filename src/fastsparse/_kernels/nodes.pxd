@@ -3,8 +3,8 @@ from fastsparse._kernels.newton cimport Meter
 
 cdef class Node:
     cdef readonly Py_ssize_t size, rank
-    cdef readonly double rss, full_rss
-    cdef readonly bint inverted
+    cdef double rss, full_rss
+    cdef bint inverted
     cdef Py_ssize_t stride, fixed
     cdef double level
     cdef Py_ssize_t* columns

@@ -77,10 +77,18 @@ cdef class Node:
                         break
         return node
 
-    def bound_from_above(self, Meter meter):
-        """Find full_rss, and the inverse if there is one."""
+    def first_bounds(self, Meter meter):
+        """Invert if possible, and return a bound on the RSS for each size from 0 to all.
+
+        A subset of size s leaves out one of any s + 1 columns, and so pays at least its cost.
+        """
+        cdef Py_ssize_t j
         with nogil:
             self.invert(meter)
+        costs = np.zeros(self.size + 1)
+        for j in range(self.size if self.inverted else 0):
+            costs[j] = self.coef[j] * self.coef[j] / self.inverse_diagonal[j]
+        return self.full_rss - np.sort(-costs)
 
     cdef void copy(self, Node other) noexcept nogil:
         cdef Py_ssize_t i, length = other.size * sizeof(double)

@@ -10,6 +10,7 @@ class Search:
         supports: Indices,
         counts: Indices,
         rss: Floats,
+        first_swapped: int,
         meter: Meter,
     ) -> None: ...
     def refit(self, columns: Indices) -> tuple[Floats, float]: ...

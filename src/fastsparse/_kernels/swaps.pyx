@@ -18,7 +18,8 @@ cdef enum:
 
 cdef class Search:
     """Improves records in place: the best subset known with room for s columns beside the kept
-    ones is supports[s, :counts[s]], and its RSS is rss[s].
+    ones is supports[s, :counts[s]], and its RSS is rss[s]. Sizes below `first_swapped` are
+    only stepping stones, reached by forward and backward steps.
     """
 
     cdef Tableau tableau
@@ -28,18 +29,19 @@ cdef class Search:
     cdef double[::1] rss
     cdef double[:, ::1] factor
     cdef unsigned char[::1] to_grow, to_shrink
+    cdef Py_ssize_t first_swapped
     cdef uint64_t random
 
     def __init__(
         self, gram, linear, Py_ssize_t kept, Py_ssize_t[:, ::1] supports, Py_ssize_t[::1] counts,
-        double[::1] rss, Meter meter,
+        double[::1] rss, Py_ssize_t first_swapped, Meter meter,
     ):
         cdef Py_ssize_t sizes = rss.shape[0]
         self.tableau = Tableau(gram, linear, kept, sizes)
         self.supports, self.counts, self.rss, self.meter = supports, counts, rss, meter
         self.factor = np.empty((kept + sizes + 1, kept + sizes + 1))
         self.to_grow, self.to_shrink = np.ones((2, sizes), np.uint8)
-        self.random = self.tableau.size
+        self.first_swapped, self.random = first_swapped, self.tableau.size
         self.tableau.reset()
 
     cdef Py_ssize_t draw(self, Py_ssize_t limit) noexcept nogil:
@@ -130,16 +132,19 @@ cdef class Search:
         Unless told to resume from there, it stops on meeting the record, which is a local minimum.
         """
         cdef Py_ssize_t i, _, locked = self.tableau.locked
+        cdef bint swapping = size >= self.first_swapped
         cdef double rss
         self.resize(size)
         for _ in range(10 * size):  # a cap that only rounding could reach
             self.meter.add(self.tableau.work)
             self.tableau.work = 0
-            if (self.at_record(size) and not resume) or not self.swap():
+            if not swapping or (self.at_record(size) and not resume) or not self.swap():
                 break
         if self.at_record(size) or not self.tableau.rss < self.rss[size]:
             return 0
-        rss = self.factorise(&self.tableau.members[0], self.tableau.count)
+        rss = max(self.tableau.rss, 0.0)
+        if swapping:
+            rss = self.factorise(&self.tableau.members[0], self.tableau.count)
         if rss < self.rss[size] * (1 - PROGRESS) - negligible():
             self.rss[size], self.counts[size] = rss, self.tableau.count - locked
             for i in range(self.counts[size]):
@@ -175,7 +180,7 @@ cdef class Search:
         cdef Py_ssize_t size
         with nogil:
             self.rss[0] = self.factorise(&self.tableau.members[0], self.tableau.locked)
-            for size in range(1, self.rss.shape[0]):
+            for size in range(max(self.first_swapped, 1), self.rss.shape[0]):
                 if self.counts[size]:
                     self.recall(size)
                     self.descend(size, True)

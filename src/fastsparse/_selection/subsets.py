@@ -53,7 +53,7 @@ class BestSubsets(Estimator[Solutions]):
 
     def as_path(self, problem: Problem, solved: Solutions, variant: int) -> Path:
         path = as_path(solved, self.model, noise_variance(problem, self.team), convex=False)
-        fields = vars(path) | {"_df": solved.sizes.astype(float)}
+        fields = vars(replace(path, _df=solved.sizes.astype(float)))
         return SubsetPath(**fields, _first_size=len(self.goal.keep))
 
     def extended(self, solved: Solutions) -> Self | None:

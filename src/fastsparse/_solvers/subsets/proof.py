@@ -16,11 +16,11 @@ from fastsparse._solvers.subsets.goal import Goal, Records
 from fastsparse._solvers.subsets.pool import Scaled
 from fastsparse._team import Team
 
-DEFAULT_WORK = 2e10  # a few seconds
+DEFAULT_WORK = 4e10  # a few seconds
 WORK_PER_SECOND = 1e11  # more than any machine does: enumerations beyond it are not begun
 # Without a ridge term, the bounds prove more columns than this only if the signal is so clear that
 # a small share of the work is enough.
-PROMISING_COLUMNS, LONG_SHOT_SHARE = 100, 1 / 32
+PROMISING_COLUMNS, LONG_SHOT_SHARE = 100, 1 / 64
 
 EXACT_SHARE = 0.8  # of the effort; the rest narrows the gaps of the sizes that stay unproved
 FIRST_SLICE, SLICE_GROWTH = 1e8, 32  # a tree that outgrows its slice of work starts again
@@ -48,10 +48,10 @@ class Prover:
         self._allow(work, EXACT_SHARE)
         if bounded and root.size**3 <= 2 * work:
             with suppress(TimeoutError):
-                root.bound_from_above(Meter(self._checkpoint))
+                first, bounds = root.first_bounds(Meter(self._checkpoint)), self._records.bounds
+                np.maximum(bounds, first.take(range(len(bounds)), mode="clip"), out=bounds)
         else:
             bounded = bool(goal.l2)
-        self._records.prove(self._records.top, root.full_rss)
         reach = work if goal.time_limit is None else goal.time_limit * WORK_PER_SECOND
         sizes = [
             size

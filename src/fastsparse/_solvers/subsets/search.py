@@ -14,7 +14,11 @@ from fastsparse._solvers.subsets.pool import Pool
 from fastsparse._team import Team
 
 # Sizes past the largest that is wanted: backward steps from them escape the greedy choices.
-OVERSHOOT, OVERSHOOT_SHARE = 2, 0.1
+OVERSHOOT, MOST_OVERSHOOT, OVERSHOOT_SHARE = 2, 8, 0.1
+
+# On the way to a size up to this, every size gets swaps. Beyond, that would take most of the time,
+# and only the last few do.
+MOST_SWAPPED, LAST_SWAPPED = 48, 4
 
 # While more columns than this want in, the records are rough, and a few sizes show which to admit.
 FEW_VIOLATORS, ROUGH_SIZES = 40, 8
@@ -37,28 +41,30 @@ class Searcher:
         self.records = Records()
         self.rounds = 0
 
-    def compiled(self) -> Search:
+    def compiled(self, first_swapped: int = 0) -> Search:
         scaled, records = self._pool.scaled, self.records
         return Search(
             scaled.gram, scaled.linear, self._kept, records.supports, records.counts, records.rss,
-            self._meter,
+            first_swapped, self._meter,
         )  # fmt: skip
 
     def find_sizes(self, sizes: range) -> None:
         largest = sizes[-1]
-        self._improve(largest + OVERSHOOT + int(OVERSHOOT_SHARE * largest), sizes)
+        overshoot = min(OVERSHOOT + int(OVERSHOOT_SHARE * largest), MOST_OVERSHOOT)
+        self._improve(largest + overshoot, range(min(sizes.start, self._most), sizes.stop))
         self.records.extend(largest)
 
     def find_priced(self, price: float) -> None:
         """Search ever more sizes, until they go well past the best at this price for a column."""
         top = 8
         while True:
+            top = min(top, self._most)
             self._improve(top, range(top, top + 1))
             objectives = self.records.objectives(price)
             best = int(objectives.argmin())
-            if top >= min(self._most, 1.5 * best + 6) or price * top >= objectives[best]:
+            if top >= min(self._most, 1.2 * best + 6) or price * top >= objectives[best]:
                 break
-            top *= 2
+            top += 8 + top // 2
         self._improve(top, range(max(best - 2, 0), best + 3))
 
     def _improve(self, top: int, wanted: range) -> None:
@@ -66,17 +72,20 @@ class Searcher:
         records = self.records
         records.extend(min(top, self._most))
         scanned = np.full(records.top + 1, np.inf)  # each size's RSS when it was last scanned
+        first = 0 if wanted.start <= MOST_SWAPPED else wanted.start - LAST_SWAPPED
         rough, restarted = True, False
         for _ in range(MAX_ROUNDS):
-            sizes = (records.rss != scanned)[1 : None if rough else wanted.stop].nonzero()[0] + 1
+            sizes = (records.rss != scanned)[1:].nonzero()[0] + 1
             if rough:
                 sizes = np.sort(sizes[:: -1 - len(sizes) // ROUGH_SIZES])
+            else:
+                sizes = sizes[(first <= sizes) & (sizes < wanted.stop)]
             scanned[sizes] = records.rss[sizes]
             violators = self._pool.grow(records, sizes, rough) if len(sizes) else 0
             if restarted and not violators:
                 return
             self.rounds += 1
-            before, search = records.rss.sum(), self.compiled()
+            before, search = records.rss.sum(), self.compiled(first)
             search.settle()
             rough = rough and violators > FEW_VIOLATORS and records.rss.sum() < before
             if not (rough or restarted):
@@ -92,7 +101,7 @@ class Searcher:
         scaled, kept, top = self._pool.scaled, self._kept, self.records.top
         size, count = len(scaled.linear), len(THRESHOLDS)
         quadratic = GramQuadratic(scaled.gram, scaled.linear, 1)
-        penalty = Power(1.0 * (np.arange(size) >= kept), np.ones(size), q=0)
+        penalty = Power(np.repeat([0.0, 1.0], [kept, size - kept]), np.ones(size), q=0)
         coefs = np.zeros((count, size))
         Solver(quadratic, penalty, Factor(), np.zeros(size), self._meter).follow(
             THRESHOLDS, np.full(count, 1e-2), np.zeros(size), np.nan, np.nan, 2, kept + top,

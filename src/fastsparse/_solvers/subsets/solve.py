@@ -67,7 +67,7 @@ def _solutions(
         sizes = np.array(goal.sizes)
         bounds, prices = records.bounds[sizes], np.zeros(1)
     else:
-        sizes = records.objectives(price).argmin(keepdims=True)
+        sizes = np.array([records.objectives(price).argmin()])
         bounds, prices = _least_objective(records, price, most), price * sizes
     coefs, rss = np.zeros((len(sizes), len(pool.columns))), np.empty(len(sizes))
     for row, size in enumerate(sizes.tolist()):
@@ -76,7 +76,7 @@ def _solutions(
 
     squares = coefs * coefs
     rounding = np.finfo(float).eps * np.maximum(squares.sum(axis=1) - MAX_CANCELLATION, 0)
-    objectives = np.minimum(rss, records.rss[sizes]) + prices
+    objectives = rss + prices
     gaps = np.maximum(np.maximum(objectives - bounds, 0) + rounding - ROUNDING_FLOOR, 0)
     gaps *= bool(scaled.null_loss) / np.maximum(objectives, gaps + (gaps == 0))
     losses = np.maximum(rss - (squares * scaled.ridge).sum(axis=1), 0) * scaled.null_loss
