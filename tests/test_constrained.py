@@ -114,6 +114,12 @@ def test_a_budget_on_a_logistic_fit(budget):
     assert fit.alpha == 0 if budget > 1 else np.abs(fit.coef).sum() == pytest.approx(1, 1e-9)
 
 
+def test_a_budget_on_groups_counts_their_norms():
+    X, y, _ = datasets.simulate(30, 120, 4)
+    fit = lasso.fit(X, y, max_l1=2, groups=np.arange(120) // 4)
+    assert np.linalg.norm(fit.coef.reshape(-1, 4), axis=1).sum() == pytest.approx(1, 1e-9)
+
+
 def test_the_square_root_lasso_estimates_the_noise_and_saves_it():
     X, _, coef = datasets.simulate(400, 1000, 3)
     fit = lasso.fit_sqrt(X, X @ coef + 2 * np.random.default_rng(1).normal(size=400))

@@ -69,7 +69,7 @@ def _solve_shifted(
     matrix = gram.copy().T
     np.fill_diagonal(matrix, diagonal)
     try:
-        inverse = np.linalg.cholesky(matrix)
+        inverse = np.asarray(np.linalg.cholesky(matrix), float)
     except np.linalg.LinAlgError:
         return None
     _invert(inverse)
