@@ -1,6 +1,8 @@
 """Fast sparse regression, with a proof of optimality on every convex fit."""
 
 from fastsparse import concave, datasets, lasso, means, ols, ridge, risk, subset, thresholds
+from fastsparse._inputs.design import Design
+from fastsparse._inputs.gram import Gram
 from fastsparse._results.alerts import ConvergenceWarning
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._results.fit import Fit
@@ -10,7 +12,9 @@ from fastsparse._results.storage import load
 __all__ = [
     "ConvergenceWarning",
     "CrossValidation",
+    "Design",
     "Fit",
+    "Gram",
     "Path",
     "concave",
     "datasets",

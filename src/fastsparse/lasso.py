@@ -17,7 +17,7 @@ from fastsparse._inputs.groups import GroupOptions, read_penalty
 from fastsparse._inputs.linear import read_target
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import GridOptions, Option, PenaltyOptions, SolverOptions, verb
-from fastsparse._inputs.problem import read_effort, read_grid, read_problem
+from fastsparse._inputs.problem import read_effort, read_grid, read_many_problems, read_problem
 from fastsparse._inputs.response import FamilyOptions
 from fastsparse._inputs.validation import ValidationOptions, read_validation
 from fastsparse._inputs.values import flag, number, several
@@ -30,13 +30,14 @@ from fastsparse._results.path import Path
 from fastsparse._selection.cross_validation import cross_validate
 from fastsparse._selection.elastic_net import RelaxedElasticNet
 from fastsparse._solvers.constrained import Constraint, SquareRoot, solve_constrained
+from fastsparse._solvers.many import solve_many
 from fastsparse._solvers.path import solve_path
 from fastsparse._solvers.penalties import ElasticNet
 from fastsparse._solvers.problem import Problem
 from fastsparse._solvers.relax import relax
 from fastsparse._team import Team
 
-__all__ = ["cv", "fit", "fit_sqrt", "path"]
+__all__ = ["cv", "fit", "fit_many", "fit_sqrt", "path"]
 
 _BOUND = "float, array of shape (p,) or dict by column name"
 _SHARE = number(0, 1)
@@ -145,6 +146,49 @@ def fit(
         if share:
             [solutions] = relax(problem, penalty, solutions, (share,), effort, team)
     return as_fit(solutions, _model(problem, features, options, l1_ratio=l1_ratio, relax=share))
+
+
+@verb
+def fit_many(
+    X: MatrixLike, Y: ArrayLike, alpha: float, **options: Unpack[_FitOptions]
+) -> list[Fit]:
+    """Fit each column of Y on its own, sharing every pass over X.
+
+    Parameters
+    ----------
+    X : matrix of shape (n, p)
+        Dense, sparse or a data frame. It is never changed.
+    Y : array of shape (n, m)
+        A column for each response. Every option applies to all of them.
+    alpha : float
+        The penalty.
+    {options}
+
+    Returns
+    -------
+    list of Fit
+        What `fit` gives for each column.
+
+    Examples
+    --------
+    >>> from fastsparse import lasso
+    >>> X = [[1, 1], [1, -1], [-1, 1], [-1, -1]]
+    >>> fits = lasso.fit_many(X, [[11, 2], [15, -2], [5, 2], [9, -2]], alpha=1.0)
+    >>> [fit.coef.round(6).tolist() for fit in fits]
+    [[2.0, -1.0], [0.0, 1.0]]
+    """
+    grid = np.array([number()("alpha", alpha)])
+    l1_ratio, share, fits = options["l1_ratio"], options["relax"], []
+    with Team(options["threads"], options["progress"]) as team:
+        problems, features = read_many_problems(X, Y, options, team, options["family"])
+        effort = read_effort(options, grid, features)
+        penalty = _penalty(problems[0], features, options, l1_ratio)
+        solved = solve_many(problems, penalty, grid, effort, team)
+        for problem, solutions in zip(problems, solved, strict=True):
+            [relaxed] = relax(problem, penalty, solutions, (share,), effort, team)
+            model = _model(problem, features, options, l1_ratio=l1_ratio, relax=share)
+            fits.append(as_fit(relaxed, model))
+    return fits
 
 
 @verb

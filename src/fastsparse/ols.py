@@ -8,12 +8,11 @@ from numpy.typing import ArrayLike
 from fastsparse._inputs.blas import blas_team
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions, SolverOptions, verb
-from fastsparse._inputs.problem import read_effort, read_observations
+from fastsparse._inputs.problem import read_effort, read_problem
 from fastsparse._results.linear import OlsFit, as_ols_fit
 from fastsparse._results.model import Model
 from fastsparse._solvers.linear.ols import solve_ols
 from fastsparse._solvers.linear.system import System
-from fastsparse._solvers.problem import Problem
 
 __all__ = ["OlsFit", "fit"]
 
@@ -50,8 +49,7 @@ def fit(X: MatrixLike, y: ArrayLike | None = None, **options: Unpack[_Options]) 
     (array([1.1, 1.1]), 1, array([0.212, 0.212]))
     """
     with blas_team(options) as team:
-        data, features = read_observations(X, y, options, team)
-        problem = Problem(data, options["fit_intercept"], standardize=False)
+        problem, features = read_problem(X, y, options, team)
         solved = solve_ols(System(problem, team), read_effort(options, np.zeros(1), features))
     has_offset = options["offset"] is not None
     model = Model("ols", {}, features, problem.data.n_rows, has_offset, options["tol"])

@@ -7,13 +7,18 @@ from numpy.testing import assert_allclose
 from fastsparse._inputs.matrix import read_matrix
 from fastsparse._team import Team
 from tests.data import FORMS
+from tests.design.streams import STREAMS, small_tiles
 
 pytestmark = pytest.mark.kernels
 
-KINDS = FORMS | {
-    "strided": lambda X: np.repeat(X[::-1], 2, axis=1)[::-1, ::2],
-    "big-endian": lambda X: X.astype(">f4"),
-}
+KINDS = (
+    FORMS
+    | STREAMS
+    | {
+        "strided": lambda X: np.repeat(X[::-1], 2, axis=1)[::-1, ::2],
+        "big-endian": lambda X: X.astype(">f4"),
+    }
+)
 
 
 @pytest.fixture(params=[(5, 9), (71, 203), (2500, 37)], ids=str)
@@ -26,7 +31,8 @@ def X(request):
 
 @pytest.fixture(params=KINDS)
 def matrix(request, X):
-    return read_matrix(KINDS[request.param](X))
+    with small_tiles():
+        return read_matrix(KINDS[request.param](X))
 
 
 @pytest.fixture

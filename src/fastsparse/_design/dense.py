@@ -16,6 +16,7 @@ from fastsparse._design.sums import Sums
 from fastsparse._kernels import dense as kernels
 from fastsparse._kernels.columns import Columns, PackedColumns
 from fastsparse._kernels.quadratics import DenseQuadratic, Quadratic
+from fastsparse._memory import require_memory
 from fastsparse._team import Team
 
 # The rows for which an int8 copy is made: with fewer, padding makes it large, and with more, its
@@ -44,7 +45,6 @@ class DenseMatrix(Matrix):
         self.shape = (len(array if rows is None else rows), array.shape[1])
         self._survey: Survey | None = None
         self._sketch: Sketch | None = None
-        self._moments: tuple[Floats, Floats] | None = None
 
     @property
     def pass_work(self) -> float:
@@ -56,14 +56,14 @@ class DenseMatrix(Matrix):
 
     def take_rows(self, rows: Indices) -> Self:
         taken = type(self)(self.array, rows if self.rows is None else self.rows[rows])
-        taken.names = self.names
+        taken.names, taken.first_column = self.names, self.first_column
         return taken
 
     def take_columns(self, columns: Indices) -> Self:
         return type(self)(self.array[:, columns], self.rows)
 
     def check(self, team: Team) -> None:
-        if self.array.dtype.kind == "f" and self._moments is None:
+        if self.array.dtype.kind == "f" and self._plain_moments is None:
             n, p = self.shape
             means = self.correlate(np.full((1, n), 1 / n), np.arange(p), team)[0]
             self.refuse_non_finite(np.flatnonzero(~np.isfinite(means)))
@@ -74,7 +74,7 @@ class DenseMatrix(Matrix):
             if n in SKETCH_ROWS:
                 self._survey = self._make_sketch(team)
             else:
-                means, variances = self._plain_moments(team)
+                [means], [variances] = self.moments(np.full((1, n), 1 / n), team)
                 norms = np.sqrt(n * (variances + means**2))
                 self._survey = Survey(np.where(norms > 0, norms, 1), np.sign(norms) * FLOAT32_SLACK)
         return self._survey
@@ -91,7 +91,7 @@ class DenseMatrix(Matrix):
         units = np.where(spreads + level > 0, spreads + level, 1)
         residual_error = np.sqrt(n) / 2 / RESIDUAL_NORM
         slack = (errors + (spreads + errors) * residual_error + 1e-15 * np.sqrt(n) * level) / units
-        self._moments = means.copy(), squares / n
+        self._plain_moments = means[None].copy(), squares[None] / n
         self._sketch = Sketch(levels, steps / (units * RESIDUAL_NORM), means / units)
         return Survey(units, slack)
 
@@ -126,19 +126,6 @@ class DenseMatrix(Matrix):
         team.split(kernel, count, self.shape[0] * count * (4 + len(residuals) / 2))
         return out.take(columns, axis=1) if every else out
 
-    def moments(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
-        if len(weights) == 1 and weights.min() == weights.max():
-            means, variances = self._plain_moments(team)
-            return means[None], variances[None]
-        return self._measure(weights, team)
-
-    def _plain_moments(self, team: Team) -> tuple[Floats, Floats]:
-        if self._moments is None:
-            n = self.shape[0]
-            means, variances = self._measure(np.full((1, n), 1 / n), team)
-            self._moments = means[0], variances[0]
-        return self._moments
-
     def _measure(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
         p = self.shape[1]
         means, variances = np.zeros((2, len(weights), p))
@@ -152,7 +139,7 @@ class DenseMatrix(Matrix):
     def gather(self, weights: Floats, centred: bool) -> Gathered:
         return DenseColumns(self, weights, centred)
 
-    def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
+    def _sum(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
         n, p = self.shape
         size = p + responses.shape[1]
         anchor_row = 0 if weights is None else int(weights.argmax())
@@ -200,9 +187,9 @@ class DenseMatrix(Matrix):
 class DenseColumns(Gathered):
     """One column in each row of a buffer."""
 
-    def __init__(self, matrix: DenseMatrix, weights: Floats, centred: bool) -> None:
+    def __init__(self, matrix: Matrix, weights: Floats, centred: bool) -> None:
         super().__init__(weights, centred)
-        self._source, self._most = matrix.source, matrix.shape[1]
+        self._matrix, self._most = matrix, matrix.shape[1]
         self._anchor_row = int(weights.argmax())
         self._buffer = aligned_zeros(0, len(weights))
 
@@ -224,13 +211,16 @@ class DenseColumns(Gathered):
     def append(self, columns: Indices, team: Team) -> None:
         first, size, n = len(self), len(self) + len(columns), len(self.weights)
         if size > len(self._buffer):
+            require_memory((first + size) * n, f"a working set of {size:,} columns and {n:,} rows")
             grown = aligned_zeros(capacity_for(size, n, self._most), n)
             grown[:first] = self.block
             self._buffer = grown
         new, means = self._buffer[first:size], np.empty(len(columns))
+        matrix, columns = self._matrix.at_hand(columns, team)
+        assert isinstance(matrix, DenseMatrix)
 
         def copy(start: int, stop: int) -> None:
-            kernels.gather(self._source, columns, start, new[:, start:stop])
+            kernels.gather(matrix.source, columns, start, new[:, start:stop])
 
         team.split(copy, n, 8 * n * len(columns))
         weigh = partial(

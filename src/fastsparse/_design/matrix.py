@@ -1,6 +1,7 @@
 """The few questions that the solvers ask of X, however it is stored."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,12 +9,16 @@ import numpy as np
 
 from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.block import Block
+from fastsparse._design.responses import borders
 from fastsparse._design.sums import Sums
 from fastsparse._kernels.columns import Columns
 from fastsparse._kernels.quadratics import Quadratic
 from fastsparse._team import Team
 
 LARGEST_SQUARE = 1e280  # leaves products of sums of squares room below float64's overflow
+
+# A prepared X keeps its Gram matrix if it has so many rows a column, and at most so many columns.
+PREPARED_ROWS_PER_COLUMN, MOST_PREPARED_COLUMNS = 2, 1000
 
 
 def capacity_for(size: int, n: int, p: int) -> int:
@@ -35,6 +40,7 @@ class Survey:
 
     units: Floats  # about each column's norm, and never 0
     slack: Floats
+    exact: bool = False  # if so, estimates are float64 products, with their rounding to float32
 
 
 class Gathered(ABC):
@@ -118,34 +124,87 @@ class Scannable(ABC):
     def correlate(self, residuals: Floats, columns: Indices, team: Team) -> Floats:
         """residuals @ X[:, columns], in float64."""
 
+    def prefetch(self, wanted: Sequence[Indices], team: Team) -> None:
+        """Announce columns that are about to be gathered, so that one read can serve them all."""
+        return
+
 
 class Matrix(Scannable):
     """X, read in place. Every pass that measures it also refuses values that are not finite."""
 
-    names: tuple[str, ...] | None = None  # for error messages
+    names: tuple[str, ...] | None = None  # for error messages, as is the next
+    first_column = 0  # its place in the user's X
+    is_checked = False
+    _plain_moments: tuple[Floats, Floats] | None = None  # under equal weights, as are the next
+    _own_sums: Sums | None = None
+
+    @property
+    def favours_sums(self) -> bool:
+        """Whether, if it is tall, one `sums` is cheaper than screening for even a single fit."""
+        return self._own_sums is not None
+
+    def prepare(self, team: Team) -> None:
+        """Measure all that fits have in common. They then change nothing, and may run at once."""
+        n, p = self.shape
+        self.survey(team)
+        self.moments(np.full((1, n), 1 / n), team)
+        if p <= min(n / PREPARED_ROWS_PER_COLUMN, MOST_PREPARED_COLUMNS):
+            self._own_sums = self.sums(np.empty((n, 0)), None, team)
+        self.is_checked = True
 
     @abstractmethod
     def take_rows(self, rows: Indices) -> Self: ...
 
     @abstractmethod
-    def take_columns(self, columns: Indices) -> Self:
+    def take_columns(self, columns: Indices) -> "Matrix":
         """A copy of these columns, which holds on to nothing else of X."""
 
     @abstractmethod
     def check(self, team: Team) -> None:
         """Refuse values that are not finite, and only those, for a caller that measures nothing."""
 
-    @abstractmethod
     def moments(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
         """The columns' means and variances under each row of weights, which sums to 1."""
+        if len(weights) > 1 or weights.min() < weights.max():
+            return self._measure(weights, team)
+        if self._plain_moments is None:
+            self._plain_moments = self._measure(weights, team)
+        return self._plain_moments
+
+    @abstractmethod
+    def _measure(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
+        """`moments`, from a pass."""
+
+    def at_hand(self, columns: Indices, team: Team) -> "tuple[Matrix, Indices]":
+        """A matrix in memory that holds these columns, and their positions in it."""
+        return self, columns
 
     @abstractmethod
     def gather(self, weights: Floats, centred: bool) -> Gathered:
         """An empty set of columns, to append to. The weights sum to 1."""
 
-    @abstractmethod
     def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
         """The sums of products of [X, responses], under positive weights."""
+        own = self._own_sums
+        if own is None or weights is not None or responses.shape[1] > 1:
+            return self._sum(responses, weights, team)
+        return borders(self, own, responses.T, None, team)[0].around(own) if responses.size else own
+
+    @abstractmethod
+    def _sum(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
+        """`sums`, from a pass."""
+
+    def sums_by_part(
+        self, parts: Sequence[Indices], responses: Floats, weights: Floats | None, team: Team
+    ) -> list[Sums]:
+        """`sums` over each of some sets of rows."""
+
+        def sum_part(rows: Indices) -> Sums:
+            own = None if weights is None else weights[rows]
+            return self.take_rows(rows).sums(responses[rows], own, team)
+
+        n, p = self.shape
+        return team.map(sum_part, parts, sum(map(len, parts)) / n * self.pass_work * p / 10)
 
     @abstractmethod
     def predict(self, columns: Indices, coefs: Floats, team: Team) -> Floats:
@@ -175,4 +234,5 @@ class Matrix(Scannable):
             )
 
     def _name(self, column: int) -> str:
+        column += self.first_column
         return f"column {self.names[column]!r}" if self.names else f"column {column}"

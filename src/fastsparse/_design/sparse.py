@@ -36,7 +36,7 @@ class SparseMatrix(Matrix):
         array = self.array[rows]
         array.sort_indices()
         taken = type(self)(array)
-        taken.names = self.names
+        taken.names, taken.first_column = self.names, self.first_column
         return taken
 
     def take_columns(self, columns: Indices) -> Self:
@@ -82,7 +82,7 @@ class SparseMatrix(Matrix):
         )
         return out
 
-    def moments(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
+    def _measure(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
         self.survey(team)
         means, variances = np.empty((2, len(weights), self.shape[1]))
         kernel = partial(kernels.moments, *self.parts, weights, means, variances)
@@ -92,7 +92,7 @@ class SparseMatrix(Matrix):
     def gather(self, weights: Floats, centred: bool) -> "SparseColumns":
         return SparseColumns(self, weights, centred)
 
-    def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
+    def _sum(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
         self.survey(team)
         n, p = self.shape
         weights = np.ones(n) if weights is None else weights
@@ -116,7 +116,7 @@ class SparseMatrix(Matrix):
 class SparseColumns(Gathered):
     """Compressed columns. Centring is left implicit: column j is its entries - shiftⱼ * roots."""
 
-    def __init__(self, matrix: SparseMatrix, weights: Floats, centred: bool) -> None:
+    def __init__(self, matrix: Matrix, weights: Floats, centred: bool) -> None:
         super().__init__(weights, centred)
         self._matrix = matrix
         self._starts = np.zeros(1, np.int64)
@@ -137,7 +137,9 @@ class SparseColumns(Gathered):
         return self.pass_work * (2 + per_row / 2) + 10 * len(self) ** 2
 
     def append(self, columns: Indices, team: Team) -> None:
-        self.append_from(self._matrix, columns)
+        matrix, columns = self._matrix.at_hand(columns, team)
+        assert isinstance(matrix, SparseMatrix)
+        self.append_from(matrix, columns)
 
     def append_from(self, matrix: SparseMatrix, columns: Indices) -> None:
         means, shifts = np.empty((2, len(columns)))

@@ -1,5 +1,7 @@
 """X repeated down a diagonal, which is how screening sees a model with several outputs."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fastsparse._arrays import Estimates, Floats, Indices
@@ -40,6 +42,9 @@ class Stacked(Scannable):
             own, lanes = outputs == k, np.ascontiguousarray(by_output[:, k])
             out[:, own] = self._matrix.correlate(lanes, columns[own], team)
         return out
+
+    def prefetch(self, wanted: Sequence[Indices], team: Team) -> None:
+        self._matrix.prefetch([columns % self._p for columns in wanted], team)
 
     def predict(self, columns: Indices, coefs: Floats, team: Team) -> Floats:
         """As `Matrix.predict`, with the outputs on a last axis."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from fastsparse._arrays import Floats
 from fastsparse._design.matrix import Matrix
+from fastsparse._design.sums import Sums
 from fastsparse._inputs.columns import Column
 from fastsparse._inputs.matrix import MatrixLike, read_matrix
 from fastsparse._inputs.values import per_column, real_array
@@ -34,6 +35,9 @@ class Features:
 
     def read(self, X: MatrixLike) -> Matrix:
         """New rows, with the columns that the model was fitted on."""
+        if isinstance(X, Prepared) and X._features == self:
+            return X._matrix
+        X = as_given(X)
         frame = _as_frame(X)
         if frame is None:
             matrix = read_matrix(X)
@@ -88,9 +92,34 @@ class Features:
         return values
 
 
+class Prepared:
+    """What a `Design` holds: X as it was given, and as it was read."""
+
+    _given: MatrixLike
+    _matrix: Matrix
+    _features: Features
+
+
+class Summary:
+    """What a `Gram` holds."""
+
+    _sums: Sums
+    _features: Features
+    _has_means: bool
+
+
+def as_given(X: MatrixLike) -> MatrixLike:
+    """The user's own rows."""
+    if isinstance(X, Summary):
+        raise TypeError("this needs the rows of X, which a Gram does not hold")
+    return X._given if isinstance(X, Prepared) else X
+
+
 def read_features(X: MatrixLike) -> tuple[Matrix, Features]:
     """The rows to fit, and what to remember of their columns."""
-    frame = _as_frame(X)
+    if isinstance(X, Prepared):
+        return X._matrix, X._features
+    frame = _as_frame(as_given(X))
     if frame is None:
         matrix = read_matrix(X)
         return matrix, Features(matrix.shape[1])
@@ -103,6 +132,7 @@ def read_features(X: MatrixLike) -> tuple[Matrix, Features]:
 
 def require_aligned(X: MatrixLike, **vectors: Any) -> None:
     """Rows are matched by position, so refuse a pandas index that shows another order."""
+    X = as_given(X)
     for name, vector in vectors.items() if hasattr(X, "iloc") else ():
         if hasattr(vector, "iloc") and len(vector) == len(X):
             index = vector.index

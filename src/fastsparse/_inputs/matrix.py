@@ -8,24 +8,42 @@ from scipy import sparse
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.matrix import Matrix
 from fastsparse._design.sparse import SparseMatrix
+from fastsparse._inputs import mapped
 from fastsparse._inputs.values import real_array
 from fastsparse._kernels.sparse import inspect
 
 MatrixLike: TypeAlias = Any
-"""A NumPy array of any real dtype and layout, nested lists, SciPy sparse, or a data frame."""
+"""A NumPy, SciPy sparse or Dask array, nested lists, a data frame, a `Design` or a `Gram`."""
 
 MAX_SPARSE_ROWS = 2**31 - 1  # gathered columns index their rows with int32
 
 
 def read_matrix(X: MatrixLike) -> Matrix:
+    if hasattr(type(X), "compute_chunk_sizes"):
+        from fastsparse._inputs.chunked import read_chunked
+
+        return read_chunked(X)
+    if isinstance(X, np.ndarray) and mapped.is_large_map(X, mapped.MOST_DENSE_ENTRIES):
+        check_shape(X.shape)
+        return mapped.stream_dense(real_array("X", X))
+    compressed = getattr(X, "format", None) in ("csr", "csc") and sparse.issparse(X)
+    if compressed and mapped.is_large_map(X.data, mapped.MOST_SPARSE_ENTRIES):
+        check_shape(X.shape)
+        real_array("X", X.data)
+        _inspect_compressed(X, *(X.shape if X.format == "csr" else X.shape[::-1]))
+        return mapped.stream_compressed(X, read_in_memory)
+    return read_in_memory(X)
+
+
+def read_in_memory(X: MatrixLike) -> DenseMatrix | SparseMatrix:
     if type(X) is not np.ndarray and sparse.issparse(X):
         return SparseMatrix(_read_sparse(X))
     array = real_array("X", X)
-    _check_shape(array.shape)
+    check_shape(array.shape)
     return DenseMatrix(array)
 
 
-def _check_shape(shape: tuple[int, ...]) -> None:
+def check_shape(shape: tuple[int, ...]) -> None:
     if len(shape) == 1:
         raise ValueError(
             f"X must be 2-D, but has shape {shape}; use X.reshape(-1, 1) for one column, or "
@@ -39,7 +57,7 @@ def _check_shape(shape: tuple[int, ...]) -> None:
 
 def _read_sparse(X: Any) -> "sparse.csc_array[Any]":
     """A canonical CSC array, which shares X's memory if X is one. X itself is never changed."""
-    _check_shape(X.shape)
+    check_shape(X.shape)
     if X.shape[0] > MAX_SPARSE_ROWS:
         raise ValueError(f"a sparse X may have {MAX_SPARSE_ROWS:,} rows, not {X.shape[0]:,}")
     if X.format == "bsr":

@@ -1,16 +1,19 @@
 """From a verb's arguments to what the solvers take."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats
-from fastsparse._inputs.features import Features, read_features, require_aligned
+from fastsparse._inputs.features import Features, Summary, read_features, require_aligned
 from fastsparse._inputs.matrix import MatrixLike
-from fastsparse._inputs.options import DataOptions, GridOptions, ScaleOptions, SolverOptions
-from fastsparse._inputs.response import Rows, read_offset, read_response
-from fastsparse._inputs.values import per_column, per_row, real_array, require
+from fastsparse._inputs.options import DataOptions, GridOptions, SolverOptions
+from fastsparse._inputs.response import read_offset, read_response
+from fastsparse._inputs.rows import read_columns, read_weights
+from fastsparse._inputs.values import per_column, real_array, require
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.penalties import PerColumn
 from fastsparse._solvers.problem import Effort, Observations, Problem
@@ -26,41 +29,66 @@ class Restartable(Protocol):
     def _coef_near(self, alpha: float) -> Floats: ...
 
 
-def read_observations(
-    X: MatrixLike, y: ArrayLike | None, options: DataOptions, team: Team, family: str = "gaussian"
-) -> tuple[Observations, Features]:
-    """The rows of positive weight. For least squares, any offset is taken out of y."""
-    matrix, features = read_features(X)
-    require_aligned(X, y=y, sample_weight=options["sample_weight"], offset=options["offset"])
-    n, weights = matrix.shape[0], None
-    kept: Rows = slice(None)
-    if options["sample_weight"] is not None:
-        weights = per_row("sample_weight", options["sample_weight"], n)
-        require("sample_weight", weights, weights >= 0, "non-negative")
-        if not weights.any():
-            raise ValueError("sample_weight is 0 for every row")
-        if not weights.all():  # dropped outright, so that their values cannot cost any precision
-            kept = weights.nonzero()[0]
-            matrix.take_rows((weights == 0).nonzero()[0]).check(team)
-            matrix = matrix.take_rows(kept)
-        weights = weights[kept] / weights.max()
-
-    response, kind = read_response(family, y, n, kept)
-    offset = None if options["offset"] is None else read_offset(options["offset"], n, kind)[kept]
-    if kind.is_least_squares and offset is not None:
-        response, offset = response - offset, None
-    return Observations(matrix, response, weights, kind, offset), features
-
-
 def read_problem(
     X: MatrixLike,
     y: ArrayLike | None,
-    options: ScaleOptions,
+    options: DataOptions,
     team: Team,
     family: str = "gaussian",
 ) -> tuple[Problem, Features]:
-    data, features = read_observations(X, y, options, team, family)
-    return Problem(data, options["fit_intercept"], options["standardize"]), features
+    if isinstance(X, Summary):
+        return _read_summary(X, y, options, family), X._features
+    require_aligned(X, y=y)
+    [problem], features = _read_rows(X, lambda n: [y], options, team, family)
+    return problem, features
+
+
+def read_many_problems(
+    X: MatrixLike, Y: ArrayLike, options: DataOptions, team: Team, family: str
+) -> tuple[list[Problem], Features]:
+    """One for each column of Y."""
+    if family.startswith("multi"):
+        raise ValueError(f"fit_many gives each column of Y its own fit, so not family={family!r}")
+    require_aligned(X, Y=Y)
+    return _read_rows(X, partial(read_columns, Y, family), options, team, family)
+
+
+def _read_rows(
+    X: MatrixLike, responses: Callable[[int], list[Any]], options: DataOptions, team: Team,
+    family: str,
+) -> tuple[list[Problem], Features]:  # fmt: skip
+    """A problem on the rows of positive weight, for each y that `responses` gives for n rows.
+
+    For least squares, any offset is taken out of y.
+    """
+    matrix, features = read_features(X)
+    require_aligned(X, sample_weight=options["sample_weight"], offset=options["offset"])
+    n, problems, given = matrix.shape[0], [], options["offset"]
+    matrix, weights, kept = read_weights(matrix, options["sample_weight"], team)
+    weights = None if weights is None else weights / weights.max()
+    for y in responses(n):
+        response, kind = read_response(family, y, n, kept)
+        offset = None if given is None else read_offset(given, n, kind)[kept]
+        if kind.is_least_squares and offset is not None:
+            response, offset = response - offset, None
+        data = Observations(matrix, response, weights, kind, offset)
+        problems.append(Problem(data, options["fit_intercept"], _standardizes(options)))
+    return problems, features
+
+
+def _read_summary(X: Summary, y: Any, options: DataOptions, family: str) -> Problem:
+    if y is not None:
+        raise TypeError("a Gram holds its own y, so pass none; give the penalty by name")
+    if options["sample_weight"] is not None or options["offset"] is not None:
+        raise ValueError("sample_weight and offset cannot apply to a Gram, which holds no rows")
+    if family != "gaussian":
+        raise ValueError(f"a Gram serves only least squares, not family={family!r}")
+    return Problem(X._sums, options["fit_intercept"] and X._has_means, _standardizes(options))
+
+
+def _standardizes(options: DataOptions) -> bool:
+    """Least squares has no such option."""
+    return bool(options.get("standardize"))
 
 
 def read_factors(value: Any, features: Features) -> PerColumn:

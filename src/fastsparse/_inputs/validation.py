@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._design.sums import Sums
-from fastsparse._inputs.features import require_aligned
+from fastsparse._inputs.features import as_given, require_aligned
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions, Option
 from fastsparse._inputs.response import read_labels
@@ -116,7 +116,7 @@ def _read_folds(
     if isinstance(value, Integral):
         return _by_label(_deal(count(2)("folds", value), int(kept.sum()), seed, classes))
     if hasattr(value, "get_n_splits"):
-        value = value.split(X, y)
+        value = value.split(as_given(X), y)
     elif isinstance(value, str) or not isinstance(value, Iterable):
         raise TypeError(
             f"folds must be a count, a label for each row, a splitter or index pairs, not {value!r}"

@@ -89,9 +89,8 @@ class PartitionedFolds:
         return take_rows(self._data, rows).sums(self._team)
 
     def _sum_each(self, batch: Sequence[Fold]) -> list[Sums]:
-        matrix, tests = self._data.matrix, [fold.test for fold in batch]
-        share = sum(map(len, tests)) / matrix.shape[0]
-        return self._team.map(self._sum, tests, share * matrix.pass_work * matrix.shape[1] / 10)
+        data, tests = self._data, [fold.test for fold in batch]
+        return data.matrix.sums_by_part(tests, data.y[:, None], data.weights, self._team)
 
 
 Folds: TypeAlias = WeightedFolds | OverlappingFolds | PartitionedFolds

@@ -33,6 +33,7 @@ def prefers_sums(data: Observations, n_models: int) -> bool:
     """Whether one pass for the whole Gram matrix beats screening."""
     n, p = data.matrix.shape
     worthwhile = min(SUMMED_COLUMNS + SUMMED_COLUMNS_PER_MODEL * n_models, MOST_SUMMED_COLUMNS)
+    worthwhile = MOST_SUMMED_COLUMNS if data.matrix.favours_sums else worthwhile
     return data.family.is_least_squares and (p <= SUMMED_COLUMNS or p <= min(n, worthwhile))
 
 
@@ -97,10 +98,10 @@ def solve_sets(
     if isinstance(first.data, Observations):
         return _solve_screened(first.data, cast(list[ScreenedSet], sets), grid, team)
     work = len(sets) * len(grid) * first.n_features * (first.n_features + 100) * 4
-    return team.map(partial(_solve_summed, grid=grid), sets, work)
+    return team.map(partial(solve_summed, grid=grid), sets, work)
 
 
-def _solve_summed(working_set: WorkingSet, grid: Floats | DefaultGrid) -> Solutions:
+def solve_summed(working_set: WorkingSet, grid: Floats | DefaultGrid) -> Solutions:
     effort = working_set.effort
     if isinstance(grid, DefaultGrid):
         working_set.solve_start()
@@ -127,7 +128,7 @@ def _solve_screened(
     data: Observations, sets: list[ScreenedSet], grid: Floats | DefaultGrid, team: Team
 ) -> list[Solutions]:
     matrix = stacked(data.matrix, data.family.shape)
-    runs = [Run(matrix, working_set, grid) for working_set in sets]
+    runs = [Run(matrix, working_set, grid, len(sets)) for working_set in sets]
     while going := [run for run in runs if not run.finished]:
         _take_turn(matrix, going, team)
     return [run.solutions() for run in runs]
@@ -136,6 +137,7 @@ def _solve_screened(
 def _take_turn(matrix: Scannable, runs: list[Run], team: Team) -> None:
     """Solve a stretch of each run, and check them all in one pass."""
     work = matrix.pass_work * len(runs) / 4
+    matrix.prefetch([run.intake for run in runs], team)
     residuals = team.map(Run.advance, runs, work)
     waiting = [index for index, run in enumerate(runs) if not run.finished]
     if waiting:

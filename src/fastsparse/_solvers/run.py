@@ -15,7 +15,9 @@ from fastsparse._solvers.working_set import ScreenedSet
 # within limits, plus a share of the support. Longer ones need fewer passes, but forecast worse.
 FEWEST_ENTRANTS, MOST_ENTRANTS, ENTRANTS_SHARE = 16, 1000, 0.3
 ROUND_WORK = 4e6  # of the Python around each pass
-MAX_STRETCH = 16  # penalties; their estimates are held for every column
+# Estimates are held for every column at each penalty of a stretch: at most so many penalties in
+# one run, and about so many estimates in all the runs that share a scan.
+MAX_STRETCH, MOST_ESTIMATES = 16, 1 << 26
 
 # For each column forecast to enter, this many of the likeliest are admitted, and a few more. An
 # extra one costs its row of the Gram matrix; a missed one, the rest of the stretch and a pass.
@@ -31,10 +33,13 @@ INNER_SHARE = 0.9  # of tol, for the gap on the working set; the rest is for the
 
 
 class Run:
-    """Alternates `advance`, which returns residuals to scan, and `review` of their scan."""
+    """Alternates `advance`, which returns residuals to scan, and `review` of their scan.
+
+    A review only chooses the `intake`, so that the columns of all n_runs can be read at once.
+    """
 
     def __init__(
-        self, matrix: Scannable, working_set: ScreenedSet, grid: Floats | DefaultGrid
+        self, matrix: Scannable, working_set: ScreenedSet, grid: Floats | DefaultGrid, n_runs: int
     ) -> None:
         self._matrix, self._set, self._grid = matrix, working_set, grid
         self._effort = working_set.effort
@@ -45,7 +50,9 @@ class Run:
         self._accepted: list[Solutions] = []
         self._span = 1.0  # of log(alpha), for the next stretch
         self._position = self._stop = 0
-        self.finished = False
+        self._longest = min(max(MOST_ESTIMATES // (n_runs * matrix.shape[1]), 2), MAX_STRETCH)
+        self._most_entrants = MOST_ENTRANTS / n_runs**0.5  # all their working sets are held at once
+        self.finished, self.intake = False, np.empty(0, np.intp)
         self._admit(self._required.nonzero()[0])
 
     def solutions(self) -> Solutions:
@@ -53,6 +60,7 @@ class Run:
 
     def advance(self) -> Floats:
         """Solve the next stretch. Once every column is a member, no scan is needed to finish."""
+        self._set.admit(self.intake)
         while self._stop and not self.finished:
             rows = slice(self._position, self._stop)
             self._stretch = self._set.solve(self._alphas[rows], self._tols[rows])
@@ -123,9 +131,10 @@ class Run:
         members = self._set.columns
         in_use = self._screen.companions(members[(self._set.coef != 0) | self._required[members]])
         budget = (self._matrix.scan_work + ROUND_WORK) / self._set.column_work()
-        budget = min(max(budget, FEWEST_ENTRANTS), MOST_ENTRANTS) + ENTRANTS_SHARE * len(in_use)
+        budget = min(max(budget, FEWEST_ENTRANTS), self._most_entrants)
+        budget += ENTRANTS_SHARE * len(in_use)
         budget = min(budget, 100 + abs(self._matrix.shape[0] - len(in_use)) / 3)  # it stops near n
-        levels = self._levels[self._position :][:MAX_STRETCH]
+        levels = self._levels[self._position :][: self._longest]
         count = 0
         for _ in range(4):
             reach = self._latest.level * np.exp(-self._span)
@@ -152,17 +161,18 @@ class Run:
         kept = wanted[members].nonzero()[0]
         if may_drop and len(members) - len(kept) > IDLE_COUNT + IDLE_SHARE * len(members):
             self._set.keep(kept)
-        self._admit(likely)
+        self.intake = self._outsiders(likely)
 
     def _admit(self, columns: Indices) -> None:
-        """Bring in these columns and their companions, unless they are members already."""
-        if len(columns):
-            columns, outside = (
-                self._screen.companions(columns),
-                np.ones(self._matrix.shape[1], bool),
-            )
-            outside[self._set.columns] = False
-            self._set.admit(columns[outside[columns]])
+        self._set.admit(self._outsiders(columns))
+
+    def _outsiders(self, columns: Indices) -> Indices:
+        """Those of these columns and their companions that are not members yet."""
+        if not len(columns):
+            return columns
+        columns, outside = self._screen.companions(columns), np.ones(self._matrix.shape[1], bool)
+        outside[self._set.columns] = False
+        return columns[outside[columns]]
 
     def _extend_proof(self, stretch: Stretch, pressures: Floats, asked: Mask) -> int:
         """Widen each gap from the working set to all columns; count the solutions that stand.

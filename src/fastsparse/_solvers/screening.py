@@ -13,6 +13,7 @@ from fastsparse._solvers.penalties import Penalty
 from fastsparse._team import Team
 
 ROUNDING = 1e-15  # of a float64 gradient, relative to the norms of its column and residual
+FLOAT32_ROUNDING = 6e-8  # relative to the value
 MAX_EXTRAPOLATION = 4.0  # times the distance between the two gradients; further is mostly noise
 
 
@@ -83,7 +84,7 @@ class Screen:
     def check(self, scan: Scan, levels: Floats, members: Indices) -> tuple[Floats, Indices]:
         """The largest pressure outside the members at each level, if above 1, and the violators.
 
-        Whatever the estimates cannot clear is computed again in float64.
+        Whatever the estimates cannot clear is computed again in float64, unless they are exact.
         """
         scales = scan.lengths / levels
         suspect = self._suspects(scan, scales)
@@ -91,8 +92,12 @@ class Screen:
         suspects = suspect.nonzero()[0]
         if not len(suspects):
             return np.zeros(len(levels)), suspects
-        gradients = self._matrix.correlate(scan.directions, suspects, self._team)
-        pressures = self._pressures(gradients / self._survey.units[suspects], scales, suspects)
+        if self._survey.exact:
+            gradients = scan.estimates[:, suspects].astype(float) * (1 + FLOAT32_ROUNDING)
+        else:
+            gradients = self._matrix.correlate(scan.directions, suspects, self._team)
+            gradients /= self._survey.units[suspects]
+        pressures = self._pressures(gradients, scales, suspects)
         return pressures.max(axis=1), suspects[pressures.max(axis=0) > 1]
 
     def companions(self, columns: Indices) -> Indices:

@@ -107,9 +107,19 @@ class SummedSet(WorkingSet):
         p = len(sums.anchors) - 1
         super().__init__(np.arange(p), penalty, effort, team)
         products = sums.mean_products(fit_intercept)
-        self._quadratic = GramQuadratic(products[:p, :p], products[p, :p], products[p, p])
-        self.null_loss = products[p, p] / 2
-        self._means = sums.means if fit_intercept else np.zeros(p + 1)
+        self._gram = products[:p, :p]
+        self._aim(products[p], sums.means if fit_intercept else np.zeros(p + 1))
+
+    def retargeted(self, products: Floats, mean: float) -> "SummedSet":
+        """A fresh set on the same Gram matrix, for a y with these mean products with [X, y]."""
+        other = copy(self)
+        WorkingSet.__init__(other, self.columns, self.penalty, self.effort, self.team)
+        other._aim(products, np.append(self._means[:-1], mean))
+        return other
+
+    def _aim(self, products: Floats, means: Floats) -> None:
+        self._quadratic = GramQuadratic(self._gram, products[:-1], products[-1])
+        self.null_loss, self._means = products[-1] / 2, means
 
     def quadratic(self) -> Quadratic:
         return self._quadratic

@@ -1,0 +1,62 @@
+"""Products of responses with an X whose own sums are known: one cheap pass, not a Gram matrix."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fastsparse._arrays import Floats
+from fastsparse._design.sums import Sums
+from fastsparse._team import Team
+
+if TYPE_CHECKING:
+    from fastsparse._design.matrix import Matrix
+
+# A column whose mean is more than this many standard deviations is copied and centred before it is
+# multiplied, which is slower but loses no digits.
+LARGEST_MEAN = 16
+COPIED_NUMBERS = 1 << 24  # at a time
+
+
+@dataclass(frozen=True)
+class Border:
+    """What a response y adds to X's own sums."""
+
+    products: Floats  # of y with [X, y], about the means
+    anchor: float
+    offset: float
+
+    def around(self, own: Sums) -> Sums:
+        products = np.empty((len(self.products), len(self.products)))
+        products[:-1, :-1] = own.products
+        products[-1] = products[:, -1] = self.products
+        anchors, offsets = np.append(own.anchors, self.anchor), np.append(own.offsets, self.offset)
+        return Sums(products, anchors, offsets, own.weight, own.n_rows)
+
+
+def borders(
+    matrix: "Matrix", own: Sums, responses: Floats, weights: Floats | None, team: Team
+) -> list[Border]:
+    """For each row of responses, given the sums of X alone under the same positive weights."""
+    n, p = matrix.shape
+    shares = np.full(n, 1 / n) if weights is None else weights / own.weight
+    anchors = responses[:, shares.argmax()]  # make a constant response exactly 0
+    centred = np.subtract(responses, anchors[:, None], order="C")
+    offsets = np.einsum("ki,i->k", centred, shares)
+    centred -= offsets[:, None]
+    weighted, means = centred * shares, own.means
+
+    products = np.empty((len(responses), p + 1))
+    products[:, :p] = matrix.correlate(weighted, np.arange(p), team)
+    products[:, :p] -= np.outer(weighted.sum(axis=1), means)
+    products[:, p] = np.einsum("ki,ki->k", weighted, centred)
+
+    deviations = np.sqrt(own.products.diagonal() / own.weight)
+    distant, step = np.flatnonzero(np.abs(means) > LARGEST_MEAN * deviations), COPIED_NUMBERS // n
+    for first in range(0, len(distant), step + 1):
+        columns, gathered = distant[first:][: step + 1], matrix.gather(shares, centred=True)
+        gathered.append(columns, team)
+        for row, y in zip(products, centred, strict=True):
+            quadratic = gathered.quadratic(y * gathered.roots)
+            row[columns] = quadratic.gradient_at(np.zeros(len(columns)))
+    return list(map(Border, products * own.weight, anchors, offsets))

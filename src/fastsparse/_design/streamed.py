@@ -1,0 +1,303 @@
+"""X on disk or on a cluster: each question is put to its tiles, and their answers are pooled."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from threading import Lock
+from typing import Any, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy import sparse
+
+from fastsparse._arrays import Estimates, Floats, Indices
+from fastsparse._design.dense import DenseColumns, DenseMatrix
+from fastsparse._design.matrix import Gathered, Matrix, Survey
+from fastsparse._design.sparse import ENTRY_WORK, SparseColumns, SparseMatrix
+from fastsparse._design.sums import Sums
+from fastsparse._design.tiles import Action, Job, Tiles
+from fastsparse._memory import require_memory
+from fastsparse._team import Team
+
+# Columns that were fetched earlier in a call are kept, in X's own dtype, up to this many bytes.
+# They spare folds, refits and held-out predictions from reading X again.
+KEPT_BYTES = 1 << 27
+
+FLOAT64_SLACK = 1e-15
+
+
+@dataclass
+class Fetched:
+    """Some columns of X in memory, with all of its rows."""
+
+    columns: Indices = field(default_factory=lambda: np.empty(0, np.intp))
+    array: Any = None
+    lock: Lock = field(default_factory=Lock)
+
+    def positions(self, columns: Indices) -> Indices:
+        order = self.columns.argsort()
+        return order[self.columns.searchsorted(columns, sorter=order)]
+
+
+class StreamedMatrix(Matrix):
+    """Nothing is kept but statistics, and for the length of a call the columns that it gathers."""
+
+    def __init__(self, tiles: Tiles, rows: Indices | None = None) -> None:
+        self._tiles, self._rows = tiles, rows
+        self.shape = (
+            int(tiles.row_cuts[-1]) if rows is None else len(rows),
+            int(tiles.column_cuts[-1]),
+        )
+        self.is_checked = tiles.dtype.kind in "biu"
+        self._survey: Survey | None = None
+        self._fetched: WeakKeyDictionary[Team, Fetched] = WeakKeyDictionary()
+
+    @property
+    def pass_work(self) -> float:
+        return self._tiles.entries * (ENTRY_WORK if self._tiles.is_sparse else 3.0)
+
+    @property
+    def favours_sums(self) -> bool:
+        return True
+
+    def take_rows(self, rows: Indices) -> Self:
+        taken = type(self)(self._tiles, rows if self._rows is None else self._rows[rows])
+        taken.names, taken._fetched = self.names, self._fetched
+        return taken
+
+    def take_columns(self, columns: Indices) -> Matrix:
+        with Team() as team:
+            matrix, positions = self.at_hand(columns, team)
+        return matrix.take_columns(positions)
+
+    def check(self, team: Team) -> None:
+        if not self.is_checked and self._plain_moments is None:
+            list(self._by_strip(self._actions(_check, lambda rows: ()), None, team))
+
+    def survey(self, team: Team) -> Survey:
+        if self._survey is None:
+            n = self.shape[0]
+            [means], [variances] = self.moments(np.full((1, n), 1 / n), team)
+            norms = np.sqrt(n * (variances + means**2))
+            slack = np.sign(norms) * FLOAT64_SLACK
+            self._survey = Survey(np.where(norms > 0, norms, 1), slack, exact=True)
+        return self._survey
+
+    def estimate(self, residuals: Floats, team: Team) -> Estimates:
+        """Exact, since looking at doubtful columns a second time could take another pass."""
+        units = self.survey(team).units
+        out = np.empty((len(residuals), self.shape[1]), np.float32)
+        for places, products in self._products(residuals, None, team):
+            out[:, places] = products / units[places]
+        return out
+
+    def correlate(self, residuals: Floats, columns: Indices, team: Team) -> Floats:
+        out = np.empty((len(residuals), len(columns)))
+        for places, products in self._products(residuals, columns, team):
+            out[:, places] = products
+        return out
+
+    def _products(
+        self, residuals: Floats, columns: Indices | None, team: Team
+    ) -> Iterable[tuple[Indices, Floats]]:
+        actions = self._actions(_correlate, lambda rows: (residuals.take(rows, axis=1),))
+        return self._by_strip(actions, columns, team)
+
+    def _measure(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
+        means, variances = np.empty((2, len(weights), self.shape[1]))
+        actions = self._actions(_moments, lambda rows: (weights.take(rows, axis=1),))
+        for places, moments in self._by_strip(actions, None, team):
+            means[:, places], variances[:, places] = moments.means, moments.variances
+        return means, variances
+
+    def _sum(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
+        return self.sums_by_part([np.arange(self.shape[0])], responses, weights, team)[0]
+
+    def sums_by_part(
+        self, parts: Sequence[Indices], responses: Floats, weights: Floats | None, team: Team
+    ) -> list[Sums]:
+        """The parts must not overlap."""
+        labels = np.full(self.shape[0], -1, np.int32)
+        for label, rows in enumerate(parts):
+            labels[rows] = label
+
+        def arguments(rows: Indices) -> tuple[Any, ...]:
+            return labels[rows], responses[rows], None if weights is None else weights[rows]
+
+        strips, actions = range(len(self._tiles.column_cuts) - 1), self._actions(_sums, arguments)
+        [total] = self._tiles.totals([[Job(a, band, strips) for band, a in actions.items()]], team)
+        return [total.sums[label] for label in range(len(parts))]
+
+    def predict(self, columns: Indices, coefs: Floats, team: Team) -> Floats:
+        out = np.zeros((self.shape[0], len(coefs)))
+        if not len(columns):
+            return out
+        if np.isin(columns, self._fetched.get(team, Fetched()).columns).all():
+            matrix, positions = self.at_hand(columns, team)
+            return matrix.predict(positions, coefs, team)
+        bands = self._bands()
+        strips = [(strip, (coefs[:, places],), own) for strip, places, own in self._strips(columns)]
+        groups = [
+            [
+                Job(Action(_predict, rows, part, None), band, strip, own)
+                for strip, part, own in strips
+            ]
+            for band, _, rows in bands
+        ]
+        for (_, places, _), fitted in zip(bands, self._tiles.totals(groups, team), strict=True):
+            out[places] = fitted
+        return out
+
+    def column_values(self, column: int) -> Floats:
+        return self.take_columns(np.array([column])).column_values(0)
+
+    def gather(self, weights: Floats, centred: bool) -> Gathered:
+        return (SparseColumns if self._tiles.is_sparse else DenseColumns)(self, weights, centred)
+
+    def prefetch(self, wanted: Sequence[Indices], team: Team) -> None:
+        if len(columns := np.concatenate(wanted)):
+            self._fetch(columns, team)
+
+    def at_hand(self, columns: Indices, team: Team) -> tuple[Matrix, Indices]:
+        array, positions = self._fetch(columns, team)
+        matrix: Matrix = SparseMatrix(array) if self._tiles.is_sparse else DenseMatrix(array)
+        return matrix if self._rows is None else matrix.take_rows(self._rows), positions
+
+    def _fetch(self, columns: Indices, team: Team) -> tuple[Any, Indices]:
+        """An array that holds these columns, and their positions; it reads only those it lacks."""
+        fetched, tiles = self._fetched.setdefault(team, Fetched()), self._tiles
+        wanted = np.unique(columns) if len(columns) else np.zeros(1, np.intp)
+        column_bytes = (
+            tiles.entries / self.shape[1] * (12 if tiles.is_sparse else tiles.dtype.itemsize)
+        )
+        with fetched.lock:
+            if len(missing := np.setdiff1d(wanted, fetched.columns, assume_unique=True)):
+                require_memory(
+                    len(wanted) * column_bytes / 4,  # twice over, while the pieces are joined
+                    f"a working set of {len(wanted):,} columns and {tiles.row_cuts[-1]:,} rows",
+                )
+                if (len(fetched.columns) + len(missing)) * column_bytes > KEPT_BYTES:
+                    kept = np.flatnonzero(np.isin(fetched.columns, wanted))
+                    fetched.array = fetched.array[:, kept] if len(kept) else None
+                    fetched.columns = fetched.columns[kept]
+                actions = dict.fromkeys(
+                    range(len(tiles.row_cuts) - 1), Action(_copy, None, (), None)
+                )
+                strips = [pieces for _, pieces in self._by_strip(actions, missing, team)]
+                earlier = [[fetched.array]] if len(fetched.columns) else []
+                fetched.array = _join(earlier + strips, tiles.is_sparse)
+                fetched.columns = np.concatenate([fetched.columns, missing])
+            return fetched.array, fetched.positions(columns)
+
+    def _bands(self) -> list[tuple[int, Indices, Indices | None]]:
+        """Each band with any of our rows: their places here, and in it unless they are all."""
+        cuts = self._tiles.row_cuts
+        if self._rows is None:
+            return [(k, np.arange(cuts[k], cuts[k + 1]), None) for k in range(len(cuts) - 1)]
+        return list(_distribute(self._rows, cuts))
+
+    def _strips(self, columns: Indices | None) -> list[tuple[range, Indices, Indices | None]]:
+        """As `_bands`, for these columns or all."""
+        cuts = self._tiles.column_cuts
+        if columns is None:
+            return [
+                (range(k, k + 1), np.arange(*cuts[k : k + 2]), None) for k in range(len(cuts) - 1)
+            ]
+        return [(range(k, k + 1), places, own) for k, places, own in _distribute(columns, cuts)]
+
+    def _actions(
+        self, function: Callable[..., Any], arguments: Callable[[Indices], tuple[Any, ...]]
+    ) -> dict[int, Action]:
+        """For each band, with the arguments that go with its rows."""
+        return {
+            band: Action(function, rows, arguments(places), self.names)
+            for band, places, rows in self._bands()
+        }
+
+    def _by_strip(
+        self, actions: dict[int, Action], columns: Indices | None, team: Team
+    ) -> Iterable[tuple[Indices, Any]]:
+        """For each strip, the places of its columns among these, and its total over the bands."""
+        strips = self._strips(columns)
+        groups = [
+            [Job(action, band, strip, own) for band, action in actions.items()]
+            for strip, _, own in strips
+        ]
+        totals = self._tiles.totals(groups, team)
+        return zip((places for _, places, _ in strips), totals, strict=True)
+
+
+def _distribute(indices: Indices, cuts: Indices) -> Iterable[tuple[int, Indices, Indices]]:
+    """For each interval between cuts that has any indices: their places, and offsets in it."""
+    order = indices.argsort(kind="stable")
+    for k, places in enumerate(np.split(order, indices[order].searchsorted(cuts[1:-1]))):
+        if len(places):
+            yield k, places, indices[places] - cuts[k]
+
+
+def _join(strips: list[list[Any]], is_sparse: bool) -> Any:
+    """Strips side by side, each made of its pieces one below another; stored by column."""
+    if is_sparse:
+        return sparse.hstack([sparse.vstack(pieces, "csc") for pieces in strips], "csc")
+    return np.block([[piece.T for piece in pieces] for pieces in strips]).T
+
+
+# What follows runs where the tiles are. Each outcome can be added to that of the next tile.
+
+
+@dataclass(frozen=True)
+class Moments:
+    weights: Floats  # a column, with the total of each set of weights
+    means: Floats
+    variances: Floats
+
+    def __add__(self, other: "Moments") -> "Moments":
+        weights, shift = self.weights + other.weights, other.means - self.means
+        share = other.weights / np.where(weights > 0, weights, 1)
+        variances = (1 - share) * (self.variances + share * shift**2) + share * other.variances
+        means = np.where(self.weights > 0, self.means + share * shift, other.means)
+        return Moments(weights, means, variances)
+
+
+@dataclass(frozen=True)
+class Parts:
+    sums: dict[int, Sums]
+
+    def __add__(self, other: "Parts") -> "Parts":
+        both = self.sums.keys() & other.sums.keys()
+        return Parts(self.sums | other.sums | {k: self.sums[k] + other.sums[k] for k in both})
+
+
+def _check(tile: Matrix, columns: Indices, team: Team) -> int:
+    tile.check(team)
+    return 0
+
+
+def _correlate(tile: Matrix, residuals: Floats, columns: Indices, team: Team) -> Floats:
+    return tile.correlate(residuals, columns, team)
+
+
+def _moments(tile: Matrix, weights: Floats, columns: Indices, team: Team) -> Moments:
+    totals = weights.sum(axis=1, keepdims=True)
+    weights = weights + (totals == 0)  # any will do for a tile that does not count
+    return Moments(totals, *tile.moments(weights / weights.sum(axis=1, keepdims=True), team))
+
+
+def _sums(
+    tile: Matrix, labels: Indices, responses: Floats, weights: Floats | None, columns: Indices,
+    team: Team,
+) -> Parts:  # fmt: skip
+    if labels.min() == labels.max() >= 0:
+        return Parts({int(labels[0]): tile.sums(responses, weights, team)})
+    present = np.unique(labels[labels >= 0]).tolist()
+    parts = [np.flatnonzero(labels == label) for label in present]
+    return Parts(
+        dict(zip(present, tile.sums_by_part(parts, responses, weights, team), strict=True))
+    )
+
+
+def _predict(tile: Matrix, coefs: Floats, columns: Indices, team: Team) -> Floats:
+    return tile.predict(columns, coefs, team)
+
+
+def _copy(tile: DenseMatrix | SparseMatrix, columns: Indices, team: Team) -> list[Any]:
+    return [tile.take_columns(columns).array]
