@@ -27,7 +27,8 @@ class Stacked(Scannable):
 
     def survey(self, team: Team) -> Survey:
         survey = self._matrix.survey(team)
-        return Survey(*(np.tile(part, self._n_outputs) for part in (survey.units, survey.slack)))
+        units, slack = (np.tile(part, self._n_outputs) for part in (survey.units, survey.slack))
+        return Survey(units, slack, survey.exact)
 
     def estimate(self, residuals: Floats, team: Team) -> Estimates:
         return self._matrix.estimate(residuals.reshape(-1, self._n), team).reshape(
