@@ -49,7 +49,7 @@ class _BoundedOptions(PenaltyOptions, GroupOptions, SolverOptions, total=False):
 
 
 class _SqrtOptions(_BoundedOptions, total=False):
-    standardize: Annotated[  # type: ignore[misc]
+    standardize: Annotated[
         bool, Option(True, "bool", "As in `fit`, but on by default.", flag)
     ]
 
