@@ -28,6 +28,8 @@ def capacity_for(size: int, n: int, p: int) -> int:
     goes there in one step while the old is still small; past that, growth is modest.
     """
     usual_most = int(1.3 * n) + 64
+    if size > p:  # a model with several outputs holds a column once for each
+        return int(1.3 * size)
     if size > usual_most:
         return min(int(1.3 * size), p)
     wanted = 16 + size * (2 if n < p else 4)

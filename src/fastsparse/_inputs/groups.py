@@ -41,14 +41,18 @@ class GroupOptions(TypedDict, total=False):
 def read_penalty(l1_ratio: float, options: Mapping[str, Any], features: Features) -> ElasticNet:
     """The elastic net with these factors, and bounds or groups."""
     factor, lower, upper = options["penalty_factor"], options["lower"], options["upper"]
-    if options["groups"] is None:
+    groups, wanted_by = options["groups"], "groups"
+    if groups is None and options.get("family") == "multigaussian":
+        # Once the penalty is stacked, a group holds its columns' coefficients for every response.
+        groups, wanted_by = np.arange(features.count), "the multigaussian family"
+    if groups is None:
         if options["group_ratio"] != 1:
             raise ValueError("group_ratio cannot apply without groups")
         return ElasticNet(l1_ratio, *read_limits(factor, lower, upper, features))
     if lower is not None or upper is not None:
-        raise ValueError("lower and upper cannot apply together with groups")
+        raise ValueError(f"lower and upper cannot apply together with {wanted_by}")
 
-    names, labels = _read_labels(options["groups"], features)
+    names, labels = _read_labels(groups, features)
     factors, lows, highs = read_limits(
         _spread(factor, names, labels, features), None, None, features
     )

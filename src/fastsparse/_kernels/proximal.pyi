@@ -4,11 +4,11 @@ from fastsparse._kernels.hessian import Hessian
 from fastsparse._kernels.newton import Meter
 from fastsparse._kernels.penalties import Penalty
 from fastsparse._kernels.quadratics import Quadratic
-from fastsparse._kernels.solver import Solver
+from fastsparse._kernels.solver import Descent
 
 class UnboundedError(ValueError): ...
 
-class ProximalNewton(Solver):
+class ProximalNewton(Descent):
     def __init__(
         self,
         hessian: Hessian,
@@ -22,5 +22,5 @@ class ProximalNewton(Solver):
         found_intercepts: Floats,
         found_duals: Floats,
     ) -> None: ...
-    def loss(self) -> float: ...
+    def current_loss(self) -> float: ...
     def quadratic(self) -> Quadratic: ...

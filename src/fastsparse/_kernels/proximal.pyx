@@ -6,8 +6,7 @@ products with the columns are the quadratic's gradients, so it is feasible whene
 is, however old the weights W are; and the gap is of second order in what the step left undone.
 """
 
-from libc.float cimport DBL_EPSILON
-from libc.math cimport INFINITY, log, sqrt
+from libc.math cimport INFINITY, log
 from libc.string cimport memcpy, memset
 
 from fastsparse._kernels.factor cimport Factor
@@ -15,12 +14,14 @@ from fastsparse._kernels.families cimport Family
 from fastsparse._kernels.hessian cimport Hessian
 from fastsparse._kernels.newton cimport Meter
 from fastsparse._kernels.penalties cimport Penalty, Piece
-from fastsparse._kernels.solver cimport Solver
+from fastsparse._kernels.solver cimport Descent, Solver
 from fastsparse._kernels.vectors cimport WIDTH, add_scaled, aligned, dot
 
 import numpy as np
 
-cdef double FLOOR = 1e-14
+from fastsparse._kernels.solver import ROUNDING_FLOOR
+
+cdef double FLOOR = ROUNDING_FLOOR
 cdef double INNER_SHARE = 0.3  # of tol, for the quadratic's own gap
 cdef Py_ssize_t MAX_INNER = 50  # the Solver's iterations on one quadratic
 cdef Py_ssize_t MAX_STALLS = 8  # iterations without progress, after which rounding has won
@@ -35,15 +36,12 @@ class UnboundedError(ValueError):
     """The objective falls for ever in some direction."""
 
 
-cdef class ProximalNewton:
+cdef class ProximalNewton(Descent):
     cdef Hessian hessian
     cdef Family family
-    cdef Penalty penalty
     cdef Factor factor
     cdef Solver solver
-    cdef Meter meter
-    cdef Py_ssize_t size, length
-    cdef double* coef
+    cdef Py_ssize_t length
     cdef double* intercepts
     cdef double* earlier_intercepts
     cdef double* before
@@ -52,10 +50,9 @@ cdef class ProximalNewton:
     cdef double* intercept_step
     cdef double* fit
     cdef double* fit_step
-    cdef double* dual
-    cdef double null_loss, polish, objective, gap
+    cdef double* dual_point
+    cdef double null_loss, polish
     cdef double[:, ::1] found_intercepts, found_duals
-    cdef object memory
 
     def __init__(
         self, Hessian hessian, Penalty penalty, Factor factor, double[::1] coef,
@@ -68,7 +65,8 @@ cdef class ProximalNewton:
         `follow` records intercepts and dual points in as many rows as the found arrays have.
         """
         self.hessian, self.family, self.penalty = hessian, hessian.family, penalty
-        self.factor, self.meter, self.null_loss, self.polish = factor, meter, null_loss, polish
+        self.factor, self.meter = factor, meter
+        self.null_loss, self.polish = null_loss, polish
         self.found_intercepts, self.found_duals = found_intercepts, found_duals
         self.solver = Solver(hessian.quadratic, penalty, factor, coef, meter)
         self.size, self.length = coef.shape[0], self.family.n_outputs * self.family.n
@@ -76,15 +74,17 @@ cdef class ProximalNewton:
             3 * self.length + 2 * self.size + 2 * self.family.n_outputs + WIDTH
         )
         self.memory = numbers, coef, intercepts
-        self.coef = &coef[0]
+        self.coef, self.dual = &coef[0], self.solver.dual
         self.intercepts, self.earlier_intercepts = &intercepts[0, 0], &intercepts[1, 0]
         self.fit = aligned(&numbers[0])
-        self.fit_step, self.dual = self.fit + self.length, self.fit + 2 * self.length
+        self.fit_step, self.dual_point = self.fit + self.length, self.fit + 2 * self.length
         self.before = self.fit + 3 * self.length
         self.step, self.intercept_step = self.before + self.size, self.before + 2 * self.size
         self.intercepts_before = self.intercept_step + self.family.n_outputs
 
-    cdef int predict(self, const double* coef, const double* intercepts, double* out) except -1 nogil:
+    cdef int predict(
+        self, const double* coef, const double* intercepts, double* out
+    ) except -1 nogil:
         cdef Py_ssize_t k, n = self.family.n
         memset(out, 0, self.length * sizeof(double))
         self.hessian.columns.add_all(coef, out)
@@ -93,10 +93,11 @@ cdef class ProximalNewton:
         return self.meter.add(self.hessian.columns.pass_work)
 
     cdef int evaluate(self) except -1 nogil:
-        self.objective = self.family.evaluate(self.fit) + self.penalty.value(self.coef)
+        self.loss = self.family.evaluate(self.fit)
+        self.objective = self.loss + self.penalty.value(self.coef)
         return self.meter.add(self.family.work)
 
-    def loss(self):
+    def current_loss(self):
         """The loss at coef. The residual there is recorded as the first dual point."""
         with nogil:
             self.predict(self.coef, self.intercepts, self.fit)
@@ -106,7 +107,7 @@ cdef class ProximalNewton:
 
     def quadratic(self):
         """The quadratic that touches the loss at coef."""
-        self.loss()
+        self.current_loss()
         with nogil:
             self.update_hessian()
             self.hessian.expand(self.coef, self.step)
@@ -134,19 +135,19 @@ cdef class ProximalNewton:
         """Move coef to the quadratic's minimum, and set the dual point. Returns d'Hd."""
         cdef Py_ssize_t j, i
         cdef const double* residual = self.family.residual
-        cdef double* dual = self.dual
+        cdef double* dual = self.dual_point
         cdef double energy
         memcpy(self.before, self.coef, self.size * sizeof(double))
         self.hessian.expand(self.coef, self.step)
         self.meter.add(self.hessian.columns.pass_work)
-        self.solver.noise = DBL_EPSILON * 8 * sqrt(2 * self.hessian.quadratic.null_loss)
+        self.solver.estimate_noise()
         self.solver.minimise(INNER_SHARE * tol, MAX_INNER, max_work)
         for j in range(self.size):
             self.step[j] = self.coef[j] - self.before[j]
         self.hessian.intercept_step(self.step, self.intercept_step)
         self.predict(self.step, self.intercept_step, self.fit_step)
-        self.hessian.weights.apply(self.fit_step, self.dual)
-        energy = dot(self.fit_step, self.dual, self.length)
+        self.hessian.weights.apply(self.fit_step, self.dual_point)
+        energy = dot(self.fit_step, self.dual_point, self.length)
         for i in range(self.length):
             dual[i] = residual[i] - dual[i]
         return energy if energy > 0 else 0
@@ -171,23 +172,15 @@ cdef class ProximalNewton:
             self.evaluate()
         return share
 
-    cdef void certify(self, double tol) noexcept nogil:
-        cdef const double* z = self.solver.dual
-        cdef double scale = self.penalty.dual_scale(self.coef, z)
-        cdef double gap = self.penalty.fenchel_gap(self.coef, z, scale)
-        gap += self.family.divergence(self.dual, scale)
-        if gap > tol * self.objective and scale < 1:
-            gap = min(
-                gap, self.penalty.fenchel_gap(self.coef, z, 1) + self.family.divergence(self.dual, 1)
-            )
-        gap = (gap if gap < self.objective else self.objective) - FLOOR * self.null_loss
-        self.gap = 0 if gap <= 0 else gap / self.objective
+    cdef double divergence(self, double scale) noexcept nogil:
+        return self.family.divergence(self.dual_point, scale)
 
     cdef int refuse_unbounded(self) except -1 nogil:
         """Raise if the step, in the coefficients that nothing holds back, could go on for ever."""
         cdef Py_ssize_t j
         cdef Piece piece
         cdef bint free = False
+        self.penalty.locate(self.coef)
         for j in range(self.size):
             piece = self.penalty.piece(j, self.coef[j])
             if piece.slope or piece.curvature or (
@@ -205,11 +198,11 @@ cdef class ProximalNewton:
     cdef Py_ssize_t minimise(
         self, double tol, Py_ssize_t max_iter, double max_work
     ) except -1 nogil:
-        """Iterate until the gap is at most tol, and return the number of iterations."""
         cdef Py_ssize_t iteration, stalls = 0, polished = 0
         cdef double energy = INFINITY, least_gap = INFINITY, last_energy, objective, share, work
         cdef bint fresh
-        cdef double polish = self.meter.work + (INFINITY if tol == 0 else self.polish * (tol < ROUGH))
+        cdef double polish = INFINITY if tol == 0 else self.polish if tol < ROUGH else 0
+        polish += self.meter.work
         self.predict(self.coef, self.intercepts, self.fit)
         self.evaluate()
         for iteration in range(1, max_iter + 1):
@@ -217,7 +210,7 @@ cdef class ProximalNewton:
             work, objective, last_energy = self.meter.work, self.objective, energy
             energy = self.find_step(tol, max_work)
             share = self.search()
-            self.certify(tol)
+            self.bound(tol, 0, self.null_loss)
             if self.gap <= tol:
                 polished += 1
                 if (
@@ -238,6 +231,10 @@ cdef class ProximalNewton:
                 self.hessian.wasted = INFINITY
         return max_iter
 
+    cdef double distance(self, double earlier, double latest, double ahead) noexcept nogil:
+        """As classes separate, coefficients come to grow with the logarithm."""
+        return log(ahead / latest) / log(latest / earlier)
+
     cdef void extrapolate(self, double* earlier, double distance) noexcept nogil:
         cdef Py_ssize_t k
         cdef double now
@@ -247,35 +244,8 @@ cdef class ProximalNewton:
             self.intercepts[k] += distance * (now - self.earlier_intercepts[k])
             self.earlier_intercepts[k] = now
 
-    def follow(
-        self, const double[::1] alphas, const double[::1] tols, double[::1] earlier,
-        double earlier_alpha, double alpha, Py_ssize_t max_iter, Py_ssize_t max_features,
-        double max_work, double[:, ::1] coefs, double[:, ::1] reports,
-    ):
-        """As `Solver.follow`."""
-        cdef Py_ssize_t k, j, support, solved = 0
-        cdef double distance
-        cdef double[:, ::1] intercepts = self.found_intercepts, duals = self.found_duals
-        with nogil:
-            for k in range(alphas.shape[0]):
-                self.penalty.set_alpha(alphas[k])
-                # As classes separate, coefficients come to grow with the logarithm.
-                distance = log(alphas[k] / alpha) / log(alpha / earlier_alpha)
-                self.extrapolate(&earlier[0], distance if 0 < distance < 3 else 0)
-                earlier_alpha, alpha = alpha, alphas[k]
-                reports[k, 3] = self.minimise(tols[k], max_iter, max_work)
-                if self.gap > tols[k] and self.meter.work > max_work:
-                    break
-                reports[k, 0], reports[k, 1] = self.family.loss, self.objective
-                reports[k, 2] = self.gap
-                memcpy(&intercepts[k, 0], self.intercepts, intercepts.shape[1] * sizeof(double))
-                if k < duals.shape[0]:
-                    memcpy(&duals[k, 0], self.dual, self.length * sizeof(double))
-                support = 0
-                for j in range(self.size):
-                    coefs[k, j] = self.coef[j]
-                    support += self.coef[j] != 0
-                solved += 1
-                if support > max_features:
-                    break
-        return solved
+    cdef void record(self, Py_ssize_t k) noexcept nogil:
+        cdef size_t size = self.family.n_outputs * sizeof(double)
+        memcpy(&self.found_intercepts[k, 0], self.intercepts, size)
+        if k < self.found_duals.shape[0]:
+            memcpy(&self.found_duals[k, 0], self.dual_point, self.length * sizeof(double))

@@ -3,13 +3,27 @@ from fastsparse._kernels.penalties cimport Block, Penalty
 from fastsparse._kernels.quadratics cimport Quadratic
 
 
-cdef class Solver:
-    cdef Quadratic quadratic
+cdef class Descent:
     cdef Penalty penalty
-    cdef Newton newton
     cdef Meter meter
+    cdef Py_ssize_t size
     cdef double* coef
     cdef double* dual
+    cdef double loss, objective, gap
+    cdef object memory
+
+    cdef double divergence(self, double scale) noexcept nogil
+    cdef void begin(self, const double* earlier) noexcept nogil
+    cdef double distance(self, double earlier, double latest, double ahead) noexcept nogil
+    cdef void extrapolate(self, double* earlier, double distance) noexcept nogil
+    cdef Py_ssize_t minimise(self, double tol, Py_ssize_t max_iter, double max_work) except -1 nogil
+    cdef void record(self, Py_ssize_t k) noexcept nogil
+    cdef void bound(self, double tol, double doubt, double null_loss) noexcept nogil
+
+
+cdef class Solver(Descent):
+    cdef Quadratic quadratic
+    cdef Newton newton
     cdef double* violation
     cdef double* fallback
     cdef double* earlier_state
@@ -18,13 +32,11 @@ cdef class Solver:
     cdef Py_ssize_t* visits
     cdef Py_ssize_t* last_sweeps
     cdef Py_ssize_t sweeps
-    cdef double loss, objective, gap, noise, worst_violation
-    cdef object memory
+    cdef double noise, worst_violation
 
     cdef Py_ssize_t sweep(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil
     cdef Py_ssize_t step_block(self, Block block) noexcept nogil
+    cdef void estimate_noise(self) noexcept nogil
     cdef int certify(self, double tol) except -1 nogil
     cdef int find_signs(self, double tol, bint thorough) except -1 nogil
     cdef bint descend(self, double tol, double reach) except -1 nogil
-    cdef Py_ssize_t minimise(self, double tol, Py_ssize_t max_iter, double max_work) except -1 nogil
-    cdef void extrapolate(self, double* earlier, double distance) noexcept nogil

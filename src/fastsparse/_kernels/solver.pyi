@@ -6,15 +6,7 @@ from fastsparse._kernels.quadratics import Quadratic
 
 ROUNDING_FLOOR: float
 
-class Solver:
-    def __init__(
-        self,
-        quadratic: Quadratic,
-        penalty: Penalty,
-        factor: Factor | None,
-        coef: Floats,
-        meter: Meter,
-    ) -> None: ...
+class Descent:
     def follow(
         self,
         alphas: Floats,
@@ -28,3 +20,13 @@ class Solver:
         coefs: Floats,
         reports: Floats,
     ) -> int: ...
+
+class Solver(Descent):
+    def __init__(
+        self,
+        quadratic: Quadratic,
+        penalty: Penalty,
+        factor: Factor | None,
+        coef: Floats,
+        meter: Meter,
+    ) -> None: ...

@@ -30,7 +30,87 @@ cdef double STRONG_VIOLATION = 0.25  # of the worst one
 cdef double FORCING = 0.1  # how far an inexact Newton step cuts the gradient while signs may change
 
 
-cdef class Solver:
+cdef class Descent:
+    """What the solvers of all losses share: the certificate, and the walk along a grid.
+
+    Each keeps coef, its loss and objective, and in dual the products z = X'r of a dual point r.
+    """
+
+    cdef double divergence(self, double scale) noexcept nogil:
+        """The loss's share of the duality gap, at the dual point scale * r."""
+
+    cdef void begin(self, const double* earlier) noexcept nogil:
+        """Prepare to go on from coef, and from the solution before it unless that is NULL."""
+
+    cdef double distance(self, double earlier, double latest, double ahead) noexcept nogil:
+        """The step to the alpha ahead, as a multiple of the last step."""
+
+    cdef void extrapolate(self, double* earlier, double distance) noexcept nogil:
+        """Go on along the line from an earlier solution, which the current one then replaces."""
+
+    cdef Py_ssize_t minimise(
+        self, double tol, Py_ssize_t max_iter, double max_work
+    ) except -1 nogil:
+        """Iterate until the gap is at most tol, and return the number of iterations."""
+
+    cdef void record(self, Py_ssize_t k) noexcept nogil:
+        """Keep whatever else belongs to the k-th solution."""
+
+    cdef void bound(self, double tol, double doubt, double null_loss) noexcept nogil:
+        """The certificate: bound (objective - optimum) / objective by the duality gap, plus doubt.
+
+        With r scaled by s as the dual point,
+
+            gap = divergence(s) + g(b) + g*(s z) - s z·b.
+
+        It holds for any s: try the one that makes z feasible, and 1. At 0 it is the objective.
+        """
+        cdef double scale = self.penalty.dual_scale(self.coef, self.dual), unscaled
+        cdef double gap = self.divergence(scale)
+        gap += self.penalty.fenchel_gap(self.coef, self.dual, scale)
+        if gap > tol * self.objective:
+            unscaled = self.penalty.fenchel_gap(self.coef, self.dual, 1)
+            if unscaled < gap and scale < 1:
+                gap = min(gap, self.divergence(1) + unscaled)
+        gap = (gap if gap < self.objective else self.objective) + doubt - FLOOR * null_loss
+        self.gap = 0 if gap <= 0 else gap / max(self.objective, gap)
+
+    def follow(
+        self, const double[:] alphas, const double[:] tols, double[::1] earlier,
+        double earlier_alpha, double alpha, Py_ssize_t max_iter, Py_ssize_t max_features,
+        double max_work, double[:, :] coefs, double[:, :] reports,
+    ):
+        """Solve for each of alphas in turn, and return how many were solved.
+
+        The solver's coef is the solution at alpha, and earlier the one at earlier_alpha; NaN stands
+        for none. Each row of reports receives the loss, objective, gap and iterations. It stops
+        after a solution with more than max_features, or within one on passing max_work.
+        """
+        cdef Py_ssize_t k, j, support, size = self.size, solved = 0
+        cdef double distance
+        with nogil:
+            self.begin(&earlier[0] if earlier_alpha > alpha else NULL)
+            for k in range(alphas.shape[0]):
+                self.penalty.set_alpha(alphas[k])
+                distance = self.distance(earlier_alpha, alpha, alphas[k])
+                self.extrapolate(&earlier[0], distance if 0 < distance < 5 else 0)
+                earlier_alpha, alpha = alpha, alphas[k]
+                reports[k, 3] = self.minimise(tols[k], max_iter, max_work)
+                if self.gap > tols[k] and self.meter.work > max_work:
+                    break
+                reports[k, 0], reports[k, 1], reports[k, 2] = self.loss, self.objective, self.gap
+                self.record(k)
+                support = 0
+                for j in range(size):
+                    coefs[k, j] = self.coef[j]
+                    support += self.coef[j] != 0
+                solved += 1
+                if support > max_features:
+                    break
+        return solved
+
+
+cdef class Solver(Descent):
     def __init__(
         self, Quadratic quadratic, Penalty penalty, Factor factor, double[::1] coef, Meter meter
     ):
@@ -38,7 +118,7 @@ cdef class Solver:
         cdef Py_ssize_t size = quadratic.size
         cdef double[::1] numbers = np.zeros(5 * size + quadratic.state_size + 1)
         cdef Py_ssize_t[::1] visits = np.zeros(2 * size + 1, np.intp)
-        self.memory = numbers, visits, coef
+        self.memory, self.size = (numbers, visits, coef), size
         self.quadratic, self.penalty, self.meter = quadratic, penalty, meter
         self.newton = Newton(quadratic, penalty, factor, meter)
         self.coef, self.visits, self.last_sweeps = &coef[0], &visits[0], &visits[size]
@@ -116,20 +196,18 @@ cdef class Solver:
             changes += (self.fallback[block.members[k]] == 0) != (self.coef[block.members[k]] == 0)
         return changes
 
+    cdef double divergence(self, double scale) noexcept nogil:
+        return (1 - scale) ** 2 * self.loss
+
     cdef int certify(self, double tol) except -1 nogil:
-        """The certificate: bound (objective - optimum) / objective by the duality gap.
+        """Bound the gap, with the residual as the dual point.
 
-        With the residual r scaled by s as the dual point and z = X'r,
-
-            gap = (1 - s)² ‖r‖² / 2 + g(b) + g*(s z) - s z·b.
-
-        It holds for any s: try the one that makes z feasible, and 1. A gradient that is within
-        its own rounding error of optimal counts as optimal, which is how unpenalised columns,
-        whose z must be 0, come to be feasible.
+        A gradient that is within its own rounding error of optimal counts as optimal, which is how
+        unpenalised columns, whose z must be 0, come to be feasible.
         """
         cdef Py_ssize_t j, size = self.quadratic.size, support = 0
         cdef const double* diagonal = self.quadratic.diagonal
-        cdef double null_loss = self.quadratic.null_loss, energy = 2 * null_loss, scale, gap
+        cdef double null_loss = self.quadratic.null_loss, energy = 2 * null_loss, doubt
         for j in range(size):
             self.dual[j] = self.quadratic.gradient(j, self.quadratic.state) if diagonal[j] else 0
             energy += diagonal[j] * self.coef[j] * self.coef[j]
@@ -146,14 +224,10 @@ cdef class Solver:
 
         self.loss = self.quadratic.loss(self.coef)
         self.objective = self.loss + self.penalty.value(self.coef)
-        scale = self.penalty.dual_scale(self.coef, self.dual)
-        gap = (1 - scale) ** 2 * self.loss + self.penalty.fenchel_gap(self.coef, self.dual, scale)
-        if gap > tol * self.objective:
-            gap = min(gap, self.penalty.fenchel_gap(self.coef, self.dual, 1))
-        gap += self.penalty.shortfall(self.loss, self.worst_violation)
-        gap += DBL_EPSILON * max(energy - MAX_CANCELLATION * 2 * null_loss, 0.0) * (null_loss > 0)
-        gap -= FLOOR * null_loss
-        self.gap = 0 if gap <= 0 else gap / max(self.objective, gap)
+        doubt = self.penalty.shortfall(self.loss, self.worst_violation)
+        if null_loss > 0:
+            doubt += DBL_EPSILON * max(energy - MAX_CANCELLATION * 2 * null_loss, 0.0)
+        self.bound(tol, doubt, null_loss)
         return self.meter.add(size * self.quadratic.column_work / 2)
 
     cdef int find_signs(self, double tol, bint thorough) except -1 nogil:
@@ -209,7 +283,6 @@ cdef class Solver:
     cdef Py_ssize_t minimise(
         self, double tol, Py_ssize_t max_iter, double max_work
     ) except -1 nogil:
-        """Iterate until the gap is at most tol, and return the number of iterations."""
         cdef Py_ssize_t iteration, stalls = 0
         cdef double reach = 1, before, least_violation = INFINITY
         cdef bint exact
@@ -234,11 +307,22 @@ cdef class Solver:
                 return iteration
         return max_iter
 
-    cdef void extrapolate(self, double* earlier, double distance) noexcept nogil:
-        """Go on along the line from an earlier solution, which the current one then replaces.
+    cdef void begin(self, const double* earlier) noexcept nogil:
+        self.quadratic.reset(earlier if earlier else self.coef)
+        memcpy(self.earlier_state, self.quadratic.state, self.quadratic.state_size * sizeof(double))
+        if earlier:
+            self.quadratic.reset(self.coef)
+        self.estimate_noise()
 
-        While the signs hold, the lasso's path is exactly that line.
-        """
+    cdef void estimate_noise(self) noexcept nogil:
+        """Until `certify` knows better."""
+        self.noise = DBL_EPSILON * 8 * sqrt(2 * self.quadratic.null_loss)
+
+    cdef double distance(self, double earlier, double latest, double ahead) noexcept nogil:
+        """While the signs hold, the lasso's path is exactly linear in alpha."""
+        return (ahead - latest) / (latest - earlier)
+
+    cdef void extrapolate(self, double* earlier, double distance) noexcept nogil:
         cdef Py_ssize_t j
         cdef double* state = self.quadratic.state
         cdef double now, ahead
@@ -257,41 +341,3 @@ cdef class Solver:
                 self.coef[j] = min(max(ahead, piece.low), piece.high)
                 if self.coef[j] != ahead:
                     self.quadratic.move(j, self.coef[j] - ahead, state)
-
-    def follow(
-        self, const double[:] alphas, const double[:] tols, double[::1] earlier,
-        double earlier_alpha, double alpha, Py_ssize_t max_iter, Py_ssize_t max_features,
-        double max_work, double[:, :] coefs, double[:, :] reports,
-    ):
-        """Solve for each of alphas in turn, and return how many were solved.
-
-        The solver's coef is the solution at alpha, and earlier the one at earlier_alpha; NaN stands
-        for none. Each row of reports receives the loss, objective, gap and iterations. It stops
-        after a solution with more than max_features, or within one on passing max_work.
-        """
-        cdef Py_ssize_t k, j, support, size = self.quadratic.size, solved = 0
-        cdef double distance
-        cdef size_t state_bytes = self.quadratic.state_size * sizeof(double)
-        with nogil:
-            self.quadratic.reset(&earlier[0] if earlier_alpha > alpha else self.coef)
-            memcpy(self.earlier_state, self.quadratic.state, state_bytes)
-            if earlier_alpha > alpha:
-                self.quadratic.reset(self.coef)
-            self.noise = DBL_EPSILON * 8 * sqrt(2 * self.quadratic.null_loss)
-            for k in range(alphas.shape[0]):
-                self.penalty.set_alpha(alphas[k])
-                distance = (alphas[k] - alpha) / (alpha - earlier_alpha)
-                self.extrapolate(&earlier[0], distance if 0 < distance < 5 else 0)
-                earlier_alpha, alpha = alpha, alphas[k]
-                reports[k, 3] = self.minimise(tols[k], max_iter, max_work)
-                if self.gap > tols[k] and self.meter.work > max_work:
-                    break
-                reports[k, 0], reports[k, 1], reports[k, 2] = self.loss, self.objective, self.gap
-                support = 0
-                for j in range(size):
-                    coefs[k, j] = self.coef[j]
-                    support += self.coef[j] != 0
-                solved += 1
-                if support > max_features:
-                    break
-        return solved

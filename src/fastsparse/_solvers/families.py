@@ -21,7 +21,6 @@ class Family:
 
     name: ClassVar[str] = "gaussian"
     kernel: ClassVar[type[kernels.Family] | None] = None
-    shares_support: ClassVar[bool] = False  # whether a column enters for all outputs at once
     has_scale: ClassVar[bool] = True  # whether the noise has a variance of its own to estimate
     unbounded: ClassVar[str] = ""  # how columns can drive the coefficients to infinity
 
@@ -74,7 +73,7 @@ class Family:
 
 
 class Multigaussian(Family):
-    name, kernel, shares_support = "multigaussian", kernels.Gaussian, True
+    name, kernel = "multigaussian", kernels.Gaussian
 
     def deviance(self, y: Floats, linear: Floats) -> Floats:
         return super().deviance(y, linear).sum(axis=-1)

@@ -14,7 +14,7 @@ from fastsparse._team import Team
 
 # The gap is of second order in the coefficients' error, so they still gain from iterations after
 # the proof. A single fit always gets those; a path shares out this much work.
-POLISH_WORK = 5e6
+POLISH_WORK = 2e6
 
 WORST_START = 2  # times the null loss
 
@@ -48,7 +48,7 @@ class LikelihoodSet(ScreenedSet):
         self._duals = np.empty((1, compiled.n_outputs * compiled.n))
         self._attached: Indices | None = None
         self.null_loss = 0.0
-        self.null_loss = self.solver(self.penalty.on(self.columns)).loss()
+        self.null_loss = self.solver(self.penalty.on(self.columns)).current_loss()
         self.null_loss = float(self.solve_start().reports[0, 0])
 
     @property
@@ -67,10 +67,10 @@ class LikelihoodSet(ScreenedSet):
         self._intercepts[:, :count] = (self._intercepts[0] - moved + moved[count:].sum())[:count]
         super().restart(coef)
         solver = self.solver(self.penalty.on(self.columns))
-        if not solver.loss() <= WORST_START * self.null_loss:
+        if not solver.current_loss() <= WORST_START * self.null_loss:
             self._intercepts[:] = 0
             super().restart(np.zeros(len(coef)))
-            solver.loss()
+            solver.current_loss()
 
     def solver(self, penalty: CompiledPenalty) -> ProximalNewton:
         gram = self._gram_storage()
