@@ -8,9 +8,19 @@ from fastsparse._kernels.vectors cimport WIDTH, aligned, dot, dots, round_up, su
 
 import numpy as np
 
+# Added to the diagonal, relative to it. Dependent columns then need no special case: the step
+# runs far along their null direction, until a coefficient reaches zero and leaves the face.
+cdef double DAMPING = 1e-12
+
 cdef enum:
     PANEL = 32  # columns that enter together, sharing one read of the factor
     BAND = 320  # rows of WIDTH columns that stay in the L1 cache meanwhile
+
+
+cdef inline double coupling(
+    Py_ssize_t i, Py_ssize_t j, const double* radials, const Py_ssize_t* labels
+) noexcept nogil:
+    return radials[i] * radials[j] if labels and labels[i] == labels[j] else 0
 
 
 cdef class Factor:
@@ -130,21 +140,28 @@ cdef class Factor:
         return 0
 
     cdef void append(
-        self, GramQuadratic quadratic, const Py_ssize_t* columns, const double* shifts,
-        Py_ssize_t count,
+        self, GramQuadratic quadratic, const Py_ssize_t* columns, Py_ssize_t count,
+        const double* shifts, const double* radials, const Py_ssize_t* labels,
     ) noexcept nogil:
-        """Add these members, in reserved room, with shifts[j] on the diagonal for member j."""
+        """Add these members, in reserved room.
+
+        Member j has shifts[j] added on the diagonal. If there are labels, radials[i] * radials[j]
+        is taken from the entry of any two members that share one.
+        """
         cdef Py_ssize_t done = 0, batch, known, k, m, place, j
         cdef const double* products
         cdef double* panel = aligned(&self.panel[0])
         cdef double* row
-        cdef double square
+        cdef double square, least
         while done < count:
             batch, known = min(<Py_ssize_t>PANEL, count - done), self.length
             for k in range(batch):
                 row, products = panel + k * self.capacity, &quadratic.gram[columns[done + k], 0]
                 for place in range(known):
                     row[place] = products[max(self.members[place], 0)]
+                j = columns[done + k]
+                for place in range(known if labels else 0):
+                    row[place] -= coupling(max(self.members[place], 0), j, radials, labels)
                 for place in range(known, round_up(known, WIDTH)):
                     row[place] = 0
             self.forward(panel, batch)
@@ -153,12 +170,14 @@ cdef class Factor:
                 for m in range(k):
                     row[known + m] = self.inverse_pivots[known + m] * (
                         quadratic.gram[j, columns[done + m]]
+                        - coupling(j, columns[done + m], radials, labels)
                         - dot(row, panel + m * self.capacity, known + m)
                     )
-                # In exact arithmetic the square is at least the shift.
-                square = quadratic.diagonal[j] + shifts[j] - dot(row, row, place)
-                row[place] = sqrt(max(square, shifts[j]))
-                self.shifts[place] = shifts[j] + max(shifts[j] - square, 0.0)
+                square = quadratic.diagonal[j] + shifts[j]
+                least = DAMPING * square  # only rounding takes the square lower
+                square -= coupling(j, j, radials, labels) + dot(row, row, place)
+                row[place] = sqrt(max(square, least))
+                self.shifts[place] = shifts[j] + max(least - square, 0.0)
                 self.inverse_pivots[place] = 1 / row[place]
                 self.members[place], self.places[j] = j, place
             for place in range(known + batch):

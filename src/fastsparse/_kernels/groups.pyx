@@ -17,19 +17,19 @@ cdef class GroupNet(ElasticNet):
     The only bounds that it takes are those that hold a whole group at 0.
     """
 
-    cdef const Py_ssize_t[::1] labels, starts, members
+    cdef const Py_ssize_t[::1] label_array, starts, members
     cdef const double[::1] weights, scales
-    cdef double[::1] norms, overlaps
+    cdef double[::1] norms, inward
     cdef Py_ssize_t count
 
     def __init__(self, terms, labels, weights, scales):
         """labels numbers the groups from 0, and weights has one entry for each."""
         super().__init__(terms)
-        self.labels, self.weights, self.scales = labels, weights, scales
-        self.count, self.coupled = len(weights), True
+        self.label_array, self.weights, self.scales = labels, weights, scales
+        self.labels, self.count = &self.label_array[0], len(weights)
         self.members = labels.argsort(kind="stable")
         self.starts = np.concatenate([[0], np.bincount(labels).cumsum()]).astype(np.intp)
-        self.norms, self.overlaps = np.zeros((2, self.count))
+        self.norms, self.inward = np.zeros((2, self.count))
 
     cdef void locate(self, const double* coef) noexcept nogil:
         cdef Py_ssize_t j, h
@@ -75,7 +75,7 @@ cdef class GroupNet(ElasticNet):
         return self.alpha * self.l2[j] / self.scales[j] ** 2
 
     cdef Piece piece(self, Py_ssize_t j, double coef) noexcept nogil:
-        """The curvature is the Hessian's diagonal part; `add_coupling` has the rest."""
+        """The curvature is the Hessian's diagonal part; `radial` has the rest."""
         cdef Piece piece = ElasticNet.piece(self, j, coef)
         if self.norms[self.labels[j]] == 0 and self.alpha * self.weights[self.labels[j]] > 0:
             return Piece(coef, coef, 0, 0)
@@ -83,41 +83,25 @@ cdef class GroupNet(ElasticNet):
         piece.curvature += self.bend(j)
         return piece
 
-    cdef void overlap(
-        self, const Py_ssize_t* face, Py_ssize_t count, const double* coef, const double* vector
-    ) noexcept nogil:
-        """The rate at which each group's norm would grow along the vector, as a share of it."""
-        cdef Py_ssize_t k, j, h
-        self.overlaps[:] = 0
-        for k in range(count):
-            j = face[k]
-            self.overlaps[self.labels[j]] += self.scales[j] ** 2 * coef[j] * vector[k]
-        for h in range(self.count):
-            if self.norms[h]:
-                self.overlaps[h] = self.overlaps[h] / self.norms[h] / self.norms[h]
-
-    cdef void add_coupling(
-        self, const Py_ssize_t* face, Py_ssize_t count, const double* coef, const double* vector,
-        double* out,
-    ) noexcept nogil:
+    cdef double radial(self, Py_ssize_t j, double coef) noexcept nogil:
         """A norm has no curvature along its own direction."""
-        cdef Py_ssize_t k
-        self.overlap(face, count, coef, vector)
-        for k in range(count):
-            out[k] -= self.bend(face[k]) * coef[face[k]] * self.overlaps[self.labels[face[k]]]
+        cdef double norm = self.norms[self.labels[j]]
+        return sqrt(self.bend(j)) * self.scales[j] * coef / norm if norm else 0
 
     cdef void find_exits(
         self, const Py_ssize_t* face, Py_ssize_t count, const double* coef, const double* direction,
         double* times, double* edges,
     ) noexcept nogil:
         """A group leaves when the step would turn it back through zero."""
-        cdef Py_ssize_t k
-        cdef double rate
-        self.overlap(face, count, coef, direction)
+        cdef Py_ssize_t k, j, h
+        self.inward[:] = 0
         for k in range(count):
-            rate = -self.overlaps[self.labels[face[k]]]
-            if rate > 0 and self.bend(face[k]) > 0 and 1 / rate < times[k]:
-                times[k], edges[k] = 1 / rate, 0
+            j = face[k]
+            self.inward[self.labels[j]] -= self.scales[j] ** 2 * coef[j] * direction[k]
+        for k in range(count):
+            h = self.labels[face[k]]
+            if self.inward[h] * times[k] > self.norms[h] ** 2 and self.bend(face[k]) > 0:
+                times[k], edges[k] = self.norms[h] ** 2 / self.inward[h], 0
 
     cdef void violations(
         self, const double* coef, const double* gradient, const double* curvature, double* out

@@ -36,11 +36,17 @@ cdef class Newton:
     cdef double* bent
     cdef double* times
     cdef double* edges
+    cdef double* radials
+    cdef double* inverses
+    cdef double* overlaps
+    cdef double* gains
     cdef object memory
 
     cdef int descend(self, double* coef, double noise, double forcing, double reach) except -1 nogil
     cdef void find_face(self, const double* coef) noexcept nogil
-    cdef int follow_face(self) except -1 nogil
-    cdef int find_direction(self, const double* coef, double forcing) except -1 nogil
+    cdef int follow_face(self, const double* coef) except -1 nogil
+    cdef int find_direction(self, double forcing) except -1 nogil
+    cdef void sum_by_block(self, const double* vector, double* out) noexcept nogil
+    cdef void precondition(self) noexcept nogil
     cdef void multiply(self, const double* vector, double* out) noexcept nogil
     cdef Py_ssize_t step(self, double* coef, double reach) noexcept nogil

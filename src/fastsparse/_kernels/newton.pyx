@@ -8,20 +8,18 @@ one pays for itself (a current factor ends it in one iteration) and by the diago
 from libc.math cimport fabs
 from libc.string cimport memset
 
-from fastsparse._kernels.factor cimport Factor
+from fastsparse._kernels.factor cimport DAMPING, Factor
 from fastsparse._kernels.penalties cimport Penalty, Piece
 from fastsparse._kernels.quadratics cimport GramQuadratic, Quadratic
 from fastsparse._kernels.vectors cimport WIDTH, add_scaled, aligned, dot, round_up
 
 import numpy as np
 
-# Added to the diagonal, relative to it. Dependent columns then need no special case: the step
-# runs far along their null direction, until a coefficient reaches zero and leaves the face.
-cdef double DAMPING = 1e-12
-
 # A factor is built if it costs less than the iterations made without it, plus this many more.
 cdef double ITERATIONS_SAVED = 40
 cdef double STALE_ITERATIONS_SAVED = 4
+cdef double REBUILDS_SAVED = 20
+cdef Py_ssize_t EASY_ITERATIONS = 40  # with blocks, only iterations beyond these call for a factor
 cdef double ITERATION_OVERHEAD = 10_000
 
 cdef double CHECKPOINT_WORK = 1e8  # about 10 ms
@@ -52,7 +50,7 @@ cdef class Newton:
     def __init__(self, Quadratic quadratic, Penalty penalty, Factor factor, Meter meter):
         """factor is None unless the quadratic is a Gram matrix."""
         cdef Py_ssize_t size = round_up(quadratic.size, WIDTH)
-        cdef double[::1] numbers = np.empty(15 * size + quadratic.state_size + WIDTH)
+        cdef double[::1] numbers = np.empty(19 * size + quadratic.state_size + WIDTH)
         cdef Py_ssize_t[::1] indices = np.empty(2 * size + 1, np.intp)
         cdef double* free = aligned(&numbers[0])
         self.memory = numbers, indices
@@ -62,7 +60,7 @@ cdef class Newton:
             factor.make_room(quadratic.size)
         self.face, self.entering = &indices[0], &indices[size]
         # Indexed by coordinate.
-        self.shifts, self.spread, self.trial_state = free, free + size, free + 15 * size
+        self.shifts, self.spread, self.trial_state = free, free + size, free + 19 * size
         # Indexed as the face is.
         self.low, self.high, self.curvature = free + 2 * size, free + 3 * size, free + 4 * size
         self.gradient, self.residual = free + 5 * size, free + 6 * size
@@ -70,6 +68,9 @@ cdef class Newton:
         self.search, self.gram_search = free + 9 * size, free + 10 * size
         self.preconditioned, self.bent = free + 11 * size, free + 12 * size
         self.times, self.edges = free + 13 * size, free + 14 * size
+        self.radials, self.inverses = free + 15 * size, free + 16 * size
+        # Indexed by block.
+        self.overlaps, self.gains = free + 17 * size, free + 18 * size
 
     cdef int descend(
         self, double* coef, double noise, double forcing, double reach
@@ -84,7 +85,7 @@ cdef class Newton:
         cdef Piece piece
         self.find_face(coef)
         if self.factor is not None:
-            self.follow_face()
+            self.follow_face(coef)
         for k in range(self.count):
             self.gradient[k] = self.quadratic.gradient(self.face[k], self.quadratic.state)
         while left:
@@ -95,14 +96,16 @@ cdef class Newton:
                 piece = self.penalty.piece(j, coef[j])
                 self.residual[k] = self.gradient[k] - piece.slope
                 self.curvature[k] = piece.curvature + DAMPING * self.quadratic.diagonal[j]
+                self.radials[k] = self.penalty.radial(j, coef[j]) if self.penalty.labels else 0
                 if self.residual[k] ** 2 <= noise * noise * self.quadratic.diagonal[j] / 4:
                     self.residual[k] = 0
                 else:
                     settled = False
             if settled:
                 break
-            self.find_direction(coef, forcing)
+            self.find_direction(forcing)
             left = self.step(coef, reach)
+            self.stale |= left > 0 and self.penalty.labels != NULL
             if not self.factored:  # sweeps are then the cheaper way to sort out the signs
                 break
         return 0
@@ -121,7 +124,7 @@ cdef class Newton:
                 k += 1
         self.count = k
 
-    cdef int follow_face(self) except -1 nogil:
+    cdef int follow_face(self, const double* coef) except -1 nogil:
         """Bring the factor's members up to date, or rebuild it, if either is worth the work."""
         cdef Py_ssize_t k, j, place, batch, count = 0
         cdef double update = 0, rebuild = factor_work(self.count), later
@@ -141,6 +144,9 @@ cdef class Newton:
             )
         update += rebuild - factor_work(self.count - count)
         self.factored = min(update, rebuild) <= self.factor.credit + ITERATIONS_SAVED * iteration
+        if self.penalty.labels:  # the Hessian moves on, so rebuilding must be cheap or necessary
+            self.factor.needed |= rebuild <= self.factor.credit
+            self.factored = self.factor.needed or rebuild <= REBUILDS_SAVED * iteration
         if not self.factored:
             return 0
         if rebuild < update or (
@@ -160,17 +166,23 @@ cdef class Newton:
             self.entering[count] = self.face[k]
             count += self.factor.places[self.face[k]] < 0
             self.stale |= self.curvature[k] < self.shifts[self.face[k]]
-        self.stale |= self.penalty.coupled
+        if self.penalty.labels:  # the old members' radials are gone, so only new ones are coupled
+            self.stale |= count < self.count
+            memset(self.spread, 0, self.quadratic.size * sizeof(double))
+            for k in range(count):
+                j = self.entering[k]
+                self.spread[j] = self.penalty.radial(j, coef[j])
         self.factor.reserve(count)
         for k in range((count + 63) // 64):
             batch = min(64, count - 64 * k)
             self.factor.append(
-                <GramQuadratic>self.quadratic, self.entering + 64 * k, self.shifts, batch
+                <GramQuadratic>self.quadratic, self.entering + 64 * k, batch, self.shifts,
+                self.spread, self.penalty.labels,
             )
             self.meter.add(batch * iteration / 4)
         return 0
 
-    cdef int find_direction(self, const double* coef, double forcing) except -1 nogil:
+    cdef int find_direction(self, double forcing) except -1 nogil:
         """Solve (G + the penalty's Hessian) direction = residual, and keep G @ direction too."""
         cdef Py_ssize_t k, iteration, count = self.count
         cdef double* residual = self.residual
@@ -180,13 +192,17 @@ cdef class Newton:
         cdef const double* diagonal = self.quadratic.diagonal
         cdef double size, target = 0, overlap, last_overlap = 0, carry, bend, length
         cdef double work = count * (count if self.factored else self.quadratic.column_work)
+        cdef const Py_ssize_t* labels = self.penalty.labels
+        cdef Py_ssize_t free = 1 if self.factored else EASY_ITERATIONS if labels else 0
         for k in range(count):
             self.direction[k] = self.gram_direction[k] = search[k] = gram_search[k] = 0
-        for iteration in range(MAX_CG_ITERATIONS):
+            self.inverses[k] = 1 / (diagonal[self.face[k]] + self.shifts[self.face[k]])
+        if labels:
             for k in range(count):
-                preconditioned[k] = residual[k] / (
-                    diagonal[self.face[k]] + self.shifts[self.face[k]]
-                )
+                self.bent[k] = self.inverses[k] * self.radials[k]
+            self.sum_by_block(self.bent, self.gains)
+        for iteration in range(MAX_CG_ITERATIONS):
+            self.precondition()
             size = dot(residual, preconditioned, count)
             if iteration == 0:
                 target = forcing * forcing * size
@@ -199,7 +215,7 @@ cdef class Newton:
             last_overlap = overlap
             for k in range(count):
                 search[k] = preconditioned[k] + carry * search[k]
-            if self.factored:  # the solve itself tells G @ preconditioned
+            if self.factored and not labels:  # the solve itself tells G @ preconditioned
                 for k in range(count):
                     gram_search[k] = carry * gram_search[k] + residual[k] - (
                         self.factor.shifts[self.factor.places[self.face[k]]] * preconditioned[k]
@@ -207,11 +223,14 @@ cdef class Newton:
             else:
                 self.multiply(search, gram_search)
             self.meter.add(work)
-            if self.factor is not None and (iteration or not self.factored):
+            if self.factor is not None and iteration >= free:
                 self.factor.credit += work
             for k in range(count):
                 self.bent[k] = gram_search[k] + self.curvature[k] * search[k]
-            self.penalty.add_coupling(self.face, count, coef, search, self.bent)
+            if labels:
+                self.sum_by_block(search, self.overlaps)
+                for k in range(count):
+                    self.bent[k] -= self.radials[k] * self.overlaps[labels[self.face[k]]]
             bend = dot(search, self.bent, count)
             if bend <= 0 and iteration:
                 break
@@ -222,6 +241,27 @@ cdef class Newton:
                 break
             add_scaled(residual, -length, self.bent, count)
         return 0
+
+    cdef void sum_by_block(self, const double* vector, double* out) noexcept nogil:
+        """Each block's product of the radials with a vector on the face."""
+        cdef Py_ssize_t k
+        memset(out, 0, self.quadratic.size * sizeof(double))
+        for k in range(self.count):
+            out[self.penalty.labels[self.face[k]]] += self.radials[k] * vector[k]
+
+    cdef void precondition(self) noexcept nogil:
+        """Solve for the residual with G cut to its diagonal; blocks by Sherman and Morrison."""
+        cdef Py_ssize_t k, h
+        for k in range(self.count):
+            self.preconditioned[k] = self.inverses[k] * self.residual[k]
+        if self.penalty.labels:
+            self.sum_by_block(self.preconditioned, self.overlaps)
+            for k in range(self.count):
+                h = self.penalty.labels[self.face[k]]
+                self.preconditioned[k] += (
+                    self.inverses[k] * self.radials[k] * self.overlaps[h]
+                    / max(1 - self.gains[h], DAMPING)
+                )
 
     cdef void multiply(self, const double* vector, double* out) noexcept nogil:
         """out = G @ vector, on the face."""
@@ -253,7 +293,7 @@ cdef class Newton:
         self.penalty.find_exits(self.face, count, coef, self.direction, self.times, self.edges)
         for k in range(count):
             length = min(length, self.times[k])
-        if self.penalty.coupled:  # the objective is not quadratic, so even a clear step may be long
+        if self.penalty.labels:  # the objective is not quadratic, so even a clear step may be long
             length = min(length, reach)
         if step_size <= coef_size:
             length = max(length, reach)

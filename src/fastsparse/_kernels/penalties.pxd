@@ -26,7 +26,7 @@ cdef struct Block:
 
 cdef class Penalty:
     cdef Py_ssize_t size
-    cdef bint coupled
+    cdef const Py_ssize_t* labels  # each coordinate's block, or NULL if none are coupled
 
     cdef void set_alpha(self, double alpha) noexcept nogil
     cdef double value(self, const double* coef) noexcept nogil
@@ -44,10 +44,7 @@ cdef class Penalty:
     cdef void locate(self, const double* coef) noexcept nogil
     cdef Block block(self, Py_ssize_t j) noexcept nogil
     cdef void threshold_block(self, Block block, double* pulls, double stiffness) noexcept nogil
-    cdef void add_coupling(
-        self, const Py_ssize_t* face, Py_ssize_t count, const double* coef, const double* vector,
-        double* out,
-    ) noexcept nogil
+    cdef double radial(self, Py_ssize_t j, double coef) noexcept nogil
     cdef void find_exits(
         self, const Py_ssize_t* face, Py_ssize_t count, const double* coef, const double* direction,
         double* times, double* edges,

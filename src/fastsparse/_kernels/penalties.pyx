@@ -60,11 +60,8 @@ cdef class Penalty:
     cdef void threshold_block(self, Block block, double* pulls, double stiffness) noexcept nogil:
         """`threshold` for a whole block, in place, with curvatures of stiffness * scaleⱼ²."""
 
-    cdef void add_coupling(
-        self, const Py_ssize_t* face, Py_ssize_t count, const double* coef, const double* vector,
-        double* out,
-    ) noexcept nogil:
-        """out += (the Hessian on the face, less the pieces' curvatures) @ vector."""
+    cdef double radial(self, Py_ssize_t j, double coef) noexcept nogil:
+        """vⱼ, where each block's Hessian is diag(its pieces' curvatures) - vv'."""
 
     cdef void find_exits(
         self, const Py_ssize_t* face, Py_ssize_t count, const double* coef, const double* direction,

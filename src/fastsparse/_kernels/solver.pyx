@@ -137,7 +137,7 @@ cdef class Solver(Descent):
         self.sweeps += 1
         for k in range(count):
             j = coordinates[k]
-            if self.penalty.coupled:
+            if self.penalty.labels:
                 changes += self.step_block(self.penalty.block(j))
                 continue
             old, curvature = self.coef[j], self.quadratic.diagonal[j]
