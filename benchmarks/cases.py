@@ -73,6 +73,7 @@ class Case:
     family: str = "gaussian"
     divisor: int | None = None  # solve only at alpha_max / divisor, in place of a path
     cross_validate: bool = False
+    group_size: int = 1
     in_mean: bool = True  # whether it counts towards its task's geometric mean
 
     @property
@@ -100,7 +101,8 @@ class Case:
         else:
             y = null_residual = y - y.mean()
 
-        alpha_max = float(np.abs(X.T @ null_residual).max() / n)
+        gradients = (X.T @ null_residual / n).reshape(-1, self.group_size)
+        alpha_max = float(np.sqrt((gradients**2).mean(axis=1).max()))
         if self.divisor:
             alphas = np.array([alpha_max / self.divisor])
         else:
@@ -108,7 +110,7 @@ class Case:
         folds = None
         if self.cross_validate:
             folds = np.random.default_rng(0).permutation(n) % FOLD_COUNT
-        return Problem(X, y, self.family, alphas, alpha_max, folds)
+        return Problem(X, y, self.family, alphas, alpha_max, folds, self.group_size)
 
 
 def _as_counts(y: np.ndarray) -> np.ndarray:
@@ -139,5 +141,9 @@ _CASES = [
     *(Case("logistic", name, "binomial") for name in ("spam", "leukemia", "wide-equi", "imdb")),
     *(Case("poisson", name, "poisson") for name in ("car_claims", "wide-equi", "small")),
     *(Case("multinomial", name, "multinomial") for name in ("khan", "wide-equi", "small")),
+    *(
+        Case("groups", name, group_size=size)
+        for name, size in (("small", 5), ("riboflavin", 4), ("wide-equi", 10), ("wide-ar", 5))
+    ),
 ]
 CASES = {case.name: case for case in _CASES}

@@ -29,6 +29,7 @@ class Problem:
     alphas: np.ndarray
     alpha_max: float  # the smallest penalty that zeroes every coefficient
     folds: np.ndarray | None = None  # a label for each row, if cross-validation is wanted
+    group_size: int = 1  # so many consecutive columns enter together
 
     @property
     def n_outputs(self) -> int:
@@ -42,4 +43,6 @@ class Problem:
         if self.n_outputs > 1:
             linear = linear.reshape(len(linear), -1, self.n_outputs)
         loss = LOSSES[self.family](self.y[:, None], linear).mean(axis=0)
-        return loss + self.alphas * abs(coefs).sum(axis=1)
+        squares = coefs.power(2).reshape(-1, self.group_size).sum(axis=1)
+        norms = np.sqrt(self.group_size * squares).reshape(len(self.alphas), -1)
+        return loss + self.alphas * norms.sum(axis=1)

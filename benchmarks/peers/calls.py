@@ -29,6 +29,8 @@ def ours(problem: Problem, _: None) -> Coefs:
     options = {"fit_intercept": False}
     if problem.family != "gaussian":
         options["family"] = problem.family
+    if problem.group_size > 1:
+        options["groups"] = np.arange(X.shape[1]) // problem.group_size
     if problem.folds is not None:
         return lasso.cv(X, y, alphas, folds=problem.folds, **options).path.coefs
     if len(alphas) == 1:
@@ -75,6 +77,7 @@ def adelie(problem: Problem, tol: float | None) -> Coefs:
     state = ad.grpnet(
         X,
         getattr(ad.glm, problem.family)(problem.y),
+        groups=np.arange(0, problem.X.shape[1], problem.group_size),
         lmda_path=alphas,
         intercept=False,
         early_exit=False,
@@ -139,10 +142,15 @@ def celer(problem: Problem, tol: float) -> Coefs:
 
 @looped_over_folds
 def skglm(problem: Problem, tol: float) -> Coefs:
-    from skglm import Lasso, SparseLogisticRegression
+    from skglm import GroupLasso, Lasso, SparseLogisticRegression
 
     X, y, alphas = _as_legacy_matrix(problem.X), problem.y, problem.alphas
     options = {"tol": tol * problem.alpha_max, "max_iter": 1000, "fit_intercept": False}
+    if problem.group_size > 1:
+        size = problem.group_size
+        weights = np.full(X.shape[1] // size, np.sqrt(size))
+        model = GroupLasso(size, weights=weights, warm_start=True, **options)
+        return np.vstack([model.set_params(alpha=a).fit(X, y).coef_.copy() for a in alphas])
     if problem.family == "binomial":
         model = SparseLogisticRegression(warm_start=True, **options)
         return np.vstack([model.set_params(alpha=a).fit(X, y).coef_.copy() for a in alphas])

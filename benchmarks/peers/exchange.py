@@ -30,6 +30,7 @@ def write_problem(problem: Problem, folder: Path) -> None:
         "family": problem.family,
         "alphas": problem.alphas.tolist(),
         "alpha_max": problem.alpha_max,
+        "group_size": problem.group_size,
         "folds": None if problem.folds is None else problem.folds.tolist(),
     }
     # Written last: its presence says that the folder is complete.
@@ -53,6 +54,7 @@ def read_problem(folder: Path) -> Problem:
         np.array(description["alphas"]),
         description["alpha_max"],
         None if folds is None else np.array(folds),
+        description["group_size"],
     )
 
 

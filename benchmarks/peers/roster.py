@@ -26,11 +26,19 @@ class Solver:
 
 
 def is_least_squares(problem: Problem) -> bool:
-    return problem.family == "gaussian"
+    return problem.family == "gaussian" and problem.group_size == 1
 
 
 def fits(*families: str) -> Callable[[Problem], bool]:
     return lambda problem: problem.family in families
+
+
+def is_ungrouped(problem: Problem) -> bool:
+    return problem.group_size == 1
+
+
+def is_plain_or_logistic(problem: Problem) -> bool:
+    return is_least_squares(problem) or problem.family == "binomial"
 
 
 def is_dense_least_squares(problem: Problem) -> bool:
@@ -55,10 +63,10 @@ ONE_OUTPUT = fits("gaussian", "binomial", "poisson")
 
 _PEERS = [
     Solver("adelie", ADELIE_WORKER, "adelie", -9, ONE_OUTPUT),
-    Solver("glmnet", R_WORKER, "call_glmnet", -9),
+    Solver("glmnet", R_WORKER, "call_glmnet", -9, is_ungrouped),
     Solver("LARS", PYTHON_WORKER, "sklearn_lars", accepts=is_dense_least_squares),
     Solver("skglm", PYTHON_WORKER, "skglm", -4, ONE_OUTPUT),
-    Solver("celer", PYTHON_WORKER, "celer", -4, fits("gaussian", "binomial")),
+    Solver("celer", PYTHON_WORKER, "celer", -4, is_plain_or_logistic),
     Solver("glum", PYTHON_WORKER, "glum", -4, fits("poisson")),
     Solver("scikit-learn", PYTHON_WORKER, "sklearn_descent", -4, is_least_squares),
     Solver("LassoCV", PYTHON_WORKER, "sklearn_cv", -4, is_least_squares_cv),

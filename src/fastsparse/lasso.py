@@ -49,9 +49,7 @@ class _BoundedOptions(PenaltyOptions, GroupOptions, SolverOptions, total=False):
 
 
 class _SqrtOptions(_BoundedOptions, total=False):
-    standardize: Annotated[
-        bool, Option(True, "bool", "As in `fit`, but on by default.", flag)
-    ]
+    standardize: Annotated[bool, Option(True, "bool", "As in `fit`, but on by default.", flag)]
 
 
 class _SharedOptions(FamilyOptions, _BoundedOptions, total=False):

@@ -21,6 +21,8 @@ class GroupNet(ElasticNet):
     the only bounds are those that exclude a group.
     """
 
+    gram_preference = 1.5  # a factor soon goes stale, so only cheaper sweeps count
+
     labels: Indices = field(kw_only=True)  # each column's group, from 0
     roots: Floats = field(kw_only=True)  # of the size of each column's group
     group_ratio: float = field(kw_only=True, default=1.0)

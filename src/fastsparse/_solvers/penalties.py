@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -24,6 +24,10 @@ def at(values: PerColumn, columns: Indices) -> PerColumn:
 
 @dataclass(frozen=True)
 class Penalty(ABC):
+    # A Gram matrix is used while its entries number at most this many times the work of one pass
+    # over the columns. It makes exact Newton steps possible, which are worth several sweeps.
+    gram_preference: ClassVar[float] = 8
+
     @abstractmethod
     def standardized(self, scales: Floats) -> Self:
         """The same penalty on coefficients times these scales."""

@@ -18,9 +18,6 @@ from fastsparse._solvers.penalties import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Stretch
 from fastsparse._team import Team
 
-# A Gram matrix is used while its entries number at most this many times the work of one pass over
-# the columns. It makes exact Newton steps possible, which are worth several cheaper sweeps.
-GRAM_PREFERENCE = 8
 SMALL_GRAM = 500  # columns whose Gram matrix is always affordable
 LARGEST_GRAM = 16_000  # columns; 2 GB
 MOST_STRANDS = 4  # with more, each strand's steps are too long to extrapolate
@@ -180,7 +177,9 @@ class ScreenedSet(WorkingSet):
 
     def _uses_gram(self) -> bool:
         size = len(self.columns)
-        cheap = size <= SMALL_GRAM or size**2 <= GRAM_PREFERENCE * self.gathered.pass_work
+        cheap = (
+            size <= SMALL_GRAM or size**2 <= self.penalty.gram_preference * self.gathered.pass_work
+        )
         return size <= LARGEST_GRAM and (cheap or self._needs_gram)
 
     def _gram_storage(self) -> Floats | None:
