@@ -165,6 +165,15 @@ def test_a_ridge_term_proves_a_wide_problem():
     assert fit.objective == pytest.approx(refit(X, y, range(0, 400, 80), l2=0.1))
 
 
+@pytest.mark.parametrize("sources", [[0], [0, 1]])
+def test_a_column_too_near_dependence_to_resolve_voids_the_proof(sources):
+    X, y, _ = simulate(50, 8, 3)
+    X[:, 7] = X[:, sources].sum(axis=1) + 3e-8 * y
+    path = subset.path(X, y)
+    assert (path.objectives * (1 - path.gaps) <= enumerate_best(X, y, 8) + 1e-12).all()
+    assert_array_equal(path.certified, path.sizes <= len(sources))
+
+
 def test_a_proof_cut_short_has_a_true_gap():
     X, y, _ = simulate(100, 44, 22, correlation=0.8)
     exact, rushed = subset.path(X, y), subset.path(X, y, time_limit=0)
@@ -225,6 +234,13 @@ def test_a_perfect_fit_is_certified(p):
     fit = subset.fit(X, y, k=5)
     assert fit.certified
     assert_allclose(fit.coef, coef, atol=1e-10)
+
+
+def test_sizes_past_the_number_of_rows_cost_nothing():
+    X, y, _ = simulate(10, 100_000, 3)
+    fit = subset.fit(X, y, k=100_000)
+    assert fit.certified
+    assert_allclose(fit.predict(X), y)
 
 
 def test_a_price_finds_a_wide_support_of_unknown_size():

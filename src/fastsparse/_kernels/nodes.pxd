@@ -4,8 +4,8 @@ from fastsparse._kernels.newton cimport Meter
 cdef class Node:
     cdef readonly Py_ssize_t size, rank
     cdef double rss, full_rss
-    cdef bint inverted
-    cdef Py_ssize_t stride, fixed
+    cdef bint inverted, waiting
+    cdef Py_ssize_t capacity, stride, fixed
     cdef double level
     cdef Py_ssize_t* columns
     cdef double* gram
@@ -19,6 +19,7 @@ cdef class Node:
     cdef object memory
     cdef Node child
 
+    cdef bint is_redundant(self, Py_ssize_t j) noexcept nogil
     cdef void copy(self, Node other) noexcept nogil
     cdef void eliminate(self, double* matrix, double* vector, Py_ssize_t j) noexcept nogil
     cdef void forget(self, Py_ssize_t j) noexcept nogil

@@ -3,7 +3,7 @@
 from libc.string cimport memcpy
 
 from fastsparse._kernels.newton cimport Meter
-from fastsparse._kernels.tableau cimport dependent, gain
+from fastsparse._kernels.tableau cimport dependent, hides_gain
 from fastsparse._kernels.vectors cimport WIDTH, add_scaled, aligned, round_up
 
 import numpy as np
@@ -35,7 +35,8 @@ cdef class Node:
     column too. Fixing a column updates the first and leaves the second; dropping does the reverse.
 
     gram - diag(ridge) stays positive semidefinite, full_rss is always a lower bound, and rank is
-    at least that of gram. `relaxed` and `level` are where the last relaxation ended.
+    at least that of gram. `relaxed` and `level` are where the last relaxation ended. A node is
+    `waiting` while its child has subsets left to look at.
     """
 
     def __init__(self, Py_ssize_t capacity):
@@ -43,6 +44,7 @@ cdef class Node:
         cdef double[::1] numbers = np.zeros((2 * capacity + VECTORS) * stride + WIDTH)
         cdef Py_ssize_t[::1] columns = np.empty(stride, np.intp)
         self.memory, self.columns, self.stride = (numbers, columns), &columns[0], stride
+        self.capacity = capacity
         self.products = aligned(&numbers[0])
         self.coef, self.inverse_diagonal = self.products + stride, self.products + 2 * stride
         self.ridge, self.relaxed = self.products + 3 * stride, self.products + 4 * stride
@@ -55,9 +57,8 @@ cdef class Node:
         Py_ssize_t kept, Py_ssize_t rank, Meter meter,
     ):
         """Fix the first kept columns, and drop those that are empty or repeat another."""
-        cdef Py_ssize_t i, j, size = linear.shape[0]
+        cdef Py_ssize_t j, size = linear.shape[0]
         cdef Node node = Node(size)
-        cdef const double* row
         with nogil:
             node.size, node.rank, node.rss = size, rank, 1
             for j in range(size):
@@ -68,13 +69,8 @@ cdef class Node:
                 meter.add(size * size)
             node.fixed = 0
             for j in range(node.size - 1, -1, -1):
-                row = node.gram + j * node.stride
-                for i in range(j + 1):
-                    if row[j] - (
-                        gain(row[i], node.gram[i * node.stride + i], dependent()) if i < j else 0
-                    ) <= dependent():
-                        node.forget(j)
-                        break
+                if node.is_redundant(j):
+                    node.forget(j)
         return node
 
     def first_bounds(self, Meter meter):
@@ -89,6 +85,19 @@ cdef class Node:
         for j in range(self.size if self.inverted else 0):
             costs[j] = self.coef[j] * self.coef[j] / self.inverse_diagonal[j]
         return self.full_rss - np.sort(-costs)
+
+    cdef bint is_redundant(self, Py_ssize_t j) noexcept nogil:
+        """Whether column j is empty, or a multiple of an earlier one."""
+        cdef Py_ssize_t i
+        cdef const double* row = self.gram + j * self.stride
+        cdef double ratio, square
+        for i in range(j + 1):
+            square = self.gram[i * self.stride + i]
+            ratio = row[i] / square if i < j and square > dependent() else 0
+            square = row[j] - ratio * row[i]
+            if square <= dependent():
+                return not hides_gain(self.products[j] - ratio * self.products[i], square)
+        return False
 
     cdef void copy(self, Node other) noexcept nogil:
         cdef Py_ssize_t i, length = other.size * sizeof(double)
@@ -151,6 +160,7 @@ cdef class Node:
         cdef double* inverse = self.inverse
         cdef double* swept = self.row
         cdef double pivot = 1, ratio, rss = self.rss
+        cdef bint spanned
         for i in range(size):
             memcpy(inverse + i * stride, self.gram + i * stride, size * sizeof(double))
             self.coef[i], swept[i] = self.products[i], False
@@ -160,7 +170,10 @@ cdef class Node:
                 if not swept[i] and (j < 0 or inverse[i * stride + i] > pivot):
                     j, pivot = i, inverse[i * stride + i]
             if pivot < LEAST_PIVOT:
-                if pivot <= dependent():  # what is left adds nothing, so the bound stands
+                spanned = pivot <= dependent()
+                for i in range(size):
+                    spanned &= swept[i] != 0 or not hides_gain(self.coef[i], pivot)
+                if spanned:  # what is left adds nothing, so the bound stands
                     self.full_rss, self.rank = max(self.full_rss, rss), done
                 return j
             ratio = self.coef[j] / pivot

@@ -3,6 +3,14 @@ cdef inline double dependent() noexcept nogil:
     return 1e-12
 
 
+cdef inline bint hides_gain(double product, double square) noexcept nogil:
+    """Whether a column that seems dependent is not quite, with a gain that rounding hides.
+
+    What is left of its x'y shows this long after what is left of its x'x has lost every digit.
+    """
+    return square <= dependent() and abs(product) > 1e-10
+
+
 cdef inline double negligible() noexcept nogil:
     """A change in the RSS of a unit y that is put down to rounding."""
     return 2e-15

@@ -14,7 +14,7 @@ from fastsparse._kernels.nodes cimport Node
 from fastsparse._kernels.penalties cimport Penalty
 from fastsparse._kernels.quadratics cimport GramQuadratic
 from fastsparse._kernels.solver cimport Solver
-from fastsparse._kernels.tableau cimport dependent, gain, negligible
+from fastsparse._kernels.tableau cimport dependent, gain, hides_gain, negligible
 
 import numpy as np
 
@@ -31,38 +31,44 @@ cdef double STEP_WORK = 1500  # the overhead of a step, in numbers read
 
 
 cdef class Tree:
-    """After `explore`, `support` is the best subset that it met below `rss`, if any."""
+    """`support` is the best subset that it has met below the first `rss`, if any."""
 
     cdef readonly double rss
     cdef readonly object support
+    cdef Node top
     cdef Py_ssize_t size
     cdef double cutoff, tol, max_work
-    cdef bint ridged
+    cdef bint ridged, blind
     cdef Py_ssize_t[::1] chosen
     cdef Meter meter
 
-    def __init__(self, Py_ssize_t size, double rss, double tol, Meter meter):
+    def __init__(self, Node root, Py_ssize_t size, double rss, double tol):
         """Subsets within the share tol of the best that is known need not be looked at."""
-        self.size, self.rss, self.tol, self.meter = size, rss, tol, meter
+        self.size, self.rss, self.tol, self.cutoff = size, rss, tol, rss * (1 - tol)
         self.chosen = np.empty(size + 2, np.intp)
+        self.ridged = root.size >= LEAST_RELAXED and np.all(<double[:root.size]>root.ridge)
+        self.top = Node(root.size)
+        self.top.copy(root)
 
-    def explore(self, Node root, double cutoff, double max_work):
-        """Return a lower bound on the RSS, at most cutoff; or None on passing max_work."""
-        cdef Node node = Node(root.size)
+    def explore(self, double cutoff, Meter meter, double max_work):
+        """Return a lower bound on the RSS, at most cutoff; or None, to go on in a later call.
+
+        The bound is 0 if some subset's RSS could not be told from the Gram matrix.
+        """
         cdef bint finished
-        self.cutoff, self.max_work = min(cutoff, self.rss * (1 - self.tol)), max_work
-        self.ridged = root.size > 0 and np.asarray(<double[:root.size]>root.ridge).all()
+        self.cutoff, self.meter, self.max_work = min(cutoff, self.cutoff), meter, max_work
         with nogil:
-            node.copy(root)
-            finished = self.branch(node)
-        return self.cutoff if finished else None
+            finished = self.branch(self.top)
+        return self.cutoff * (not self.blind) if finished else None
 
     cdef int branch(self, Node node) except -1 nogil:
         """Look at all of a node's subsets, using it up. Return whether the work sufficed."""
         cdef Py_ssize_t j, vacant
         while self.meter.work <= self.max_work:
+            if node.waiting and not self.branch(node.child):
+                return False
+            node.waiting, vacant = False, self.size - node.fixed
             self.meter.add(node.size * node.size + STEP_WORK)
-            vacant = self.size - node.fixed
             if vacant <= 2 or node.size == 0:
                 self.complete(node, vacant)
                 return True
@@ -73,6 +79,7 @@ cdef class Tree:
                 return True
             if j < 0:
                 j = self.most_important(node)
+            self.blind |= hides_gain(node.products[j], node.gram[j * node.stride + j])
             if node.size <= vacant or self.is_essential(node, j, vacant):
                 self.chosen[node.fixed] = node.columns[j]
                 node.fix(j)
@@ -82,18 +89,21 @@ cdef class Tree:
                     if self.relaxation_prunes(node, vacant):
                         return True
                 j = self.most_relaxed(node, j)
-            if node.gram[j * node.stride + j] > dependent():
-                if node.child is None:
-                    with gil:
-                        node.child = Node(node.stride - 1)
-                node.child.copy(node)
-                self.chosen[node.fixed] = node.columns[j]
-                node.child.fix(j)
-                if not self.branch(node.child):
-                    return False
-            node.drop(j)
-            self.meter.add(2 * node.size * node.size)
+            self.split(node, j)
         return False
+
+    cdef int split(self, Node node, Py_ssize_t j) except -1 nogil:
+        """Drop column j from a node, and leave the subsets that have it to the node's child."""
+        if node.gram[j * node.stride + j] > dependent():
+            if node.child is None:
+                with gil:
+                    node.child = Node(node.capacity)
+            node.child.copy(node)
+            self.chosen[node.fixed] = node.columns[j]
+            node.child.fix(j)
+            node.waiting = True
+        node.drop(j)
+        return self.meter.add(2 * node.size * node.size)
 
     cdef Py_ssize_t most_important(self, Node node) noexcept nogil:
         """The column that costs most to drop or, with no inverse, that gains most when added."""
@@ -141,6 +151,7 @@ cdef class Tree:
             row = node.gram + a * node.stride
             squares[a] = row[a]
             if row[a] <= dependent():
+                self.blind |= hides_gain(products[a], row[a])
                 continue
             inverse = 1 / row[a]
             ratio = products[a] * inverse
@@ -153,6 +164,7 @@ cdef class Tree:
                 promising += product * product > wanted * (squares[b] - row[b] * row[b] * inverse)
             for b in range(a if promising else 0):
                 product, square = products[b] - ratio * row[b], squares[b] - row[b] ** 2 * inverse
+                self.blind |= hides_gain(product, square)
                 self.chosen[node.fixed + 1] = node.columns[b]
                 self.offer(rss - gain(product, square, dependent()), node.fixed + 2)
         return 0

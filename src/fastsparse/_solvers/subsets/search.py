@@ -51,8 +51,7 @@ class Searcher:
     def find_sizes(self, sizes: range) -> None:
         largest = sizes[-1]
         overshoot = min(OVERSHOOT + int(OVERSHOOT_SHARE * largest), MOST_OVERSHOOT)
-        self._improve(largest + overshoot, range(min(sizes.start, self._most), sizes.stop))
-        self.records.extend(largest)
+        self._improve(largest + overshoot, sizes)
 
     def find_priced(self, price: float) -> None:
         """Search ever more sizes, until they go well past the best at this price for a column."""

@@ -1,8 +1,10 @@
 """From a problem to its best subsets, each with a true gap."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from fastsparse._arrays import Floats
+from fastsparse._arrays import Floats, Indices
 from fastsparse._design.sums import Sums
 from fastsparse._kernels.solver import ROUNDING_FLOOR
 from fastsparse._solvers.problem import Observations, Problem, Solutions, Stretch
@@ -29,6 +31,8 @@ def solve_subsets(problem: Problem, goal: Goal, team: Team) -> Solutions:
     pool, kept = _pool(problem, goal, team), len(goal.keep)
     p, rank = problem.n_features, problem.data.n_rows - problem.fit_intercept
     most = p - kept if goal.l2 else min(p - kept, rank)
+    asked = np.minimum(goal.sizes, most)  # larger subsets are no better
+    goal = replace(goal, sizes=range(asked[0], asked[-1] + 1))
     searcher = Searcher(pool, kept, most, team)
     records, price = searcher.records, None
     if goal.alpha is None:
@@ -45,7 +49,7 @@ def solve_subsets(problem: Problem, goal: Goal, team: Team) -> Solutions:
     elif not kept and records.top:  # the pool starts from the best single column
         records.prove(1, records.rss[1])
     team.progress.advance(1)
-    return _solutions(pool, searcher, goal, price, most)
+    return _solutions(pool, searcher, goal, *_chosen(records, asked, price, most))
 
 
 def _pool(problem: Problem, goal: Goal, team: Team) -> Pool:
@@ -57,18 +61,24 @@ def _pool(problem: Problem, goal: Goal, team: Team) -> Pool:
     return ScreenedPool(data, problem.fit_intercept, problem.standardize, goal, team)
 
 
+def _chosen(
+    records: Records, asked: Indices, price: float | None, most: int
+) -> tuple[Indices, Floats]:
+    """The sizes to return, and for each a bound that its RSS can be judged against."""
+    if price is None:
+        return asked, records.bounds[asked]
+    # The sizes past the records are only known to pay their price.
+    bounds = records.bounds if records.top >= most else np.append(records.bounds, 0)
+    sizes = np.array([records.objectives(price).argmin()])
+    return sizes, (bounds + price * np.arange(len(bounds))).min() - price * sizes
+
+
 def _solutions(
-    pool: Pool, searcher: Searcher, goal: Goal, price: float | None, most: int
+    pool: Pool, searcher: Searcher, goal: Goal, sizes: Indices, bounds: Floats
 ) -> Solutions:
-    """Refit the records that were asked for, in the user's units."""
+    """Refit these records, in the user's units."""
     records, scaled, search = searcher.records, pool.scaled, searcher.compiled()
     kept = np.arange(len(goal.keep))
-    if price is None:
-        sizes = np.array(goal.sizes)
-        bounds, prices = records.bounds[sizes], np.zeros(1)
-    else:
-        sizes = np.array([records.objectives(price).argmin()])
-        bounds, prices = _least_objective(records, price, most), price * sizes
     coefs, rss = np.zeros((len(sizes), len(pool.columns))), np.empty(len(sizes))
     for row, size in enumerate(sizes.tolist()):
         members = np.concatenate([kept, records.support(size)])
@@ -76,19 +86,13 @@ def _solutions(
 
     squares = coefs * coefs
     rounding = np.finfo(float).eps * np.maximum(squares.sum(axis=1) - MAX_CANCELLATION, 0)
-    objectives = rss + prices
-    gaps = np.maximum(np.maximum(objectives - bounds, 0) + rounding - ROUNDING_FLOOR, 0)
-    gaps *= bool(scaled.null_loss) / np.maximum(objectives, gaps + (gaps == 0))
+    excess = np.maximum(np.maximum(rss - bounds, 0) + rounding - ROUNDING_FLOOR, 0)
+    excess *= scaled.null_loss
     losses = np.maximum(rss - (squares * scaled.ridge).sum(axis=1), 0) * scaled.null_loss
     coefs *= scaled.scales
     objectives = rss * scaled.null_loss + (goal.alpha or 0) * np.count_nonzero(coefs, axis=1)
+    gaps = excess / np.maximum(objectives, excess + (excess == 0))
     reports = np.column_stack([losses, objectives, gaps, np.full(len(sizes), searcher.rounds)])
     alphas = np.full(len(sizes), np.nan if goal.alpha is None else goal.alpha)
     intercepts = pool.y_mean - (coefs * pool.means).sum(axis=1)
     return Stretch(alphas, pool.columns, coefs, intercepts, reports).compressed()
-
-
-def _least_objective(records: Records, price: float, most: int) -> Floats:
-    """A bound over all sizes. Those past the records are only known to pay their price."""
-    bounds = records.bounds if records.top >= most else np.append(records.bounds, 0)
-    return (bounds + price * np.arange(len(bounds))).min(keepdims=True)
