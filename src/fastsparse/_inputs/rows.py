@@ -21,7 +21,7 @@ def read_weights(
     weights = per_row("sample_weight", value, matrix.shape[0])
     require("sample_weight", weights, weights >= 0, "non-negative")
     if not weights.any():
-        raise ValueError("sample_weight is 0 for every row")
+        raise ValueError("sample_weight is zero for every row")
     if weights.all():
         return matrix, weights, slice(None)
     # The others are dropped outright, so that their values cannot cost any precision.

@@ -8,6 +8,10 @@ class ConvergenceWarning(UserWarning):
     """A convex fit ended without proving the `tol` that was asked for."""
 
 
+class GridEndWarning(UserWarning):
+    """The least held-out loss is at an end of the grid that was given."""
+
+
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_globals.get("__name__", "").startswith("fastsparse."):

@@ -37,6 +37,8 @@ class CrossValidation(Result):
     predictions : array of shape (n, m), or None
         With ``keep_predictions=True``, each row's predictions by the models that held it out.
         They are NaN for a row of weight 0, and for one that no fold held out.
+    fold_losses : array of shape (m, n_folds), or None
+        Each fold's mean loss. None for ridge's leave-one-out.
     """
 
     path: Path
@@ -45,6 +47,7 @@ class CrossValidation(Result):
     metric: str
     n_folds: int
     predictions: Floats | None = None
+    fold_losses: Floats | None = None
     _candidates: tuple[dict[str, Any], ...] = ()
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastsparse._arrays import Floats
 from fastsparse._inputs.validation import Validation
-from fastsparse._results.alerts import ConvergenceWarning, warn
+from fastsparse._results.alerts import ConvergenceWarning, GridEndWarning, warn
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._selection.estimator import Estimator
 from fastsparse._selection.folds import Folds, Split, arrange, take_rows
@@ -95,10 +95,9 @@ def cross_validate(
             whole, scores = _score_folds(estimator, problem, folds, judge)
         for variant, solved in enumerate(estimator.variants(problem, whole)):
             path, own = estimator.as_path(problem, solved, variant), scores[variant]
+            by_fold = judge.predictions(own), np.column_stack([score.losses for score in own])
             results.append(
-                CrossValidation(
-                    path, *judge.curve(own), judge.metric.name, len(own), judge.predictions(own)
-                )
+                CrossValidation(path, *judge.curve(own), judge.metric.name, len(own), *by_fold)
             )
         gaps += [score.gaps for score in scores[0]]
 
@@ -148,4 +147,5 @@ def warn_if_at_an_end(result: CrossValidation) -> None:
     warn(
         f"the least loss is at the grid's {end} alpha, {alphas[index]:.4g}; a {beyond} one may "
         "do better, so extend the grid",
+        GridEndWarning,
     )
