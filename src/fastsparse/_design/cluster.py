@@ -54,7 +54,8 @@ class DaskTiles(Tiles):
             return parts[0]
 
         outcomes = List(*(total([perform(job) for job in group]) for group in groups))
-        return Delayed(task("collect", list, outcomes).key, graph).compute() if groups else []
+        key = task("collect", list, outcomes).key
+        return Delayed(key, graph).compute() if groups else []  # type: ignore[no-untyped-call]
 
 
 def _perform(

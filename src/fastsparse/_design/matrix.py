@@ -20,6 +20,8 @@ LARGEST_SQUARE = 1e280  # leaves products of sums of squares room below float64'
 # A prepared X keeps its Gram matrix if it has so many rows a column, and at most so many columns.
 PREPARED_ROWS_PER_COLUMN, MOST_PREPARED_COLUMNS = 2, 1000
 
+LARGE_STORAGE = 1 << 21  # numbers; past this, folds of a wide X cannot each afford to double it
+
 
 def capacity_for(size: int, n: int, p: int) -> int:
     """The columns to make room for when a working set of an n × p matrix outgrows its storage.
@@ -32,7 +34,7 @@ def capacity_for(size: int, n: int, p: int) -> int:
         return int(1.3 * size)
     if size > usual_most:
         return min(int(1.3 * size), p)
-    wanted = 16 + size * (2 if n < p else 4)
+    wanted = 16 + int(size * (4 if n >= p else 2 if size * n < LARGE_STORAGE else 1.2))
     return min(usual_most if wanted > 0.6 * usual_most else wanted, p)
 
 
@@ -136,14 +138,14 @@ class Matrix(Scannable):
 
     names: tuple[str, ...] | None = None  # for error messages, as is the next
     first_column = 0  # its place in the user's X
-    is_checked = False
+    is_checked = is_streamed = False
     _plain_moments: tuple[Floats, Floats] | None = None  # under equal weights, as are the next
     _own_sums: Sums | None = None
 
     @property
     def favours_sums(self) -> bool:
         """Whether, if it is tall, one `sums` is cheaper than screening for even a single fit."""
-        return self._own_sums is not None
+        return self.is_streamed or self._own_sums is not None
 
     def prepare(self, team: Team) -> None:
         """Measure all that fits have in common. They then change nothing, and may run at once."""

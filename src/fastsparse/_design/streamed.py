@@ -41,6 +41,8 @@ class Fetched:
 class StreamedMatrix(Matrix):
     """Nothing is kept but statistics, and for the length of a call the columns that it gathers."""
 
+    is_streamed = True
+
     def __init__(self, tiles: Tiles, rows: Indices | None = None) -> None:
         self._tiles, self._rows = tiles, rows
         self.shape = (
@@ -54,10 +56,6 @@ class StreamedMatrix(Matrix):
     @property
     def pass_work(self) -> float:
         return self._tiles.entries * (ENTRY_WORK if self._tiles.is_sparse else 3.0)
-
-    @property
-    def favours_sums(self) -> bool:
-        return True
 
     def take_rows(self, rows: Indices) -> Self:
         taken = type(self)(self._tiles, rows if self._rows is None else self._rows[rows])

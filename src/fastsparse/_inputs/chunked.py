@@ -1,5 +1,6 @@
-"""From a Dask array to a Matrix. Importing this module imports Dask."""
+"""From a Dask array or data frame to a Matrix. Importing this module imports Dask."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ from scipy import sparse
 from fastsparse._design.cluster import DaskTiles
 from fastsparse._design.matrix import Matrix
 from fastsparse._design.streamed import StreamedMatrix
+from fastsparse._inputs.columns import Column
 from fastsparse._inputs.matrix import check_shape, read_in_memory
 from fastsparse._inputs.values import real_array
 
@@ -33,6 +35,33 @@ def read_chunked(X: Any) -> Matrix:
     )
 
 
+class ChunkedFrame:
+    """A Dask data frame of numbers, which answers as a `Frame` does."""
+
+    def __init__(self, X: Any) -> None:
+        self._frame, self._labels = X, {str(label): label for label in X.columns}
+        self.names = list(self._labels)
+        if len(self.names) < len(X.columns):
+            raise ValueError("X's columns need distinct names")
+
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(map(Column, self.names))
+
+    def read(self, columns: Sequence[Column]) -> Matrix:
+        dtypes = self._frame.dtypes
+        for column in columns:
+            if column.name not in self._labels:
+                raise ValueError(f"X has no column {column.name!r}, which the model was fitted on")
+            if column.levels is not None or dtypes[self._labels[column.name]].kind not in "biuf":
+                raise TypeError(
+                    f"a Dask frame must hold numbers, but column {column.name!r} does not, or did "
+                    "not in the fit; encode it first, say with dask.dataframe.get_dummies"
+                )
+        frame = self._frame[[self._labels[column.name] for column in columns]].astype(float)
+        lengths = frame.map_partitions(len).compute()
+        return read_chunked(frame.to_dask_array(lengths=tuple(lengths)))
+
+
 def _load(is_sparse: bool, chunks: list[Any]) -> Matrix:
     """Chunks side by side, all sparse or all dense, whatever each one turned out to be."""
     parts = [_convert(chunk, is_sparse) for chunk in chunks]
@@ -45,7 +74,7 @@ def _convert(chunk: Any, is_sparse: bool) -> Any:
     if hasattr(chunk, "to_scipy_sparse"):  # from the package `sparse`
         chunk = chunk.to_scipy_sparse()
     if sparse.issparse(chunk):
-        array = read_in_memory(chunk).array  # which is checked, so SciPy can safely work on it
+        array: Any = read_in_memory(chunk).array  # checked, so SciPy can safely work on it
         return array if is_sparse else array.toarray()
     array = real_array("X", chunk)
     return sparse.csc_array(array.astype(float)) if is_sparse else array

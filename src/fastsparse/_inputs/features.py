@@ -16,6 +16,7 @@ from fastsparse._inputs.matrix import MatrixLike, read_matrix
 from fastsparse._inputs.values import per_column, real_array
 
 if TYPE_CHECKING:
+    from fastsparse._inputs.chunked import ChunkedFrame
     from fastsparse._inputs.frames import Frame
 
 
@@ -133,8 +134,8 @@ def read_features(X: MatrixLike) -> tuple[Matrix, Features]:
 def require_aligned(X: MatrixLike, **vectors: Any) -> None:
     """Rows are matched by position, so refuse a pandas index that shows another order."""
     X = as_given(X)
-    for name, vector in vectors.items() if hasattr(X, "iloc") else ():
-        if hasattr(vector, "iloc") and len(vector) == len(X):
+    for name, vector in vectors.items() if hasattr(type(X), "iat") else ():
+        if hasattr(type(vector), "iat") and len(vector) == len(X):
             index = vector.index
             if (
                 not index.equals(X.index)
@@ -147,9 +148,13 @@ def require_aligned(X: MatrixLike, **vectors: Any) -> None:
                 )
 
 
-def _as_frame(X: MatrixLike) -> "Frame | None":
+def _as_frame(X: MatrixLike) -> "Frame | ChunkedFrame | None":
     if type(X) is np.ndarray or not hasattr(type(X), "columns"):
         return None
+    if hasattr(type(X), "to_dask_array"):
+        from fastsparse._inputs.chunked import ChunkedFrame
+
+        return ChunkedFrame(X)
     from fastsparse._inputs.frames import Frame
 
     return Frame(X)

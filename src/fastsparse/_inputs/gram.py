@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import linalg, sparse
+from scipy import linalg
 
 from fastsparse._arrays import Floats
 from fastsparse._design.sums import Sums
@@ -155,7 +155,7 @@ def _finite_vector(name: str, value: Any, size: int) -> Floats:
 
 def _read_products(xtx: Any, xty: Any, yty: Any) -> Floats:
     """The sums for [X, y], if they could be those of some data. Else no fit has a minimum."""
-    square = real_array("xtx", xtx.toarray() if sparse.issparse(xtx) else xtx)
+    square = real_array("xtx", xtx.toarray() if hasattr(xtx, "toarray") else xtx)
     if square.ndim != 2 or not 0 < len(square) == square.shape[1]:
         raise ValueError(f"xtx must be a square matrix, but has shape {square.shape}")
     if not np.isfinite(square).all():

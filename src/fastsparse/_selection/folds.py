@@ -19,6 +19,7 @@ from fastsparse._team import Team
 # Folds that are solved together share each pass over X, but each holds a working set meanwhile.
 # A batch is cut short if reading its working sets could take more work than this: about 1 GB.
 BATCH, MOST_GATHERED = 16, 4e8
+STREAMED_COLUMNS = 1500  # in a working set: a hopeful guess, since more batches mean more passes
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class WeightedFolds:
 
     def batches(self) -> Iterator[list[Split]]:
         matrix = self.whole.matrix
-        gathered = matrix.pass_work * min(matrix.shape) / matrix.shape[1]
+        columns = min(*matrix.shape, STREAMED_COLUMNS if matrix.is_streamed else np.inf)
+        gathered = matrix.pass_work * columns / matrix.shape[1]
         for batch in _batched(self._folds, int(np.clip(MOST_GATHERED // gathered, 2, BATCH))):
             yield [Split(fold, _training(self.whole, fold)) for fold in batch]
 

@@ -22,6 +22,7 @@ MAX_STRETCH, MOST_ESTIMATES = 16, 1 << 26
 # For each column forecast to enter, this many of the likeliest are admitted, and a few more. An
 # extra one costs its row of the Gram matrix; a missed one, the rest of the stretch and a pass.
 INTAKE, SPARE_INTAKE = 2.0, 16
+SPARE_SHARE = 0.1  # of the columns that would cost one pass, if that is more
 
 ALL_SHARE = 0.7  # of the columns; once so many are in, the rest cost less than checking them
 
@@ -131,6 +132,7 @@ class Run:
         members = self._set.columns
         in_use = self._screen.companions(members[(self._set.coef != 0) | self._required[members]])
         budget = (self._matrix.scan_work + ROUND_WORK) / self._set.column_work()
+        spare = max(SPARE_INTAKE, min(SPARE_SHARE * budget, self._most_entrants))
         budget = min(max(budget, FEWEST_ENTRANTS), self._most_entrants)
         budget += ENTRANTS_SHARE * len(in_use)
         budget = min(budget, 100 + abs(self._matrix.shape[0] - len(in_use)) / 3)  # it stops near n
@@ -152,7 +154,7 @@ class Run:
 
         forecast[violators] += 1000  # they go first
         entrants = max(entrants, len(violators))
-        intake = SPARE_INTAKE + int(INTAKE * min(entrants, budget + len(members) / 2))
+        intake = int(max(spare, SPARE_INTAKE + INTAKE * min(entrants, budget + len(members) / 2)))
         likely = _highest(forecast, intake)
         if len(in_use) + len(likely) > ALL_SHARE * len(forecast):
             likely = np.arange(len(forecast))
