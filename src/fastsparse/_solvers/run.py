@@ -18,6 +18,7 @@ ROUND_WORK = 4e6  # of the Python around each pass
 # Estimates are held for every column at each penalty of a stretch: at most so many penalties in
 # one run, and about so many estimates in all the runs that share a scan.
 MAX_STRETCH, MOST_ESTIMATES = 16, 1 << 26
+MOST_DOUBT = 3  # counts refuted stretches, less those that stood; above 1, stretches are cut short
 
 # For each column forecast to enter, this many of the likeliest are admitted, and a few more. An
 # extra one costs its row of the Gram matrix; a missed one, the rest of the stretch and a pass.
@@ -52,6 +53,7 @@ class Run:
         self._span = 1.0  # of log(alpha), for the next stretch
         self._position = self._stop = 0
         self._longest = min(max(MOST_ESTIMATES // (n_runs * matrix.shape[1]), 2), MAX_STRETCH)
+        self._trusted, self._doubt = self._longest, 0
         self._most_entrants = MOST_ENTRANTS / n_runs**0.5  # all their working sets are held at once
         self.finished, self.intake = False, np.empty(0, np.intp)
         self._admit(self._required.nonzero()[0])
@@ -125,7 +127,19 @@ class Run:
             self._latest = scan.gradient(-1, levels[-1])
             if proved < count:
                 self._set.restart(stretch.coefs[proved])
-            self._prepare(earlier, violators, may_drop=proved > 0)
+            self._weigh_forecasts(proved, count)
+            self._prepare(earlier, violators, may_drop=proved >= (count if self._doubt > 1 else 1))
+
+    def _weigh_forecasts(self, proved: int, count: int) -> None:
+        """Once refutations keep coming, go little further than the last stretch stood.
+
+        They do where a concave penalty's solutions jump, which no forecast can see coming.
+        """
+        self._doubt = (
+            min(self._doubt + 1, MOST_DOUBT) if proved < count else max(self._doubt - 1, 0)
+        )
+        trusted = proved + 1 + (proved < count) if self._doubt > 1 else 2 * self._trusted
+        self._trusted = min(trusted, self._longest)
 
     def _prepare(self, earlier: Gradient, violators: Indices, may_drop: bool = False) -> None:
         """Choose the next stretch, and the working set for it."""
@@ -136,7 +150,7 @@ class Run:
         budget = min(max(budget, FEWEST_ENTRANTS), self._most_entrants)
         budget += ENTRANTS_SHARE * len(in_use)
         budget = min(budget, 100 + abs(self._matrix.shape[0] - len(in_use)) / 3)  # it stops near n
-        levels = self._levels[self._position :][: self._longest]
+        levels = self._levels[self._position :][: self._trusted]
         count = 0
         for _ in range(4):
             reach = self._latest.level * np.exp(-self._span)
