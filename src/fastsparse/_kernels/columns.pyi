@@ -8,7 +8,7 @@ class Columns:
     size: int
 
 class PackedColumns(Columns):
-    def __init__(self, block: Floats, outputs: Indices, gram_work: float) -> None: ...
+    def __init__(self, block: Floats, sources: Indices, outputs: Indices, gram_work: float) -> None: ...
 
 class CompressedColumns(Columns):
     def __init__(
@@ -17,6 +17,7 @@ class CompressedColumns(Columns):
         rows: NDArray[Any],
         values: Floats,
         n: int,
+        sources: Indices,
         outputs: Indices,
         gram_work: float,
     ) -> None: ...

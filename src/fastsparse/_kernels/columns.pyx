@@ -1,7 +1,7 @@
 """Gathered columns under row weights that keep changing, as a likelihood's Hessian has them.
 
-Each column feeds one output. `vectors` are one output after another, each of n rows, where n
-includes the padding to a multiple of WIDTH.
+Member j of a working set is the gathered column sources[j], and feeds outputs[j]. `vectors` are
+one output after another, each of n rows, where n includes the padding to a multiple of WIDTH.
 """
 
 from libc.stdint cimport int32_t, int64_t
@@ -124,35 +124,39 @@ cdef class PackedColumns(Columns):
     """One column in each row of block."""
 
     cdef const double[:, ::1] block
+    cdef const Py_ssize_t[::1] sources
 
-    def __init__(self, const double[:, ::1] block, const Py_ssize_t[::1] outputs, double gram_work):
-        self.block, self.outputs = block, outputs
-        self.size, self.n = block.shape[0], block.shape[1]
+    def __init__(self, block, sources, outputs, double gram_work):
+        self.block, self.sources, self.outputs = block, sources, outputs
+        self.size, self.n = len(sources), block.shape[1]
         self.pass_work, self.gram_work = self.size * self.n, gram_work
 
+    cdef inline const double* column(self, Py_ssize_t j) noexcept nogil:
+        return &self.block[self.sources[j], 0]
+
     cdef double product(self, Py_ssize_t j, const double* vector) noexcept nogil:
-        return dot(&self.block[j, 0], vector, self.n)
+        return dot(self.column(j), vector, self.n)
 
     cdef double weighted_product(
         self, Py_ssize_t j, const double* weights, const double* vector
     ) noexcept nogil:
         cdef Py_ssize_t i
-        cdef const double* x = &self.block[j, 0]
+        cdef const double* x = self.column(j)
         cdef double total = 0
         for i in range(self.n):
             total += x[i] * weights[i] * vector[i]
         return total
 
     cdef double weighted_square(self, Py_ssize_t j, const double* weights) noexcept nogil:
-        return self.weighted_product(j, weights, &self.block[j, 0])
+        return self.weighted_product(j, weights, self.column(j))
 
     cdef void add(self, Py_ssize_t j, double scale, double* vector) noexcept nogil:
-        add_scaled(vector, scale, &self.block[j, 0], self.n)
+        add_scaled(vector, scale, self.column(j), self.n)
 
     cdef void add_weighted(
         self, Py_ssize_t j, double scale, const double* weights, double* vector
     ) noexcept nogil:
-        add_multiplied(vector, scale, &self.block[j, 0], weights, self.n)
+        add_multiplied(vector, scale, self.column(j), weights, self.n)
 
     cdef void add_all(self, const double* coef, double* vectors) noexcept nogil:
         cdef Py_ssize_t j, k, held = 0, output = 0
@@ -168,7 +172,7 @@ cdef class PackedColumns(Columns):
                 if j == self.size:
                     break
                 held, output = 0, self.outputs[j]
-            waiting[held], scales[held], x[held] = j, -coef[j], &self.block[j, 0]
+            waiting[held], scales[held], x[held] = j, -coef[j], self.column(j)
             held += 1
             if held == WIDTH:
                 subtract_scaled(vectors + output * self.n, scales, x, self.n)
@@ -208,7 +212,7 @@ cdef class PackedColumns(Columns):
                     if self.outputs[j] == m:
                         if packed:
                             memcpy(
-                                right + n_right * depth, &self.block[j, row],
+                                right + n_right * depth, self.column(j) + row,
                                 height * sizeof(double),
                             )
                         rights[n_right] = j
@@ -216,7 +220,7 @@ cdef class PackedColumns(Columns):
                 for j in range(start, stop):
                     if weights.coupling or self.outputs[j] == m:
                         multiply(
-                            left + n_left * depth, &self.block[j, row],
+                            left + n_left * depth, self.column(j) + row,
                             between + self.outputs[j] * depth, height,
                         )
                         lefts[n_left] = j
@@ -244,13 +248,15 @@ cdef class CompressedColumns(Columns):
     cdef const int32_t[::1] rows
     cdef const double[::1] values
 
-    def __init__(
-        self, const int64_t[::1] starts, const int32_t[::1] rows, const double[::1] values,
-        Py_ssize_t n, const Py_ssize_t[::1] outputs, double gram_work,
-    ):
+    def __init__(self, starts, rows, values, Py_ssize_t n, sources, outputs, double gram_work):
+        if not np.array_equal(sources, np.arange(len(starts) - 1)):  # copy, to be in their order
+            firsts, lengths = starts[sources], np.diff(starts)[sources]
+            starts = np.concatenate([[0], lengths.cumsum()])
+            entries = (firsts - starts[: len(sources)]).repeat(lengths) + np.arange(lengths.sum())
+            rows, values = rows[entries], values[entries]
         self.starts, self.rows, self.values, self.outputs = starts, rows, values, outputs
-        self.size, self.n, self.gram_work = outputs.shape[0], round_up(n, WIDTH), gram_work
-        self.pass_work = SPARSE_ENTRY_WORK * (starts[self.size] + 4 * self.size)
+        self.size, self.n, self.gram_work = len(sources), round_up(n, WIDTH), gram_work
+        self.pass_work = SPARSE_ENTRY_WORK * (self.starts[self.size] + 4 * self.size)
 
     cdef double product(self, Py_ssize_t j, const double* vector) noexcept nogil:
         cdef const int32_t* rows = &self.rows[0]
