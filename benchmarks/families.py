@@ -19,6 +19,7 @@ RESPONSES = {
     "binomial": lambda signal, rng: signal > 0,
     "poisson": lambda signal, rng: rng.poisson(np.exp(signal / 2)),
     "multinomial": lambda signal, rng: np.digitize(signal, [-0.5, 0.5]),
+    "multigaussian": lambda signal, rng: signal[:, None] + rng.normal(size=(len(signal), 3)),
 }
 
 

@@ -40,7 +40,7 @@ X, X_test, y, y_test = train_test_split(counts, labels, test_size=0.2, random_st
 tf_idf = TfidfTransformer().fit(X)
 
 start = perf_counter()
-cv = lasso.cv(tf_idf.transform(X), y, family="binomial", folds=5, n_alphas=30, alpha_min_ratio=3e-3)
+cv = lasso.cv(tf_idf.transform(X), y, family="binomial", folds=3, n_alphas=20, alpha_min_ratio=6e-3)
 print(f"{cv}\n\nCross-validation took {perf_counter() - start:.1f} s.\n")
 
 fit = cv.one_se
