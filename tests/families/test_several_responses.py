@@ -7,8 +7,6 @@ from scipy import sparse
 from sklearn.linear_model import MultiTaskElasticNet
 
 from fastsparse import lasso
-from fastsparse._design.dense import DenseMatrix
-from fastsparse._team import Team
 from tests.data import H
 from tests.likelihood_oracle import LikelihoodOracle, simulate
 
@@ -70,10 +68,3 @@ def test_a_group_spans_every_output(family):
         else:
             assert np.linalg.norm(slopes[:, group]) <= 2 * alpha
     assert len(fit.support) >= 4
-
-
-def test_a_working_set_can_hold_each_column_once_for_each_output():
-    columns = np.tile(np.arange(3), 5)
-    gathered = DenseMatrix(H).gather(np.full(4, 0.25), centred=False)
-    gathered.append(columns, Team(1))
-    assert_allclose(gathered.block[:, :4], H.T[columns] / 2)

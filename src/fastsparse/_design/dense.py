@@ -241,8 +241,8 @@ class DenseColumns(Gathered):
     def quadratic(self, y: Floats, first: int = 0) -> Quadratic:
         return DenseQuadratic(self.block[first:], y)
 
-    def reweighable(self, outputs: Indices) -> Columns:
-        return PackedColumns(self.block, outputs, self.gram_work())
+    def reweighable(self, sources: Indices, outputs: Indices, gram_work: float) -> Columns:
+        return PackedColumns(self.block, sources, outputs, gram_work)
 
     def as_block(self, team: Team) -> Block:
         return DenseBlock(self.block[:, : len(self.weights)])

@@ -30,8 +30,6 @@ def capacity_for(size: int, n: int, p: int) -> int:
     goes there in one step while the old is still small; past that, growth is modest.
     """
     usual_most = int(1.3 * n) + 64
-    if size > p:  # a model with several outputs holds a column once for each
-        return int(1.3 * size)
     if size > usual_most:
         return min(int(1.3 * size), p)
     wanted = 16 + int(size * (4 if n >= p else 2 if size * n < LARGE_STORAGE else 1.2))
@@ -89,8 +87,8 @@ class Gathered(ABC):
         """The loss of fitting y, centred and weighted alike, by the columns from position first."""
 
     @abstractmethod
-    def reweighable(self, outputs: Indices) -> Columns:
-        """The columns with their shifts left in, for a likelihood; each feeds the given output."""
+    def reweighable(self, sources: Indices, outputs: Indices, gram_work: float) -> Columns:
+        """For a likelihood: the columns at sources, with their shifts left in, for these outputs."""
 
     @abstractmethod
     def as_block(self, team: Team) -> Block:

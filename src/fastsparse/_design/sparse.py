@@ -173,8 +173,8 @@ class SparseColumns(Gathered):
     def quadratic(self, y: Floats, first: int = 0) -> Quadratic:
         return SparseQuadratic(*self._parts(first), self._shifts[first:], y)
 
-    def reweighable(self, outputs: Indices) -> Columns:
-        return CompressedColumns(*self._parts(), len(self.weights), outputs, self.gram_work())
+    def reweighable(self, sources: Indices, outputs: Indices, gram_work: float) -> Columns:
+        return CompressedColumns(*self._parts(), len(self.weights), sources, outputs, gram_work)
 
     def as_block(self, team: Team) -> Block:
         used, count = self._starts[-1], int(self.centred)

@@ -28,6 +28,8 @@ class LikelihoodSet(ScreenedSet):
     ) -> None:  # fmt: skip
         super().__init__(data, fit_intercept, penalty, effort, team)
         self._family, self._n = data.family, len(data.y)
+        # Which of X's columns are gathered, and each member's position among them.
+        self._gathered_columns = self._sources = np.empty(0, np.intp)
         self._polish = np.inf if n_alphas == 1 else POLISH_WORK / n_alphas
         weights = self.gathered.weights
         offset = np.zeros(data.y.shape) if data.offset is None else data.offset
@@ -62,7 +64,8 @@ class LikelihoodSet(ScreenedSet):
     def restart(self, coef: Floats) -> None:
         """Go on from these coefficients, unless they fit so badly that Newton would crawl."""
         # Keep the mean of the linear predictor as it is, though sparse columns are not centred.
-        moved = self._sum_by_output((coef - self.coef)[None] * self.gathered.shifts)[0]
+        shifts = self.gathered.shifts[self._sources]
+        moved = self._sum_by_output((coef - self.coef)[None] * shifts)[0]
         count = self._hessian.n_intercepts
         self._intercepts[:, :count] = (self._intercepts[0] - moved + moved[count:].sum())[:count]
         super().restart(coef)
@@ -75,7 +78,9 @@ class LikelihoodSet(ScreenedSet):
     def solver(self, penalty: CompiledPenalty) -> ProximalNewton:
         gram = self._gram_storage()
         if self._attached is not self.columns or self._hessian.explicit != (gram is not None):
-            self._hessian.attach(self.gathered.reweighable(self.columns // self.n_features), gram)
+            outputs = self.columns // self.n_features
+            columns = self.gathered.reweighable(self._sources, outputs, self._work()[1])
+            self._hessian.attach(columns, gram)
             self._attached = self.columns
         return ProximalNewton(
             self._hessian, penalty, self.factor, self.coef, self._intercepts, self.null_loss,
@@ -111,10 +116,27 @@ class LikelihoodSet(ScreenedSet):
 
     def intercepts(self, coefs: Floats) -> Floats:
         found = self._found[: len(coefs)] + self._base
-        found -= self._sum_by_output(coefs * (self.gathered.means - self.gathered.shifts))
+        subtracted = self.gathered.means - self.gathered.shifts
+        found -= self._sum_by_output(coefs * subtracted[self._sources])
         if self._hessian.n_intercepts in range(1, self._family.n_outputs):  # only differences count
             found -= found.mean(axis=1, keepdims=True)
         return found.reshape(len(coefs), *self._family.shape)
+
+    def _gather(self, columns: Indices) -> None:
+        """Outputs share one copy of a column."""
+        wanted, known = columns % self.n_features, self._gathered_columns
+        new = np.setdiff1d(wanted, known) if self._family.n_outputs > 1 else wanted
+        if len(new):
+            super()._gather(new)
+        self._gathered_columns = known = np.concatenate([known, new])
+        order = known.argsort()
+        positions = order[known.searchsorted(wanted, sorter=order)]
+        self._sources = np.concatenate([self._sources, positions])
+
+    def _release(self, kept: Indices) -> None:
+        used, self._sources = np.unique(self._sources[kept], return_inverse=True)
+        self._gathered_columns = self._gathered_columns[used]
+        super()._release(used)
 
     def _null_intercepts(self, y: Floats, offset: Floats, weights: Floats) -> Floats:
         with np.errstate(divide="ignore"):

@@ -151,7 +151,7 @@ class ScreenedSet(WorkingSet):
 
     def admit(self, columns: Indices) -> None:
         if len(columns):
-            self.gathered.append(columns % self.n_features, self.team)
+            self._gather(columns)
             self.columns = np.concatenate([self.columns, columns])
             zeros = np.zeros(len(columns))
             self.coef = np.concatenate([self.coef, zeros])
@@ -159,7 +159,7 @@ class ScreenedSet(WorkingSet):
 
     def keep(self, kept: Indices) -> None:
         """Drop all but the columns at these increasing positions."""
-        self.gathered.keep(kept)
+        self._release(kept)
         self.columns, self.coef, self.earlier = (
             self.columns[kept],
             self.coef[kept],
@@ -170,15 +170,26 @@ class ScreenedSet(WorkingSet):
             self.held = int(kept.searchsorted(self.held))
             keep_rows(self._gram, kept[: self.held], True)
 
+    def _gather(self, columns: Indices) -> None:
+        self.gathered.append(columns, self.team)
+
+    def _release(self, kept: Indices) -> None:
+        self.gathered.keep(kept)
+
+    def _work(self) -> tuple[float, float]:
+        """That of a pass over the members, and of their Gram matrix. Outputs share columns."""
+        sharing = len(self.columns) / max(len(self.gathered), 1)
+        return sharing * self.gathered.pass_work, sharing**2 * self.gathered.gram_work()
+
     def column_work(self) -> float:
         """About what one more member would cost over a stretch."""
-        gram = 2 * self.gathered.gram_work() if self.factor is not None else 0
+        gram = 2 * self._work()[1] if self.factor is not None else 0
         return gram / max(len(self.columns), 1) + self._gather_work
 
     def _uses_gram(self) -> bool:
         size = len(self.columns)
         cheap = (
-            size <= SMALL_GRAM or size**2 <= self.penalty.gram_preference * self.gathered.pass_work
+            size <= SMALL_GRAM or size**2 <= self.penalty.gram_preference * self._work()[0]
         )
         return size <= LARGEST_GRAM and (cheap or self._needs_gram)
 
@@ -201,7 +212,7 @@ class ScreenedSet(WorkingSet):
         size = len(self.columns)
         if self.factor is not None or size > LARGEST_GRAM:
             return np.inf
-        return self.gathered.gram_work() + size**3 / 12 + 100 * size**2
+        return self._work()[1] + size**3 / 12 + 100 * size**2
 
     def solve(
         self, alphas: Floats, tols: Floats, penalty: CompiledPenalty | None = None
