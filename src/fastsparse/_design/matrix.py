@@ -88,7 +88,7 @@ class Gathered(ABC):
 
     @abstractmethod
     def reweighable(self, sources: Indices, outputs: Indices, gram_work: float) -> Columns:
-        """For a likelihood: the columns at sources, with their shifts left in, for these outputs."""
+        """For a likelihood: the columns at sources, with their shifts left in, by output."""
 
     @abstractmethod
     def as_block(self, team: Team) -> Block:

@@ -8,7 +8,9 @@ class Columns:
     size: int
 
 class PackedColumns(Columns):
-    def __init__(self, block: Floats, sources: Indices, outputs: Indices, gram_work: float) -> None: ...
+    def __init__(
+        self, block: Floats, sources: Indices, outputs: Indices, gram_work: float
+    ) -> None: ...
 
 class CompressedColumns(Columns):
     def __init__(

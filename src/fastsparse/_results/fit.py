@@ -50,7 +50,7 @@ class Fit(Result):
     @property
     def support(self) -> Indices:
         """The indices of the columns with a non-zero coefficient."""
-        return (self.coef.any(axis=0) if self.coef.ndim == 2 else self.coef).nonzero()[0]
+        return np.flatnonzero(self.coef.any(axis=0) if self.coef.ndim == 2 else self.coef)
 
     @property
     def family(self) -> str:

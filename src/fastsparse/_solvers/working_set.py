@@ -13,7 +13,7 @@ from fastsparse._kernels.factor import Factor
 from fastsparse._kernels.newton import Meter
 from fastsparse._kernels.penalties import Penalty as CompiledPenalty
 from fastsparse._kernels.quadratics import GramQuadratic, Quadratic
-from fastsparse._kernels.solver import Solver
+from fastsparse._kernels.solver import Descent, Solver
 from fastsparse._solvers.penalties import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Stretch
 from fastsparse._team import Team
@@ -41,7 +41,7 @@ class WorkingSet(ABC):
     @abstractmethod
     def intercepts(self, coefs: Floats) -> Floats: ...
 
-    def solver(self, penalty: CompiledPenalty) -> Solver:
+    def solver(self, penalty: CompiledPenalty) -> Descent:
         return Solver(self.quadratic(), penalty, self.factor, self.coef, self.meter)
 
     def patience(self) -> float:
@@ -188,9 +188,7 @@ class ScreenedSet(WorkingSet):
 
     def _uses_gram(self) -> bool:
         size = len(self.columns)
-        cheap = (
-            size <= SMALL_GRAM or size**2 <= self.penalty.gram_preference * self._work()[0]
-        )
+        cheap = size <= SMALL_GRAM or size**2 <= self.penalty.gram_preference * self._work()[0]
         return size <= LARGEST_GRAM and (cheap or self._needs_gram)
 
     def _gram_storage(self) -> Floats | None:
