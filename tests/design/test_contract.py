@@ -88,6 +88,8 @@ def test_gathered_columns_follow_additions_and_removals(matrix, X, team, centred
     weights = random_weights(len(X))[0]
     gathered, gram = matrix.gather(weights, centred), np.empty((7, 7))
     gathered.append(np.array([4, 8, 2, 0]), team)
+    if centred:
+        gathered.rest()
     gathered.keep(np.array([0, 2, 3]))
     gathered.extend_gram(gram, 0, team)
     gathered.append(np.array([1, 7, 5, 3]), team)

@@ -78,6 +78,10 @@ class Gathered(ABC):
     def keep(self, kept: Indices) -> None:
         """Drop all but the columns at these increasing positions."""
 
+    def rest(self) -> None:
+        """Nothing will be asked until X has been scanned, so free what is cheap to make again."""
+        return
+
     @abstractmethod
     def extend_gram(self, gram: Floats, first: int, team: Team) -> None:
         """Complete a Gram matrix that holds the columns before position first."""

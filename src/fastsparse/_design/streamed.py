@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import sparse
 
-from fastsparse._arrays import Estimates, Floats, Indices
+from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
 from fastsparse._design.dense import DenseColumns, DenseMatrix
 from fastsparse._design.matrix import Gathered, Matrix, Survey
 from fastsparse._design.sparse import ENTRY_WORK, SparseColumns, SparseMatrix
@@ -36,6 +36,38 @@ class Fetched:
     def positions(self, columns: Indices) -> Indices:
         order = self.columns.argsort()
         return order[self.columns.searchsorted(columns, sorter=order)]
+
+
+class FetchedColumns(DenseColumns):
+    """At rest, all folds share the fetched columns instead of each holding them in float64."""
+
+    _columns: Indices = np.empty(0, np.intp)
+    _team: Team
+
+    @property
+    def block(self) -> Floats:
+        if self._is_resting():
+            self.append(np.empty(0, np.intp), self._team)
+        return super().block
+
+    def append(self, columns: Indices, team: Team) -> None:
+        self._columns, self._team = np.concatenate([self._columns, columns]), team
+        if self._is_resting():
+            self.means, columns = np.empty(0), self._columns
+        super().append(columns, team)
+
+    def keep(self, kept: Indices) -> None:
+        self._columns = self._columns[kept]
+        if self._is_resting():
+            self.means = self.means[kept]
+        else:
+            super().keep(kept)
+
+    def rest(self) -> None:
+        self._buffer = aligned_zeros(0, len(self.weights))
+
+    def _is_resting(self) -> bool:
+        return len(self._buffer) < len(self)
 
 
 class StreamedMatrix(Matrix):
@@ -149,7 +181,7 @@ class StreamedMatrix(Matrix):
         return self.take_columns(np.array([column])).column_values(0)
 
     def gather(self, weights: Floats, centred: bool) -> Gathered:
-        return (SparseColumns if self._tiles.is_sparse else DenseColumns)(self, weights, centred)
+        return (SparseColumns if self._tiles.is_sparse else FetchedColumns)(self, weights, centred)
 
     def prefetch(self, wanted: Sequence[Indices], team: Team) -> None:
         if len(columns := np.concatenate(wanted)):

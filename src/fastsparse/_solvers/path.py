@@ -137,7 +137,7 @@ def _solve_screened(
 def _take_turn(matrix: Scannable, runs: list[Run], team: Team) -> None:
     """Solve a stretch of each run, and check them all in one pass."""
     work = matrix.pass_work * len(runs) / 4
-    matrix.prefetch([run.intake for run in runs], team)
+    matrix.prefetch([run.columns() for run in runs], team)
     residuals = team.map(Run.advance, runs, work)
     waiting = [index for index, run in enumerate(runs) if not run.finished]
     if waiting:

@@ -17,7 +17,7 @@ FEWEST_ENTRANTS, MOST_ENTRANTS, ENTRANTS_SHARE = 16, 1000, 0.3
 ROUND_WORK = 4e6  # of the Python around each pass
 # Estimates are held for every column at each penalty of a stretch: at most so many penalties in
 # one run, and about so many estimates in all the runs that share a scan.
-MAX_STRETCH, MOST_ESTIMATES = 16, 1 << 26
+MAX_STRETCH, MOST_ESTIMATES = 16, 100_000_000
 MOST_DOUBT = 3  # counts refuted stretches, less those that stood; above 1, stretches are cut short
 
 # For each column forecast to enter, this many of the likeliest are admitted, and a few more. An
@@ -37,7 +37,7 @@ INNER_SHARE = 0.9  # of tol, for the gap on the working set; the rest is for the
 class Run:
     """Alternates `advance`, which returns residuals to scan, and `review` of their scan.
 
-    A review only chooses the `intake`, so that the columns of all n_runs can be read at once.
+    A review only chooses the next `columns`, so that the columns of all n_runs can be read at once.
     """
 
     def __init__(
@@ -55,15 +55,19 @@ class Run:
         self._longest = min(max(MOST_ESTIMATES // (n_runs * matrix.shape[1]), 2), MAX_STRETCH)
         self._trusted, self._doubt = self._longest, 0
         self._most_entrants = MOST_ENTRANTS / n_runs**0.5  # all their working sets are held at once
-        self.finished, self.intake = False, np.empty(0, np.intp)
+        self.finished, self._intake = False, np.empty(0, np.intp)
         self._admit(self._required.nonzero()[0])
+
+    def columns(self) -> Indices:
+        """Those that the next `advance` will work on."""
+        return np.concatenate([self._set.columns, self._intake])
 
     def solutions(self) -> Solutions:
         return Solutions.join(self._accepted)
 
     def advance(self) -> Floats:
         """Solve the next stretch. Once every column is a member, no scan is needed to finish."""
-        self._set.admit(self.intake)
+        self._set.admit(self._intake)
         while self._stop and not self.finished:
             rows = slice(self._position, self._stop)
             self._stretch = self._set.solve(self._alphas[rows], self._tols[rows])
@@ -177,7 +181,7 @@ class Run:
         kept = wanted[members].nonzero()[0]
         if may_drop and len(members) - len(kept) > IDLE_COUNT + IDLE_SHARE * len(members):
             self._set.keep(kept)
-        self.intake = self._outsiders(likely)
+        self._intake = self._outsiders(likely)
 
     def _admit(self, columns: Indices) -> None:
         self._set.admit(self._outsiders(columns))

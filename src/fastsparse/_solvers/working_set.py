@@ -242,6 +242,7 @@ class GatheredSet(ScreenedSet):
     def residuals(self, coefs: Floats) -> Floats:
         residuals = self.gathered.residuals(self._y, coefs, self.team)
         residuals *= self.gathered.roots
+        self.gathered.rest()
         return residuals
 
     def intercepts(self, coefs: Floats) -> Floats:
