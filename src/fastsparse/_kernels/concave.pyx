@@ -4,6 +4,10 @@ from libc.math cimport INFINITY, copysign, fabs, pow, sqrt
 
 from fastsparse._kernels.penalties cimport Penalty, Piece
 
+# A column enters only if its squared step is this share of the longest. Letting the strongest go
+# first reaches lower minima, in more iterations.
+cdef double ENTRY_SHARE = 0.5
+
 cdef Py_ssize_t MAX_ROOT_STEPS = 50  # Newton's method on one coordinate needs about 5
 
 
@@ -64,12 +68,17 @@ cdef class Concave(Penalty):
     cdef void violations(
         self, const double* coef, const double* gradient, const double* curvature, double* out
     ) noexcept nogil:
-        """The step that a sweep would take, as a gradient."""
+        """The step that a sweep would take, as a gradient; 0 for a column that must wait."""
         cdef Py_ssize_t j
-        cdef double best
+        cdef double best, strongest = 0
         for j in range(self.size):
             best = self.threshold(j, gradient[j] + curvature[j] * coef[j], curvature[j])
             out[j] = curvature[j] * (best - coef[j])
+            if out[j] != 0 and coef[j] == 0:
+                strongest = max(strongest, out[j] * out[j] / curvature[j])
+        for j in range(self.size):
+            if coef[j] == 0 and out[j] * out[j] < ENTRY_SHARE * strongest * curvature[j]:
+                out[j] = 0
 
     cdef double shortfall(self, double loss, double worst_violation) noexcept nogil:
         """The length of the longest step that a sweep would take, times the residual's."""
@@ -122,11 +131,12 @@ cdef class Tapered(Concave):
     cdef Piece piece_at(self, double strength, double t) noexcept nogil:
         cdef double first = self.onset * strength, last = self.gamma * strength
         cdef double bend = 1 / (self.gamma - self.onset)
+        # A straight piece lies above the rest of the penalty, so a step may run past its end.
         if t >= last:
-            return Piece(last, INFINITY, 0, 0)
+            return Piece(0, INFINITY, 0, 0)
         if t > first:
             return Piece(first, last, bend * (last - t), -bend)
-        return Piece(0, first, strength, 0)
+        return Piece(0, INFINITY, strength, 0)
 
 
 cdef class Power(Concave):
