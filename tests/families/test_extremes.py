@@ -44,6 +44,17 @@ def test_a_default_path_ends_when_it_saturates_and_says_so(separable):
     assert len(lasso.path(X, y, np.geomspace(1, 1e-8, 20), family=family)) == 20
 
 
+def test_counts_saturate_only_once_their_noise_is_fitted():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(30, 60))
+    y = rng.poisson(1e4 * np.exp(X[:, 0]))
+    options = {"family": "poisson", "alpha_min_ratio": 1e-8}
+    assert lasso.path(X, y, **options).saturated
+    narrow = lasso.path(X[:, :5], y, **options)
+    assert narrow.losses[-1] < 1e-3 * narrow.losses[0]
+    assert len(narrow) == 100
+
+
 def test_separation_without_a_penalty_is_refused(separable):
     X, y, family = separable
     with pytest.raises(ValueError, match="separate y's classes"):

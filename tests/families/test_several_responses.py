@@ -1,6 +1,7 @@
 """The multigaussian family, and groups that span several outputs."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
@@ -41,6 +42,13 @@ def test_one_response_is_the_lasso():
         lasso.cv(X, Y[:, 0], **options),
     )
     assert_allclose(several.loss, one.loss, 1e-6)
+
+
+def test_responses_keep_their_names_but_are_no_classes():
+    fit = lasso.fit(H, pd.DataFrame(H, columns=["u", "v", "w"]), 0.1, **MULTI)
+    assert fit.classes.tolist() == ["u", "v", "w"]
+    with pytest.raises(TypeError, match="no classes"):
+        fit.classify(H)
 
 
 def test_constant_responses_give_zero_coefficients():

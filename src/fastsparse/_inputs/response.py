@@ -110,7 +110,8 @@ def _gaussian(y: Any, n: int, kept: Rows) -> tuple[Floats, Family]:
 
 def _multigaussian(y: Any, n: int, kept: Rows) -> tuple[Floats, Family]:
     values = _per_row_and_output("y", y, n)
-    return values[kept], families.Multigaussian(values.shape[1:])
+    count = values.shape[1]
+    return values[kept], families.Multigaussian((count,), _column_names(y, count))
 
 
 def _poisson(y: Any, n: int, kept: Rows) -> tuple[Floats, Family]:

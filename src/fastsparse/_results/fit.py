@@ -59,7 +59,7 @@ class Fit(Result):
 
     @property
     def classes(self) -> NDArray[Any] | None:
-        """The sorted labels, if y had classes. The binomial family predicts the second."""
+        """y's sorted labels, of which a binomial model predicts the second; or y's columns."""
         return copy(self._model.family.classes)
 
     @property

@@ -45,9 +45,7 @@ class Model:
     def output_names(self) -> list[str]:
         """For a family with several outputs."""
         classes = self.family.classes
-        if classes is None:
-            return [f"y{k}" for k in range(self.family.n_outputs)]
-        return [str(name) for name in classes]
+        return [] if classes is None else [str(name) for name in classes]
 
     def label(self, index: int) -> str:
         """The name of a coefficient, numbered as in a path's `coefs`."""

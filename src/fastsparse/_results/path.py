@@ -99,7 +99,7 @@ class Path(Result):
 
     @property
     def saturated(self) -> bool:
-        """Whether the last model has all but separated the classes, which ends a default grid."""
+        """Whether the last model reproduces y's classes or counts, which ends a default grid."""
         return bool(self._model.family.saturates(self.losses)[-1])
 
     def __len__(self) -> int:

@@ -23,7 +23,7 @@ def scoring_for(family: Family) -> Scoring:
         "mse": of_errors("mean squared error", np.square),
         "mae": of_errors("mean absolute error", np.absolute),
     }
-    if family.classes is not None:
+    if family.classifies:
         wrong = row_mean("misclassification rate", _share_of_others if family.shape else _missed)
         metrics |= {"misclassification": wrong, "class": wrong}
         if not family.shape:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from fastsparse._arrays import Floats
 from fastsparse._kernels import families as kernels
 
-SATURATION = 1e-3  # of the null deviance; past it, coefficients only grow to sharpen probabilities
+SATURATION = 1e-3  # of the null loss; past it, coefficients only grow to sharpen the same fit
+LARGEST_NULL_LOSS = 10  # beyond it, huge counts could look saturated before their noise is reached
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +23,11 @@ class Family:
     name: ClassVar[str] = "gaussian"
     kernel: ClassVar[type[kernels.Family] | None] = None
     has_scale: ClassVar[bool] = True  # whether the noise has a variance of its own to estimate
+    classifies: ClassVar[bool] = False
     unbounded: ClassVar[str] = ""  # how columns can drive the coefficients to infinity
 
     shape: tuple[int, ...] = ()  # of one row's linear predictor
-    classes: NDArray[Any] | None = None
+    classes: NDArray[Any] | None = None  # the labels, or the names of several responses
 
     @property
     def is_least_squares(self) -> bool:
@@ -57,17 +59,17 @@ class Family:
         return 0.0
 
     def saturates(self, losses: Floats) -> NDArray[np.bool_]:
-        """Along a path from its start, whether each model has all but separated the classes."""
-        return (losses < SATURATION * losses[0]) & (self.classes is not None)
+        """Along a path from its start, whether each model reproduces y all but exactly."""
+        return (losses < SATURATION * min(losses[0], LARGEST_NULL_LOSS)) & (not self.has_scale)
 
     def classify(self, linear: Floats) -> NDArray[Any]:
-        if self.classes is None:
+        if not self.classifies or self.classes is None:
             raise TypeError(f"a model of the {self.name} family has no classes; use predict")
         return self.classes[linear.argmax(axis=-1) if self.shape else (linear > 0).astype(np.intp)]
 
     def labels(self, y: Floats) -> NDArray[Any] | None:
         """Each row's class, if each has just one."""
-        if self.classes is None or ((y > 0) & (y < 1)).any():
+        if not self.classifies or ((y > 0) & (y < 1)).any():
             return None
         return self.classify(y)
 
@@ -84,7 +86,7 @@ class Multigaussian(Family):
 
 class Binomial(Family):
     name, kernel, unbounded = "binomial", kernels.Binomial, "separate y's classes"
-    has_scale = False
+    has_scale, classifies = False, True
 
     def mean(self, linear: Floats) -> Floats:
         return np.exp(-np.logaddexp(0, -linear))
@@ -118,7 +120,7 @@ class Poisson(Family):
 
 class Multinomial(Family):
     name, kernel, unbounded = "multinomial", kernels.Multinomial, Binomial.unbounded
-    has_scale = False
+    has_scale, classifies = False, True
 
     def mean(self, linear: Floats) -> Floats:
         return np.exp(_log_softmax(linear))
