@@ -35,7 +35,8 @@ class Team:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: object, *details: object) -> None:
+        self._failed = kind is not None  # Ctrl-C may have come while work was being handed out
         self.progress.close()
         if self._pool is not None:
             self._pool.shutdown()

@@ -76,7 +76,7 @@ class DenseBlock(Block):
         return np.einsum("ij,ij->i", self._columns, self._columns)
 
     def row_products(self) -> Floats:
-        step = max(LEAST_STEP, int(CALL_WORK // self.n_rows**2))
+        step = max(LEAST_STEP, int(CALL_WORK // max(self.n_rows, 1) ** 2))
         first, *others = np.split(self._columns, range(step, self.n_columns, step))
         products = first.T @ first
         for part in others:

@@ -15,7 +15,8 @@ from fastsparse._kernels.columns import Columns
 from fastsparse._kernels.quadratics import Quadratic
 from fastsparse._team import Team
 
-LARGEST_SQUARE = 1e280  # leaves products of sums of squares room below float64's overflow
+# With y's own limits, these keep the squares of gradients and of coefficients within float64.
+SMALLEST_SQUARE, LARGEST_SQUARE = 1e-160, 1e160
 
 # A prepared X keeps its Gram matrix if it has so many rows a column, and at most so many columns.
 PREPARED_ROWS_PER_COLUMN, MOST_PREPARED_COLUMNS = 2, 1000
@@ -230,13 +231,25 @@ class Matrix(Scannable):
                 raise ValueError(f"X has infinity in {self._name(column)}; it must be finite")
 
     def refuse_unbounded(self, squares: Floats) -> None:
-        """Raise if a column's sum of squares shows that it cannot be computed with."""
-        if not squares.max() < LARGEST_SQUARE:
+        """Raise if the columns' sums of squares show that they cannot be computed with."""
+        largest = squares.max()
+        if largest < SMALLEST_SQUARE:
+            self._refuse_faint()
+        if not largest < LARGEST_SQUARE:
             column = int((squares < LARGEST_SQUARE).argmin())
             self.refuse_non_finite(np.array([column]))
             raise ValueError(
                 f"X has values as large as {np.abs(self.column_values(column)).max():.3g} in "
-                f"{self._name(column)}, whose squares overflow; rescale it"
+                f"{self._name(column)}, too large to compute with; rescale it"
+            )
+
+    def _refuse_faint(self) -> None:
+        """Squares cannot tell tiny values from zeros, but a product with any irregular row can."""
+        n, p = self.shape
+        products = self.correlate(np.cos(np.arange(n))[None], np.arange(p), Team(1))
+        if 0 < (size := np.abs(products).max()) < SMALLEST_SQUARE**0.5:
+            raise ValueError(
+                f"X has only values of about {size:.0e}, too small to compute with; rescale it"
             )
 
     def _name(self, column: int) -> str:

@@ -103,7 +103,9 @@ class SparseMatrix(Matrix):
         products = np.empty((size, size))
         columns.extend_gram(products, 0, team)
         products *= weight
-        return Sums(products, columns.means, np.zeros(size), weight, n)
+        # A column that was centred in full has, as its shift, what rounding its mean left over.
+        offsets = np.where(columns.shifts == columns.means, 0, columns.shifts)
+        return Sums(products, columns.means, offsets, weight, n)
 
     def predict(self, columns: Indices, coefs: Floats, team: Team) -> Floats:
         return self.array[:, columns] @ coefs.T

@@ -63,9 +63,7 @@ def _read_sparse(X: Any) -> "sparse.csc_array[Any]":
     if X.format == "bsr":
         _inspect_compressed(X, X.shape[0] // X.blocksize[0], X.shape[1] // X.blocksize[1])
     if X.format not in ("csc", "csr"):
-        X = X.tocoo()
-        # Building it again checks the coordinates; duplicates are summed in float64.
-        X = sparse.csc_array((real_array("X", X.data).astype(float), X.coords), X.shape)
+        X = _compress(X)
     lines, limit = X.shape if X.format == "csr" else X.shape[::-1]
     canonical = _inspect_compressed(X, lines, limit)
     values = real_array("X", X.data)
@@ -76,6 +74,16 @@ def _read_sparse(X: Any) -> "sparse.csc_array[Any]":
     if not canonical:
         array.sum_duplicates()
     return array.tocsc()
+
+
+def _compress(X: Any) -> "sparse.csc_array[Any]":
+    """Building it again checks the coordinates; duplicates are summed in float64."""
+    try:
+        entries = X.tocoo()
+        values = real_array("X", entries.data).astype(float)
+        return sparse.csc_array((values, entries.coords), X.shape)
+    except ValueError as error:
+        raise ValueError(f"X is a broken sparse matrix: {error}") from None
 
 
 def _index_arrays(X: Any) -> tuple[Any, Any]:

@@ -13,7 +13,7 @@ from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions, GridOptions, SolverOptions
 from fastsparse._inputs.response import read_offset, read_response
 from fastsparse._inputs.rows import read_columns, read_weights
-from fastsparse._inputs.values import per_column, real_array, require
+from fastsparse._inputs.values import per_column, real_array, require, require_moderate
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.penalties import PerColumn
 from fastsparse._solvers.problem import Effort, Observations, Problem
@@ -71,6 +71,7 @@ def _read_rows(
         offset = None if given is None else read_offset(given, n, kind)[kept]
         if kind.is_least_squares and offset is not None:
             response, offset = response - offset, None
+        require_moderate("y", response)
         data = Observations(matrix, response, weights, kind, offset)
         problems.append(Problem(data, options["fit_intercept"], _standardizes(options)))
     return problems, features

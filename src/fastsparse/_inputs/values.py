@@ -115,8 +115,18 @@ def per_row(name: str, value: Any, n: int) -> Floats:
     if len(array) != n:
         raise ValueError(f"X has {n} rows, but {name} has {len(array)} values")
     values = np.ascontiguousarray(array, float)
-    require(name, values, np.abs(values) < 1e140, "finite (and below 1e140)")
+    if not np.abs(values).max() < 1e140:
+        require(name, values, np.abs(values) < 1e140, "finite (and below 1e140)")
     return values
+
+
+def require_moderate(name: str, values: Floats) -> None:
+    """Refuse a response whose fourth powers, which certificates reach, would leave float64."""
+    size = np.abs(values).max()
+    if size and not 1e-60 <= size <= 1e60:
+        raise ValueError(
+            f"{name}'s largest value is {size:.3g}, but must be from 1e-60 to 1e60; rescale it"
+        )
 
 
 def per_column(name: str, value: Any, p: int) -> float | Floats:

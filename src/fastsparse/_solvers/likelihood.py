@@ -9,14 +9,12 @@ from fastsparse._kernels.proximal import ProximalNewton, UnboundedError
 from fastsparse._kernels.quadratics import Quadratic
 from fastsparse._solvers.penalties import Penalty
 from fastsparse._solvers.problem import Effort, Observations
-from fastsparse._solvers.working_set import ScreenedSet
+from fastsparse._solvers.working_set import WORST_START, ScreenedSet
 from fastsparse._team import Team
 
 # The gap is of second order in the coefficients' error, so they still gain from iterations after
 # the proof. A single fit always gets those; a path shares out this much work.
 POLISH_WORK = 2e6
-
-WORST_START = 2  # times the null loss
 
 
 class LikelihoodSet(ScreenedSet):
@@ -60,6 +58,9 @@ class LikelihoodSet(ScreenedSet):
     @held.setter
     def held(self, count: int) -> None:
         self._hessian.held = count
+
+    def start_from(self, coef: Floats) -> None:
+        self.restart(coef)
 
     def restart(self, coef: Floats) -> None:
         """Go on from these coefficients, unless they fit so badly that Newton would crawl."""

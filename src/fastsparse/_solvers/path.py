@@ -107,7 +107,7 @@ def solve_summed(working_set: WorkingSet, grid: Floats | DefaultGrid) -> Solutio
         working_set.solve_start()
         grid = grid.below(working_set.start_alpha())
     elif effort.warm_start is not None:
-        working_set.restart(effort.warm_start)
+        working_set.start_from(effort.warm_start)
     stretch = working_set.solve(grid, np.full(len(grid), effort.tol))
     if effort.max_features is not None and stretch.sizes[-1] > effort.max_features:
         stretch = stretch[:-1]

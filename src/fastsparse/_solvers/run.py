@@ -79,7 +79,7 @@ class Run:
             return np.empty(0)
         if self._warm_start is not None and not isinstance(self._grid, DefaultGrid):
             self._admit(self._warm_start.nonzero()[0])
-            self._set.restart(self._warm_start[self._set.columns])
+            self._set.start_from(self._warm_start[self._set.columns])
         elif len(self._set.columns):
             self._set.solve_start()
         return self._set.residuals(self._set.coef[None])

@@ -20,6 +20,7 @@ from fastsparse._team import Team
 
 SMALL_GRAM = 500  # columns whose Gram matrix is always affordable
 LARGEST_GRAM = 16_000  # columns; 2 GB
+WORST_START = 2  # times the null loss
 MOST_STRANDS = 4  # with more, each strand's steps are too long to extrapolate
 
 
@@ -52,6 +53,15 @@ class WorkingSet(ABC):
         """Go on from these coefficients."""
         self.coef[:] = self.earlier[:] = coef
         self.alpha = self.earlier_alpha = np.nan
+
+    def start_from(self, coef: Floats) -> None:
+        """Take up a warm start, unless it is so wild that rounding would swamp the way back."""
+        gradient_at = self.quadratic().gradient_at
+        self.restart(np.zeros(len(coef)))
+        with np.errstate(all="ignore"):
+            gain = (coef * (gradient_at(self.coef) + gradient_at(coef.copy()))).sum() / 2
+        if self.null_loss - gain <= WORST_START * self.null_loss:
+            self.restart(coef)
 
     def solve_start(self) -> Stretch:
         """Fit what no alpha can remove."""
