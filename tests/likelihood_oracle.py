@@ -65,8 +65,9 @@ class LikelihoodOracle:
         self.offset = np.reshape(self.offset, (n, -1) if np.ndim(self.offset) else ())
         w = np.ones(n) if self.sample_weight is None else np.array(self.sample_weight, float)
         self.w = w / w.sum()
-        deviations = np.sqrt(self.w @ (self.X - self.w @ self.X) ** 2)
-        scales = np.where(deviations > 1e-12, deviations, 1) if self.standardize else 1.0
+        moved = self.X - self.X[w.argmax()]  # which makes a constant column exactly 0
+        deviations = np.sqrt(self.w @ (moved - self.w @ moved) ** 2)
+        scales = np.where(deviations > 0, deviations, 1) if self.standardize else 1.0
         factors = np.broadcast_to(self.penalty_factor, (self.y.shape[1], p))
         excluded = np.isinf(factors)
         factors = np.where(excluded, 0, factors)
