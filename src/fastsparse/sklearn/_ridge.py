@@ -1,0 +1,135 @@
+"""Ridge regression, with the penalty on the scale of the residual sum of squares."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import issparse
+from sklearn import linear_model
+from sklearn.model_selection import GridSearchCV
+
+from fastsparse import lasso, ridge
+from fastsparse._arrays import Floats
+from fastsparse._inputs.linear import finite_vector
+from fastsparse._inputs.matrix import MatrixLike
+from fastsparse._inputs.values import require
+from fastsparse._results.fit import Fit
+from fastsparse.sklearn._arguments import (
+    any_grid,
+    is_routing,
+    read_data,
+    read_options,
+    read_weights,
+)
+from fastsparse.sklearn._attributes import set_coefficients
+
+
+class Ridge(linear_model.Ridge):
+    """scikit-learn's ``Ridge``, solved by `ridge.fit` at ``alpha / n``.
+
+    It has the same parameters and fitted attributes. Several targets on a dense X are left to
+    scikit-learn, which shares one factorisation among them. Otherwise `solver`, `copy_X` and
+    `random_state` have no effect, and `tol` is treated as by `ElasticNet`.
+
+    Examples
+    --------
+    >>> from fastsparse.sklearn import Ridge
+    >>> X = [[1, 1], [1, -1], [-1, 1], [-1, -1]]
+    >>> Ridge(alpha=4.0).fit(X, [11, 15, 5, 9]).coef_.round(6)
+    array([ 1.5, -1. ])
+    """
+
+    def fit(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit y, or each of its columns."""
+        if _has_several_targets(y) and not (issparse(X) or self.positive):
+            return super().fit(X, y, sample_weight)
+        X, Y = read_data(self, X, y, multi_output=True)
+        targets, weights = Y.reshape(len(Y), -1).T, read_weights(sample_weight, len(Y))
+        alphas = _read_alphas("alpha", self.alpha, weights, len(Y))
+        if len(alphas) not in (1, len(targets)):
+            raise ValueError(f"alpha has {len(alphas)} values, but y has {len(targets)} columns")
+        options = read_options(vars(self))
+        options["sample_weight"] = weights
+        fits: list[Fit] = [
+            lasso.fit(X, target, alpha, l1_ratio=0, **options)
+            if self.positive
+            else ridge.fit(X, target, alpha, **options)
+            for target, alpha in zip(targets, np.resize(alphas, len(targets)), strict=True)
+        ]
+        set_coefficients(self, fits, X, Y)
+        self.n_iter_ = np.array([max(fit.n_iter, 1) for fit in fits])
+        self.solver_ = "fastsparse"
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.array_api_support, tags.input_tags.sparse = False, True
+        return tags
+
+
+class RidgeCV(linear_model.RidgeCV):
+    """scikit-learn's ``RidgeCV``, solved by `ridge.cv`, or given `cv` by a search over `Ridge`.
+
+    It has the same parameters and fitted attributes. Leave-one-out with several targets, a
+    `scoring` or `store_cv_results` is left to scikit-learn. Otherwise `gcv_mode` has no effect.
+
+    Examples
+    --------
+    >>> from fastsparse import datasets
+    >>> from fastsparse.sklearn import RidgeCV
+    >>> X, y, coef = datasets.simulate(50, 20, 20)
+    >>> float(RidgeCV(alphas=[0.001, 5.0, 1000.0]).fit(X, y).alpha_)
+    5.0
+    """
+
+    def fit(
+        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None, **params: Any
+    ) -> Self:
+        """Choose `alpha_`, and fit all rows. `params` are routed to the splitter and the scorer."""
+        by_row = self.store_cv_results or self.alpha_per_target
+        if self.cv is not None and not by_row:
+            self._search(X, y, sample_weight, params)
+        elif by_row or params or self.scoring is not None or _has_several_targets(y):
+            super().fit(X, y, sample_weight, **params)
+        else:
+            self._leave_one_out(X, y, sample_weight)
+        return self
+
+    def _leave_one_out(self, X: Any, y: Any, sample_weight: Any) -> None:
+        X, y = read_data(self, X, y, multi_output=True, ensure_min_samples=2)
+        weights = read_weights(sample_weight, len(y))
+        alphas = _read_alphas("alphas", self.alphas, weights, len(y))
+        with any_grid():
+            result = ridge.cv(X, y, alphas, sample_weight=weights, **read_options(vars(self)))
+        self.alpha_ = float(np.ravel(self.alphas)[alphas.tolist().index(result.alpha_min)])
+        self.best_score_ = -result.loss.min() * (1 if weights is None else weights.mean())
+        set_coefficients(self, [result.best], X, y)
+
+    def _search(self, X: Any, y: Any, sample_weight: Any, metadata: dict[str, Any]) -> None:
+        X, y = read_data(self, X, y, multi_output=True)
+        model = Ridge(fit_intercept=self.fit_intercept)
+        if is_routing(metadata):
+            model.set_fit_request(sample_weight=True)
+        if sample_weight is not None:
+            metadata["sample_weight"] = read_weights(sample_weight, len(y))
+        grid = {"alpha": np.ravel(self.alphas)}
+        search = GridSearchCV(model, grid, cv=self.cv, scoring=self.scoring, error_score="raise")
+        best = search.fit(X, y, **metadata).best_estimator_
+        self.alpha_, self.best_score_ = best.alpha, search.best_score_
+        self.coef_, self.intercept_ = best.coef_, best.intercept_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.array_api_support = False
+        return tags
+
+
+def _has_several_targets(y: Any) -> bool:
+    return (y if hasattr(y, "shape") else np.asarray(y)).shape[1:] > (1,)
+
+
+def _read_alphas(name: str, value: Any, weights: Floats | None, n: int) -> Floats:
+    """On the verbs' scale. They refuse weights that have no positive sum."""
+    alphas = finite_vector(name, np.ravel(value))
+    require(name, alphas, alphas >= 0, "non-negative")
+    return alphas / (n if weights is None or weights.sum() <= 0 else weights.sum())

@@ -1,0 +1,85 @@
+"""Best subset selection."""
+
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
+
+from fastsparse import subset
+from fastsparse._arrays import Floats
+from fastsparse._inputs.matrix import MatrixLike
+from fastsparse._inputs.values import count
+from fastsparse.sklearn._arguments import read_data, read_threads, read_weights
+from fastsparse.sklearn._attributes import set_coefficients
+from fastsparse.sklearn._linear import LinearEstimator
+
+
+class BestSubset(RegressorMixin, LinearEstimator):
+    """Least squares on the best `k` columns, by `subset.fit`.
+
+    Parameters
+    ----------
+    k : int, default 5
+        The most columns to use. It may exceed the number that X has.
+    alpha : float, optional
+        The penalty on each non-zero coefficient. If it is given, `k` is not used.
+    l2, keep, fit_intercept, standardize, time_limit, tol
+        As in `subset.fit`; `keep` takes column numbers or a mask.
+
+    Attributes
+    ----------
+    coef_ : array of shape (p,)
+    intercept_ : float
+    support_ : array
+        The indices of the chosen columns.
+    gap_ : float
+        How far the subset may be from the best, as in `Fit`.
+    certified_ : bool
+        Whether it was proved best.
+
+    Examples
+    --------
+    >>> from fastsparse.sklearn import BestSubset
+    >>> X = [[1, 1], [1, -1], [-1, 1], [-1, -1]]
+    >>> model = BestSubset(k=1).fit(X, [11, 15, 5, 9])
+    >>> model.coef_.round(6), model.certified_
+    (array([3., 0.]), True)
+    """
+
+    def __init__(
+        self,
+        k: int | None = 5,
+        *,
+        alpha: float | None = None,
+        l2: float = 0.0,
+        keep: ArrayLike | None = None,
+        fit_intercept: bool = True,
+        standardize: bool = False,
+        time_limit: float | None = None,
+        tol: float = 1e-6,
+    ) -> None:
+        self.k = k
+        self.alpha = alpha
+        self.l2 = l2
+        self.keep = keep
+        self.fit_intercept = fit_intercept
+        self.standardize = standardize
+        self.time_limit = time_limit
+        self.tol = tol
+
+    def fit(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the subset, and fit it."""
+        X, target = read_data(self, X, y)
+        options: dict[str, Any] = self.get_params()
+        options["k"] = min(count(0)("k", self.k), X.shape[1]) if self.alpha is None else None
+        weights = read_weights(sample_weight, len(target))
+        fit = subset.fit(
+            X, target, sample_weight=weights, threads=read_threads(), progress=False, **options
+        )
+        set_coefficients(self, [fit], X, target)
+        self.support_, self.gap_, self.certified_ = fit.support, fit.gap, fit.certified
+        return self
+
+    def predict(self, X: MatrixLike) -> Floats:
+        """The predicted response for each row of X."""
+        return self._predict_linear(X)
