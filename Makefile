@@ -1,7 +1,8 @@
 PYTHON ?= python3
+PYTHONS ?= 3.11 3.13
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: quickstart test lint bench
+.PHONY: quickstart test lint reference packaging bench
 
 quickstart: .venv/ready
 	python examples/quickstart.py
@@ -16,6 +17,12 @@ lint: .venv/ready
 	ruff check . && ruff format --check .
 	cython-lint src/fastsparse/_kernels/*.pyx src/fastsparse/_kernels/*.pxd
 	mypy
+
+reference: .venv/ready
+	python tools/reference.py
+
+packaging: .venv/ready
+	tools/check_install.sh $(PYTHONS)
 
 bench: .venv/ready
 	python -m pip install -q --group bench

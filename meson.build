@@ -10,4 +10,8 @@ project(
 
 py = import('python').find_installation(pure: false)
 
+# Windows and macOS have no separate library of mathematics.
+libm = meson.get_compiler('c').find_library('m', required: false)
+add_project_dependencies(libm, language: 'c')
+
 subdir('src/fastsparse')
