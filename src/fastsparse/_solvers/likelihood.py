@@ -64,6 +64,8 @@ class LikelihoodSet(ScreenedSet):
 
     def restart(self, coef: Floats) -> None:
         """Go on from these coefficients, unless they fit so badly that Newton would crawl."""
+        coef = coef.copy()
+        self.penalty.confine(self.columns, coef)
         # Keep the mean of the linear predictor as it is, though sparse columns are not centred.
         shifts = self.gathered.shifts[self._sources]
         moved = self._sum_by_output((coef - self.coef)[None] * shifts)[0]
