@@ -14,9 +14,10 @@ from fastsparse._solvers.screening import scan_together
 from fastsparse._solvers.subsets.goal import Goal, Records
 from fastsparse._team import Team
 
-# Each pass admits this many columns, plus some for each size. A larger pool needs fewer passes and
-# finds better subsets, but every swap is scored across it.
-INTAKE, INTAKE_PER_SIZE = 48, 1
+# A pass admits up to this many columns more than there are sizes, or the second number if that is
+# more. A larger pool needs fewer passes and finds better subsets, but makes each swap slower.
+SPARE_INTAKE, LEAST_INTAKE = 16, 48
+INTAKE_PER_VIOLATOR = 4  # once the violators are few
 
 BLURRED = 0.1  # a column whose estimates may be off by this share of its norm is read exactly
 
@@ -114,8 +115,8 @@ class ScreenedPool(Pool):
         self._team.split(kernel, len(pressures), work)
         pressures[self.columns] = 0
         violators = int(np.count_nonzero(pressures > 1))
-        intake = INTAKE + INTAKE_PER_SIZE * records.top if generous else 4 * violators
-        if intake := min(intake, INTAKE + INTAKE_PER_SIZE * records.top, len(pressures)):
+        most = min(max(records.top + SPARE_INTAKE, LEAST_INTAKE), len(pressures))
+        if intake := most if generous else min(INTAKE_PER_VIOLATOR * violators, most):
             highest = np.sort(pressures.argpartition(-intake)[-intake:])
             self._admit(highest[pressures[highest] > 0])
         return violators

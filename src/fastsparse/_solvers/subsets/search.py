@@ -21,14 +21,13 @@ OVERSHOOT, MOST_OVERSHOOT, OVERSHOOT_SHARE = 2, 8, 0.1
 MOST_SWAPPED, LAST_SWAPPED = 48, 4
 
 # While more columns than this want in, the records are rough, and a few sizes show which to admit.
-FEW_VIOLATORS, ROUGH_SIZES = 40, 8
+FEW_VIOLATORS, ROUGH_SIZES = 40, 4
 MAX_ROUNDS = 50  # each is a pass over X; about 5 are usual
 
 # Restarts find better subsets, ever more rarely. Together they get this share of the work of a pass
 # over X, in entries of their tableaus, or this much if that is more.
 RESTART_SHARE, LEAST_RESTART_WORK = 0.06, 2e5
-MOST_RESTARTS = 200  # for one size
-MOST_RESTARTS_IN_ALL = 400
+MOST_RESTARTS, MOST_RESTARTS_IN_ALL = 200, 400  # for one size, and for all of them
 
 THRESHOLDS = np.geomspace(0.7, 1e-3, 40)  # for a unit y; a column enters at √2 times its level
 
