@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.datasets import load_diabetes
 
 from fastsparse import ConvergenceWarning, lasso
@@ -121,6 +122,16 @@ def test_large_supports_meet_the_optimality_conditions(problem, options, threads
     oracle.verify(path[-1])
 
 
+def test_rare_words_that_depend_on_each_other_are_certified():
+    rng = np.random.default_rng(0)
+    words = (rng.zipf(1.15, 2000 * 30) - 1) % 12_000
+    X = sparse.csc_array((rng.random(len(words)), (np.arange(len(words)) // 30, words)))
+    y = rng.normal(size=2000)
+    fit = lasso.fit(X, y, alpha=0.004, standardize=True)
+    assert len(fit.support) > 1000
+    assert Oracle(X, y, standardize=True).violation(fit.coef, fit.alpha) < 1e-8
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_default_grid_starts_where_the_first_column_enters(shape):
     X, y = small_integers(*SHAPES[shape])
@@ -169,7 +180,7 @@ def test_a_loose_tol_still_gives_a_true_bound(tol):
     assert loose.gaps.max() <= tol
 
 
-@pytest.mark.parametrize("p", [80, 2000])
+@pytest.mark.parametrize("p", [80, 400])
 def test_an_unfinished_fit_warns_and_its_gap_is_true(p):
     X, y, _ = simulate(100, p, 40, correlation=0.95)
     with pytest.warns(ConvergenceWarning, match="not certified") as caught:

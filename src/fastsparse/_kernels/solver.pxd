@@ -27,12 +27,14 @@ cdef class Solver(Descent):
     cdef double* violation
     cdef double* fallback
     cdef double* earlier_state
+    cdef double* trail
+    cdef double* trail_state
     cdef double* stiffness
     cdef double* targets
     cdef Py_ssize_t* visits
     cdef Py_ssize_t* last_sweeps
-    cdef Py_ssize_t sweeps
-    cdef double noise, worst_violation
+    cdef Py_ssize_t sweeps, setbacks
+    cdef double noise, worst_violation, largest_move
 
     cdef Py_ssize_t sweep(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil
     cdef Py_ssize_t step_block(self, Block block) noexcept nogil
@@ -40,3 +42,5 @@ cdef class Solver(Descent):
     cdef int certify(self, double tol) except -1 nogil
     cdef int find_signs(self, double tol, bint thorough) except -1 nogil
     cdef bint descend(self, double tol, double reach) except -1 nogil
+    cdef int accelerate(self, double tol, Py_ssize_t rounds) except -1 nogil
+    cdef void push(self, double* earlier, double* earlier_state, double distance) noexcept nogil

@@ -25,6 +25,11 @@ cdef double MAX_CANCELLATION = 1e6
 cdef double[2] SETTLED = [0.002, 0.125]
 cdef Py_ssize_t MAX_SWEEPS = 20
 cdef Py_ssize_t MAX_STALLS = 30  # iterations without progress, after which rounding has won
+
+# Without a Gram matrix, momentum takes over once so many more Newton steps have failed to halve the
+# worst violation than have halved it. It runs for longer each iteration, and Newton gets a retry.
+cdef Py_ssize_t MAX_SETBACKS = 2, ROUNDS = 10, NEWTON_RETRY = 12
+
 cdef double EXACT = 1e-4  # of tol; a current factor makes the exact answer worth two more tries
 cdef double STRONG_VIOLATION = 0.25  # of the worst one
 cdef double FORCING = 0.1  # how far an inexact Newton step cuts the gradient while signs may change
@@ -116,7 +121,7 @@ cdef class Solver(Descent):
     ):
         """The solver starts from coef and works on it in place."""
         cdef Py_ssize_t size = quadratic.size
-        cdef double[::1] numbers = np.zeros(5 * size + quadratic.state_size + 1)
+        cdef double[::1] numbers = np.zeros(6 * size + 2 * quadratic.state_size + 1)
         cdef Py_ssize_t[::1] visits = np.zeros(2 * size + 1, np.intp)
         self.memory, self.size = (numbers, visits, coef), size
         self.quadratic, self.penalty, self.meter = quadratic, penalty, meter
@@ -124,7 +129,8 @@ cdef class Solver(Descent):
         self.coef, self.visits, self.last_sweeps = &coef[0], &visits[0], &visits[size]
         self.dual, self.violation, self.fallback = &numbers[0], &numbers[size], &numbers[2 * size]
         self.stiffness, self.targets = &numbers[3 * size], &numbers[4 * size]
-        self.earlier_state = &numbers[5 * size]
+        self.trail, self.earlier_state = &numbers[5 * size], &numbers[6 * size]
+        self.trail_state = self.earlier_state + quadratic.state_size
 
     cdef Py_ssize_t sweep(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil:
         """Cyclic coordinate descent: minimise over each of these coordinates, or its block.
@@ -135,6 +141,7 @@ cdef class Solver(Descent):
         cdef double* state = self.quadratic.state
         cdef double curvature, pull, old, new
         self.sweeps += 1
+        self.largest_move = 0
         for k in range(count):
             j = coordinates[k]
             if self.penalty.labels:
@@ -147,6 +154,7 @@ cdef class Solver(Descent):
                 continue
             self.quadratic.move(j, new - old, state)
             self.coef[j] = new
+            self.largest_move = max(self.largest_move, (new - old) ** 2 * curvature)
             changes += (old == 0) != (new == 0)
         self.meter.add(count * self.quadratic.column_work)
         return changes
@@ -193,7 +201,9 @@ cdef class Solver(Descent):
                 break
             stiffness[0] = bend / length
         for k in range(block.size):
-            changes += (self.fallback[block.members[k]] == 0) != (self.coef[block.members[k]] == 0)
+            j = block.members[k]
+            changes += (self.fallback[j] == 0) != (self.coef[j] == 0)
+        self.largest_move = max(self.largest_move, length * stiffness[0])
         return changes
 
     cdef double divergence(self, double scale) noexcept nogil:
@@ -280,11 +290,39 @@ cdef class Solver(Descent):
         self.certify(tol)
         return False
 
+    cdef int accelerate(self, double tol, Py_ssize_t rounds) except -1 nogil:
+        """Sweep the support and the violators to and fro, with Nesterov's momentum, and certify.
+
+        This is for supports full of dependent columns and too large to factor, such as rare words.
+        Each null direction then ends at a different edge, which stops a Newton step at once.
+        """
+        cdef Py_ssize_t j, k, _, count = 0, age = 0, size = self.quadratic.size
+        cdef double enough = self.worst_violation * min(tol / self.gap, 1.0) ** 2 / 4
+        cdef double objective, last = INFINITY
+        for j in range(size):
+            self.visits[count] = j
+            count += self.coef[j] != 0 or self.violation[j] != 0
+        for _ in range(rounds):
+            self.push(self.trail, self.trail_state, max(age - 1, 0) / (age + 2.0))
+            for k in range(2):  # a sweep one way alone has oscillations, which momentum would feed
+                self.sweep(self.visits, count)
+                for j in range(count // 2):
+                    self.visits[j], self.visits[count - 1 - j] = (
+                        self.visits[count - 1 - j], self.visits[j]
+                    )
+            if self.largest_move <= enough:
+                break
+            objective = self.quadratic.loss(self.coef) + self.penalty.value(self.coef)
+            age = age + 1 if objective <= last + self.noise**2 / DBL_EPSILON else 0
+            last = objective
+        self.quadratic.reset(self.coef)
+        return self.certify(tol)
+
     cdef Py_ssize_t minimise(
         self, double tol, Py_ssize_t max_iter, double max_work
     ) except -1 nogil:
         cdef Py_ssize_t iteration, stalls = 0
-        cdef double reach = 1, before, least_violation = INFINITY
+        cdef double reach = 1, before, violation, least_violation = INFINITY
         cdef bint exact
         if not self.newton.factored:
             self.certify(tol)
@@ -294,8 +332,15 @@ cdef class Solver(Descent):
                 return 1
         for iteration in range(1, max_iter + 1):
             before = self.objective - self.noise**2 / DBL_EPSILON
-            self.find_signs(tol, stalls > 0)
-            reach = min(2 * reach, 1.0) if self.descend(tol, reach) else reach / 8
+            violation = self.worst_violation
+            if self.setbacks < MAX_SETBACKS or iteration % NEWTON_RETRY == 0:
+                self.find_signs(tol, stalls > 0)
+                reach = min(2 * reach, 1.0) if self.descend(tol, reach) else reach / 8
+                if self.newton.factor is None:
+                    self.setbacks += 1 if self.worst_violation > violation / 4 else -1
+                    self.setbacks = min(max(self.setbacks, 0), MAX_SETBACKS)
+            else:
+                self.accelerate(tol, min(ROUNDS * iteration, 20 * ROUNDS))
             if self.objective < before or self.worst_violation < 0.9 * least_violation:
                 stalls, least_violation = 0, min(least_violation, self.worst_violation)
             else:
@@ -323,6 +368,10 @@ cdef class Solver(Descent):
         return (ahead - latest) / (latest - earlier)
 
     cdef void extrapolate(self, double* earlier, double distance) noexcept nogil:
+        self.push(earlier, self.earlier_state, distance)
+
+    cdef void push(self, double* earlier, double* earlier_state, double distance) noexcept nogil:
+        """Go on along the line from an earlier point, stopping each coefficient at its edge."""
         cdef Py_ssize_t j
         cdef double* state = self.quadratic.state
         cdef double now, ahead
@@ -330,8 +379,8 @@ cdef class Solver(Descent):
         self.penalty.locate(self.coef)
         for j in range(self.quadratic.state_size):
             now = state[j]
-            state[j] += distance * (now - self.earlier_state[j])
-            self.earlier_state[j] = now
+            state[j] += distance * (now - earlier_state[j])
+            earlier_state[j] = now
         for j in range(self.quadratic.size):
             now = self.coef[j]
             ahead = now + distance * (now - earlier[j])
