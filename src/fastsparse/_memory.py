@@ -1,14 +1,19 @@
 """The refusal of work that cannot fit in memory, before the system has to end the process."""
 
 import os
+import sys
 
 
 def require_memory(numbers: float, what: str) -> None:
-    """Refuse to hold this many float64 numbers if the machine has less. Windows says so itself."""
-    if os.name == "posix":
-        needed, installed = 8 * numbers, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        if needed > installed:
+    """Refuse to hold this many float64 numbers if the process cannot. Windows says so itself."""
+    if sys.platform != "win32":
+        import resource
+
+        needed, room = 8 * numbers, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        limit = resource.getrlimit(resource.RLIMIT_DATA)[0]
+        room = room if limit == resource.RLIM_INFINITY else min(room, limit)
+        if needed > room:
             raise ValueError(
-                f"{what} would need {needed / 1e9:,.1f} GB of memory, but this machine has "
-                f"{installed / 1e9:,.1f} GB; ask for fewer models, or use fewer columns of X"
+                f"{what} would need {needed / 1e9:,.1f} GB of memory, but this process can have "
+                f"{room / 1e9:,.1f} GB; ask for fewer models or features, or use fewer columns of X"
             )

@@ -130,6 +130,39 @@ def test_passes_and_traffic_follow_their_formulas_and_folds_share_them(tiles, fo
     assert sum(fetched) < 600
 
 
+def test_traffic_follows_its_formulas():
+    def size(item):
+        if isinstance(item, np.ndarray):
+            return item.nbytes
+        parts = vars(item) if hasattr(item, "__dict__") else item
+        parts = parts.values() if isinstance(parts, dict) else parts
+        return sum(map(size, parts)) if np.iterable(parts) else 0
+
+    def spy(self, groups, team):
+        actions = {id(job.action): job.action for group in groups for job in group}
+        outcomes = totals(self, groups, team)
+        traffic.append((size([action.arguments for action in actions.values()]), size(outcomes)))
+        return outcomes
+
+    (n, p), totals, traffic = (300, 200), DaskTiles.totals, []
+    X, y = genotypes((n, p))
+    matrix = read_matrix(da.from_array(X.astype(np.int8), (100, 50)))
+    with mock.patch.object(DaskTiles, "totals", spy), Team() as team:
+        matrix.moments(np.full((3, n), 1 / n), team)
+        matrix.correlate(np.ones((5, n)), np.arange(p), team)
+        matrix.prefetch([np.arange(40, 60), np.arange(50, 70)], team)
+        matrix.sums_by_part(np.arange(n).reshape(-1, 2).T, y[:, None], None, team)
+    expected = [(24 * n, 48 * p), (40 * n, 40 * p), (0, 30 * n), (12 * n, 16 * (p + 1) ** 2)]
+    assert_allclose(traffic, expected, 0.02)
+
+
+def test_columns_that_were_let_go_are_fetched_again():
+    X, y = genotypes(WIDE)
+    with mock.patch("fastsparse._design.streamed.KEPT_BYTES", 0):
+        for kind in "mapped", "mapped CSC":
+            assert_same_cv(X, STREAMS[kind](X), y, relax=0.5)
+
+
 @pytest.mark.parametrize("container", [None, sparse.csr_array, sparse.csc_array])
 def test_nothing_as_large_as_a_map_is_allocated(container):
     X, y = genotypes((1000, 2000))

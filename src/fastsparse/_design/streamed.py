@@ -22,6 +22,7 @@ from fastsparse._team import Team
 # They spare folds, refits and held-out predictions from reading X again.
 KEPT_BYTES = 1 << 27
 
+SPARSE_BYTES = 12  # for a value and its row
 FLOAT64_SLACK = 1e-15
 
 
@@ -32,6 +33,13 @@ class Fetched:
     columns: Indices = field(default_factory=lambda: np.empty(0, np.intp))
     array: Any = None
     lock: Lock = field(default_factory=Lock)
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        if self.array is None:
+            return 0
+        return SPARSE_BYTES * self.array.nnz if sparse.issparse(self.array) else self.array.nbytes
 
     def positions(self, columns: Indices) -> Indices:
         order = self.columns.argsort()
@@ -197,7 +205,9 @@ class StreamedMatrix(Matrix):
         fetched, tiles = self._fetched.setdefault(team, Fetched()), self._tiles
         wanted = np.unique(columns) if len(columns) else np.zeros(1, np.intp)
         column_bytes = (
-            tiles.entries / self.shape[1] * (12 if tiles.is_sparse else tiles.dtype.itemsize)
+            tiles.entries
+            / self.shape[1]
+            * (SPARSE_BYTES if tiles.is_sparse else tiles.dtype.itemsize)
         )
         with fetched.lock:
             if len(missing := np.setdiff1d(wanted, fetched.columns, assume_unique=True)):
@@ -205,7 +215,7 @@ class StreamedMatrix(Matrix):
                     len(wanted) * column_bytes / 4,  # twice over, while the pieces are joined
                     f"a working set of {len(wanted):,} columns and {tiles.row_cuts[-1]:,} rows",
                 )
-                if (len(fetched.columns) + len(missing)) * column_bytes > KEPT_BYTES:
+                if fetched.size + len(missing) * column_bytes > KEPT_BYTES:
                     kept = np.flatnonzero(np.isin(fetched.columns, wanted))
                     fetched.array = fetched.array[:, kept] if len(kept) else None
                     fetched.columns = fetched.columns[kept]

@@ -14,7 +14,9 @@ from fastsparse._inputs.columns import Column
 from fastsparse._inputs.matrix import check_shape, read_in_memory
 from fastsparse._inputs.values import real_array
 
-SPARSE_DENSITY = 0.01  # a guess, since only computing the chunks would tell; it steers no result
+# Stored values along the longer side of a sparse X. Only computing the chunks would tell; a high
+# guess could refuse a working set that fits, and a low one only costs passes.
+SPARSE_ENTRIES = 10
 
 
 def read_chunked(X: Any) -> Matrix:
@@ -28,7 +30,7 @@ def read_chunked(X: Any) -> Matrix:
     graph = dict(X.__dask_optimize__(X.__dask_graph__(), X.__dask_keys__()))
     keys = [[(X.name, band, strip) for strip in strips] for band in bands]
     is_sparse = not isinstance(X._meta, np.ndarray)
-    entries = X.size * (SPARSE_DENSITY if is_sparse else 1.0)
+    entries = min(X.size, SPARSE_ENTRIES * max(X.shape)) if is_sparse else X.size
     load = partial(_load, is_sparse)
     return StreamedMatrix(
         DaskTiles(row_cuts, column_cuts, X.dtype, is_sparse, entries, graph, keys, load)

@@ -26,7 +26,7 @@ def is_large_map(values: Any, most: int) -> bool:
         return False
     while isinstance(values, np.ndarray):
         values = values.base
-    return isinstance(values, mmap)
+    return isinstance(values.obj if isinstance(values, memoryview) else values, mmap)
 
 
 def stream_dense(array: NDArray[Any]) -> Matrix:
