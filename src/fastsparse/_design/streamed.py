@@ -37,9 +37,9 @@ class Fetched:
     @property
     def size(self) -> int:
         """In bytes."""
-        if self.array is None:
-            return 0
-        return SPARSE_BYTES * self.array.nnz if sparse.issparse(self.array) else self.array.nbytes
+        if isinstance(self.array, np.ndarray):
+            return self.array.nbytes
+        return 0 if self.array is None else SPARSE_BYTES * self.array.nnz
 
     def positions(self, columns: Indices) -> Indices:
         order = self.columns.argsort()
