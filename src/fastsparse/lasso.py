@@ -31,6 +31,7 @@ from fastsparse._selection.cross_validation import cross_validate
 from fastsparse._selection.elastic_net import RelaxedElasticNet
 from fastsparse._solvers.constrained import Constraint, SquareRoot, solve_constrained
 from fastsparse._solvers.many import solve_many
+from fastsparse._solvers.orthogonal import rescue
 from fastsparse._solvers.path import solve_path
 from fastsparse._solvers.penalties import ElasticNet
 from fastsparse._solvers.problem import Problem
@@ -141,6 +142,7 @@ def fit(
             solutions = solve_constrained(problem, penalty, target, effort, team)
         else:
             solutions = solve_path(problem, penalty, grid, effort, team)
+            solutions = rescue(problem, penalty, solutions, effort, team)
         if share:
             [solutions] = relax(problem, penalty, solutions, (share,), effort, team)
     return as_fit(solutions, _model(problem, features, options, l1_ratio=l1_ratio, relax=share))

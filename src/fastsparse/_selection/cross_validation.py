@@ -93,6 +93,7 @@ def cross_validate(
             team.progress.expect(1 + len(validation.folds))
             estimator = longer
             whole, scores = _score_folds(estimator, problem, folds, judge)
+        whole = estimator.rescued(replace(problem, data=data), whole)
         for variant, solved in enumerate(estimator.variants(problem, whole)):
             path, own = estimator.as_path(problem, solved, variant), scores[variant]
             by_fold = judge.predictions(own), np.column_stack([score.losses for score in own])

@@ -37,10 +37,15 @@ class Estimator(ABC, Generic[Solved]):
 
     def path(self, problem: Problem) -> Path:
         """The first variant on all rows, without cross-validation."""
-        data = problem.data
+        data, given = problem.data, problem
         if isinstance(data, Observations) and self.prefers_sums(data):
             problem = replace(problem, data=data.sums(self.team))
-        return self.as_path(problem, self.variants(problem, self.solve(problem))[0], 0)
+        solved = self.rescued(given, self.solve(problem))
+        return self.as_path(problem, self.variants(problem, solved)[0], 0)
+
+    def rescued(self, problem: Problem, solved: Solved) -> Solved:
+        """The same models, solved again from the rows wherever their sums had too few digits."""
+        return solved
 
     def prefers_summed_folds(self, data: Observations) -> bool:
         """The same as `prefers_sums`, when all the folds share the work of forming them."""

@@ -13,6 +13,7 @@ from fastsparse._selection.family_metrics import scoring_for
 from fastsparse._selection.freedom import can_estimate_noise, noise_variance
 from fastsparse._selection.metrics import Scoring
 from fastsparse._solvers.grid import DefaultGrid
+from fastsparse._solvers.orthogonal import rescue
 from fastsparse._solvers.path import prefers_sums, solve_path, solve_paths
 from fastsparse._solvers.penalties import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
@@ -49,6 +50,9 @@ class Penalised(Estimator[Solutions]):
 
     def solve(self, problem: Problem) -> Solutions:
         return solve_path(problem, self.penalty, self.grid, self.effort, self.team)
+
+    def rescued(self, problem: Problem, solved: Solutions) -> Solutions:
+        return rescue(problem, self.penalty, solved, self.effort, self.team)
 
     def solve_folds(self, problems: Sequence[Problem], whole: Solutions) -> list[Solutions]:
         effort = replace(self.effort, max_features=None)

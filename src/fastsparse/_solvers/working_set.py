@@ -211,8 +211,8 @@ class ScreenedSet(WorkingSet):
         if size > len(self._gram):
             capacity = capacity_for(size, self._n_rows, self.largest_size)
             capacity = min(capacity, 3 * size if size < 1000 else int(1.4 * size))
-            grown = aligned_zeros(capacity, capacity)
-            grown[:held, :held] = self._gram[:held, :held]
+            grown, old = aligned_zeros(capacity, capacity), self._gram[:held, :held]
+            self.team.split(lambda a, b: np.copyto(grown[a:b, :held], old[a:b]), held, 8 * held**2)
             self._gram = grown
         return self._gram
 

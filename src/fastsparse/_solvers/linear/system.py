@@ -88,6 +88,9 @@ class System:
         """What was subtracted from each column that has been used."""
         return self._means[:-1]
 
+    def intercepts(self, coefs: Floats) -> Floats:
+        return self._means[-1] - np.einsum("ij,j->i", coefs, self.means)
+
     def moments(self) -> tuple[Floats, Floats]:
         """The means and variances of X's columns."""
         if self.rows is None:
@@ -103,9 +106,7 @@ class System:
         gaps = np.divide(beyond, objectives, out=np.zeros(len(alphas)), where=~(beyond <= 0))
         iterations = np.full(len(alphas), answers.n_iter)
         reports = np.column_stack([answers.losses, objectives, gaps, iterations])
-        intercepts = self._means[-1] - np.einsum("ij,j->i", coefs, self.means)
-        if answers.intercepts is not None:
-            intercepts = answers.intercepts
+        intercepts = self.intercepts(coefs) if answers.intercepts is None else answers.intercepts
         columns, sums = np.arange(self.p), vars(self).get("sums")
         return LinearSolutions(alphas, columns, coefs, intercepts, reports, answers.df, sums)
 

@@ -1,0 +1,52 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+from fastsparse import lasso
+from tests.guarantees.estimators import numbers
+
+
+def exact_gradient(X, y, fit, l1_ratio=1):
+    """In rationals: the loss's gradient at the minimum on the fit's signs, and that minimum."""
+    X, y = (np.vectorize(Fraction, [object])(values) for values in (X, y))
+    alpha, ratio = Fraction(fit.alpha), Fraction(l1_ratio)
+    A, signs = X[:, fit.support], np.sign(fit.coef[fit.support]).astype(int).astype(object)
+    system = np.column_stack([A.T @ A / len(y), A.T @ y / len(y) - alpha * ratio * signs])
+    for k in range(len(system)):
+        system[k, k] += alpha * (1 - ratio)
+    for k in range(len(system)):
+        pivot = system[k] / system[k, k]
+        system -= np.outer(system[:, k], pivot)
+        system[k] = pivot
+    return (X.T @ (y - A @ system[:, -1]) / len(y)).astype(float), system[:, -1].astype(float)
+
+
+@pytest.mark.parametrize("mean", [1e5, 1e9])
+@pytest.mark.parametrize("p", [6, 120])
+@pytest.mark.parametrize(("form", "l1_ratio"), [(np.array, 1), (sparse.csc_array, 0.5)])
+def test_timestamps_without_an_intercept_reach_the_exact_optimum(mean, p, form, l1_ratio):
+    X, noise = numbers(16, p)
+    X, y = X + mean, np.round(8 * (X[:, 0] - X[:, 1]) + noise) / 8
+    options = {"fit_intercept": False, "l1_ratio": l1_ratio}
+    for fit in lasso.fit(form(X), y, 0.25, **options), lasso.path(X, y, [1, 0.25], **options)[1]:
+        gradient, coef = exact_gradient(X, y, fit, l1_ratio)
+        assert_allclose(fit.coef[fit.support], coef, rtol=1e-3)
+        assert np.abs(np.delete(gradient, fit.support)).max(initial=0) <= 0.25 * l1_ratio * 1.001
+
+
+@pytest.mark.parametrize("degree", [8, 12])
+def test_a_polynomial_of_high_degree_fits_as_chebyshevs_basis_does(degree):
+    x = np.linspace(0, 1, 200)
+    X, y = x[:, None] ** np.arange(1, degree + 1), np.sin(20 * x)
+    expected = np.polynomial.Chebyshev.fit(x, y, degree)(x)
+    assert_allclose(lasso.fit(X, y, 0).predict(X), expected, atol=1e-4)
+
+
+def test_bounds_hold_on_columns_that_are_nearly_the_same():
+    a, b, c = np.linalg.qr(np.random.default_rng(0).normal(size=(30, 3)))[0].T
+    X, y = np.c_[a, a + 1e-8 * b], 2 * b + c
+    fit = lasso.fit(X, y, 0, fit_intercept=False, upper=1e8)
+    assert_allclose(fit.coef, (-1e8, 1e8), rtol=1e-6)
