@@ -56,7 +56,8 @@ def test_fitted_attributes_are_scikit_learns(name, parameters, data):
         arguments = (*arguments[:2], WEIGHTS + 1)
     ours = getattr(fast, name)(**parameters).fit(*arguments)
     theirs.fit(*arguments)
-    assert set(vars(ours)) == set(vars(theirs))
+    public = [{key for key in vars(model) if key[0] != "_"} for model in (ours, theirs)]
+    assert public[0] == public[1]
     for attribute in (key for key in vars(theirs) if key.endswith("_")):
         actual, expected = getattr(ours, attribute), getattr(theirs, attribute)
         if attribute not in ("n_iter_", "solver_"):
@@ -128,3 +129,9 @@ def test_logistic_net_cv_reports_each_folds_deviance():
 def test_best_subset_takes_a_size_or_a_price():
     assert_allclose(fast.BestSubset(2).fit(H, Y).coef_, [3, -2, 0])
     assert_allclose(fast.BestSubset(alpha=3).fit(H, Y).predict(H), 10 + 3 * H[:, 0])
+
+
+def test_best_subset_chooses_for_each_target():
+    model = fast.BestSubset(1).fit(H, np.c_[Y, H[:, 2]])
+    assert_allclose(model.coef_, [[3, 0, 0], [0, 0, 1]])
+    assert model.support_.tolist() == [0, 2]

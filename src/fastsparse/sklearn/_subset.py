@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
@@ -28,12 +29,12 @@ class BestSubset(RegressorMixin, LinearEstimator):
 
     Attributes
     ----------
-    coef_ : array of shape (p,)
-    intercept_ : float
+    coef_ : array of shape (p,), or (m, p) for m targets
+    intercept_ : float, or array of shape (m,)
     support_ : array
-        The indices of the chosen columns.
+        The indices of the columns chosen for any target.
     gap_ : float
-        How far the subset may be from the best, as in `Fit`.
+        How far the subset may be from the best, as in `Fit`; of several, the largest.
     certified_ : bool
         Whether it was proved best.
 
@@ -68,18 +69,23 @@ class BestSubset(RegressorMixin, LinearEstimator):
         self.tol = tol
 
     def fit(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Find the subset, and fit it."""
-        X, target = read_data(self, X, y)
+        """Find and fit the subset for y, or one for each of its columns."""
+        X, Y = read_data(self, X, y, multi_output=True)
         options: dict[str, Any] = self.get_params()
         options["k"] = min(count(0)("k", self.k), X.shape[1]) if self.alpha is None else None
-        weights = read_weights(sample_weight, len(target))
-        fit = subset.fit(
-            X, target, sample_weight=weights, threads=read_threads(), progress=False, **options
-        )
-        set_coefficients(self, [fit], X, target)
-        self.support_, self.gap_, self.certified_ = fit.support, fit.gap, fit.certified
+        options |= {"sample_weight": read_weights(sample_weight, len(Y)), "threads": read_threads()}
+        fits = [subset.fit(X, each, progress=False, **options) for each in Y.reshape(len(Y), -1).T]
+        set_coefficients(self, fits, X, Y)
+        self.support_ = np.unique(np.concatenate([fit.support for fit in fits]))
+        self.gap_ = max(fit.gap for fit in fits)
+        self.certified_ = all(fit.certified for fit in fits)
         return self
 
     def predict(self, X: MatrixLike) -> Floats:
         """The predicted response for each row of X."""
         return self._predict_linear(X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
