@@ -21,7 +21,7 @@ from fastsparse._team import Team
 
 # The rows for which an int8 copy is made: with fewer, padding makes it large, and with more, its
 # sums could overflow.
-SKETCH_ROWS = range(24, 2**18)
+SKETCH_ROWS = range(12, 2**18)
 
 RESIDUAL_NORM = 32_000  # fits int16, and by Cauchy-Schwarz keeps a sum with int8 within int32
 FLOAT32_SLACK = 2e-7

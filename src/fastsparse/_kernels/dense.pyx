@@ -220,7 +220,9 @@ cdef inline double total_of(const double* x, Py_ssize_t n) noexcept nogil:
     return mean_from(0, x, NULL, 1, n)
 
 
-cdef inline (double, double) centre_and_measure(double* x, double mean, Py_ssize_t n) noexcept nogil:
+cdef inline (double, double) centre_and_measure(
+    double* x, double mean, Py_ssize_t n
+) noexcept nogil:
     """Subtract the mean, and return the sum of squares and the largest magnitude.
 
     Magnitudes are compared by their bits: a maximum of floats does not vectorise, because of NaN.

@@ -296,7 +296,7 @@ cdef class Solver(Descent):
         This is for supports full of dependent columns and too large to factor, such as rare words.
         Each null direction then ends at a different edge, which stops a Newton step at once.
         """
-        cdef Py_ssize_t j, k, _, count = 0, age = 0, size = self.quadratic.size
+        cdef Py_ssize_t j, _, _way, count = 0, age = 0, size = self.quadratic.size
         cdef double enough = self.worst_violation * min(tol / self.gap, 1.0) ** 2 / 4
         cdef double objective, last = INFINITY
         for j in range(size):
@@ -304,7 +304,7 @@ cdef class Solver(Descent):
             count += self.coef[j] != 0 or self.violation[j] != 0
         for _ in range(rounds):
             self.push(self.trail, self.trail_state, max(age - 1, 0) / (age + 2.0))
-            for k in range(2):  # a sweep one way alone has oscillations, which momentum would feed
+            for _way in range(2):  # one way alone has oscillations, which momentum would feed
                 self.sweep(self.visits, count)
                 for j in range(count // 2):
                     self.visits[j], self.visits[count - 1 - j] = (

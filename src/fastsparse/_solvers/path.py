@@ -21,19 +21,23 @@ from fastsparse._solvers.working_set import GatheredSet, ScreenedSet, SummedSet,
 from fastsparse._team import Team
 
 # The whole Gram matrix is formed for this many columns, plus some for each model to be fitted:
-# past that, screening is cheaper unless nearly all columns enter.
+# past that, screening is cheaper unless nearly all columns enter. With very many rows its quick
+# scan clears few columns, and copies of columns are dear, so the limits are higher.
 SUMMED_COLUMNS, SUMMED_COLUMNS_PER_MODEL, MOST_SUMMED_COLUMNS = 96, 10, 4000
+MANY_ROWS, MANY_ROWS_FACTOR = 20_000, 2.5
 
-# With less work than this in a pass, reviewing a scan is many short calls, and threads that share
-# the reviews lose more by handing the GIL back and forth than they gain.
-SHARED_REVIEW = 2e7
+# With less work than this in a pass, a run's turn is many short calls, and threads that share the
+# runs lose more by handing the GIL back and forth than they gain.
+SHARED_TURNS = 5e6
 
 
 def prefers_sums(data: Observations, n_models: int) -> bool:
     """Whether one pass for the whole Gram matrix beats screening."""
     n, p = data.matrix.shape
-    worthwhile = min(SUMMED_COLUMNS + SUMMED_COLUMNS_PER_MODEL * n_models, MOST_SUMMED_COLUMNS)
-    worthwhile = MOST_SUMMED_COLUMNS if data.matrix.favours_sums else worthwhile
+    worthwhile = (
+        np.inf if data.matrix.favours_sums else SUMMED_COLUMNS + SUMMED_COLUMNS_PER_MODEL * n_models
+    )
+    worthwhile = min(worthwhile * (MANY_ROWS_FACTOR if n > MANY_ROWS else 1), MOST_SUMMED_COLUMNS)
     return data.family.is_least_squares and (p <= SUMMED_COLUMNS or p <= min(n, worthwhile))
 
 
@@ -136,11 +140,10 @@ def _solve_screened(
 
 def _take_turn(matrix: Scannable, runs: list[Run], team: Team) -> None:
     """Solve a stretch of each run, and check them all in one pass."""
-    work = matrix.pass_work * len(runs) / 4
+    work = matrix.pass_work * len(runs) / 4 if matrix.pass_work > SHARED_TURNS else 0
     matrix.prefetch([run.columns() for run in runs], team)
     residuals = team.map(Run.advance, runs, work)
     waiting = [index for index, run in enumerate(runs) if not run.finished]
     if waiting:
         scans = scan_together(matrix, [residuals[index] for index in waiting], team)
-        shared = work if matrix.pass_work > SHARED_REVIEW else 0
-        team.map(lambda k: runs[waiting[k]].review(scans[k]), range(len(waiting)), shared)
+        team.map(lambda k: runs[waiting[k]].review(scans[k]), range(len(waiting)), work)
