@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.special import comb
 
-from fastsparse import lasso
+from fastsparse import lasso, load
 from fastsparse.datasets import simulate
 from tests.data import H, Y
 
@@ -74,3 +74,14 @@ def test_pickle_holds_the_values_and_not_what_they_came_from(shape):
     assert len(stored) < 30_000
     assert_allclose(pickle.loads(stored).df, path.df)
     assert pickle.loads(stored).select().alpha == path.select().alpha
+
+
+def test_a_slow_df_is_saved_only_once_it_has_been_read(monkeypatch, tmp_path):
+    monkeypatch.setattr("fastsparse._selection.freedom.MOST_UNASKED_WORK", 0)
+    path = lasso.path(H, Y, [5, 2], l1_ratio=0.5)
+    path.save(tmp_path / "path")
+    for copy in pickle.loads(pickle.dumps(path)), load(tmp_path / "path"):
+        with pytest.raises(ValueError, match=r"read path\.df before saving"):
+            copy.select()
+    assert_allclose(path.df, [1 / 3.5, 1])
+    assert_allclose(pickle.loads(pickle.dumps(path)).df, [1 / 3.5, 1])

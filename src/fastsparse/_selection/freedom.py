@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 from scipy import linalg
+from scipy.linalg import blas
 
 from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._design.sums import Sums
@@ -22,6 +23,9 @@ ROWS_PER_COLUMN, MOST_COLUMNS = 2, 1000
 
 # Of a column's variance: what is left of it below this, given the others, is rounding error.
 DEPENDENCE = 1e-12
+
+# Saving computes df if the cubes of its factorisations' orders sum to at most this: a few seconds.
+MOST_UNASKED_WORK = 2e11
 
 
 def can_estimate_noise(n: int, p: int) -> bool:
@@ -78,7 +82,9 @@ def degrees_of_freedom(
     if isinstance(data, Observations) and data.matrix.pass_work > 6 * len(columns) ** 2:
         data = _sums(data, team)  # which are then the smaller by far
     problem, penalty = replace(problem, data=data), penalty.take_columns(columns)
-    return Deferred(partial(_traces, problem, penalty, models, free, relax))
+    work = (np.minimum(free.sum(axis=1, dtype=float), data.n_rows) ** 3).sum()
+    stand_in = np.full(len(free), np.nan) if work > MOST_UNASKED_WORK else None
+    return Deferred(partial(_traces, problem, penalty, models, free, relax), stand_in)
 
 
 def _traces(
@@ -94,7 +100,8 @@ def _traces(
             weights = data.unit_weights()
             means, variances = (moment[0] for moment in data.matrix.moments(weights[None], team))
             rows = data.matrix.correlate(np.eye(len(weights)), np.arange(p), team)
-            rows = (rows - means * problem.fit_intercept) * np.sqrt(weights)[:, None]
+            rows = np.asfortranarray(rows - means * problem.fit_intercept)  # to pick columns from
+            rows *= np.sqrt(weights)[:, None]
             squares = (rows**2).sum(axis=0)
     if problem.standardize:
         penalty = penalty.standardized(deviations(variances))
@@ -103,12 +110,12 @@ def _traces(
         least = DEPENDENCE * squares[active]  # this little ridge makes dependent columns count once
         ridge = np.maximum(curvature, least) if curvature.ndim == 1 else curvature + np.diag(least)
         if rows is None:
-            return _shrinkage(gram[np.ix_(active, active)], ridge)
-        columns = rows[:, active]
+            return _shrinkage(gram[np.ix_(active, active)].T, ridge)
+        columns = rows.T[active].T
         if len(ridge) <= n or ridge.ndim == 2:
-            return _shrinkage(columns.T @ columns, ridge)
+            return _shrinkage(blas.dsyrk(1.0, columns, trans=1, lower=1), ridge)
         columns /= np.sqrt(ridge)
-        return _shrinkage(columns @ columns.T, np.ones(len(columns)))
+        return _shrinkage(blas.dsyrk(1.0, columns, lower=1), np.ones(len(columns)))
 
     def blended(alpha: float, coef: Floats, used: Mask) -> float:
         active = (used & (squares > 0)).nonzero()[0]
@@ -122,9 +129,15 @@ def _traces(
 
 
 def _shrinkage(gram: Floats, ridge: Floats) -> float:
-    """tr G(G + D)⁻¹, which is the size of G less tr D(G + D)⁻¹. D may be given by its diagonal."""
-    total = gram + (np.diag(ridge) if ridge.ndim == 1 else ridge)
-    factor = linalg.cholesky(total.T, lower=True, overwrite_a=True, check_finite=False)
+    """tr G(G + D)⁻¹, which is the size of G less tr D(G + D)⁻¹. D may be given by its diagonal.
+
+    G's lower triangle is read and overwritten. Only SciPy's BLAS is called: NumPy ships its own,
+    and the idle threads of each slow the other.
+    """
+    gram[np.diag_indices(len(ridge)) if ridge.ndim == 1 else ...] += ridge
+    factor = linalg.cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
     inverse = linalg.lapack.dtrtri(factor, lower=1, overwrite_c=1)[0]
-    weighted = inverse * ridge if ridge.ndim == 1 else inverse @ ridge
+    if ridge.ndim == 1:
+        return len(ridge) - float((np.einsum("ij,ij->j", inverse, inverse) * ridge).sum())
+    weighted = blas.dtrmm(1.0, inverse, ridge.T, lower=1)
     return len(ridge) - float(np.einsum("ij,ij", weighted, inverse))
