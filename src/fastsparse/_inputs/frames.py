@@ -1,5 +1,6 @@
 """From a data frame of any library to a Matrix. Importing this module imports narwhals."""
 
+import reprlib
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -112,12 +113,25 @@ class Frame:
     def _codes(self, column: Column) -> Indices:
         positions = {level: position for position, level in enumerate(column.levels or ())}
         values = self._series(column.name).to_list()
-        try:
-            return np.array([positions[str(value)] for value in values], np.intp)
-        except KeyError as error:
+
+        def position(value: Any) -> int:
+            for text in _spellings(value):
+                if text in positions:
+                    return positions[text]
             raise ValueError(
-                f"X has the level {error} in column {column.name!r}, which the model never saw"
-            ) from None
+                f"X has the level {str(value)!r} in column {column.name!r}, which the model never "
+                f"saw; it knows {reprlib.repr(list(positions))}"
+            )
+
+        codes = {value: position(value) for value in dict.fromkeys(values)}
+        return np.fromiter(map(codes.__getitem__, values), np.intp, len(values))
+
+
+def _spellings(value: Any) -> list[str]:
+    """The level 3 is also 3.0, since pandas turns integers into floats so readily."""
+    if isinstance(value, float) and value.is_integer():
+        return [str(value), str(int(value))]
+    return [str(value), f"{value}.0"] if type(value) is int else [str(value)]
 
 
 def _has_levels(dtype: nw.dtypes.DType) -> bool:

@@ -100,7 +100,10 @@ def _read_labels(groups: Any, features: Features) -> tuple[list[Any], Indices]:
     if columns is not None and values.shape == (len(columns),):
         values = values.repeat([column.width for column in columns])
     if values.shape != (features.count,):
-        raise ValueError(f"X has {features.count} columns, but groups has shape {values.shape}")
+        raise ValueError(
+            f"X has {features.count} columns, but groups has shape {values.shape}; it labels "
+            "columns. To hold rows out together, pass folds=GroupKFold().split(X, y, labels)"
+        )
     try:
         names, labels = np.unique(values, return_inverse=True)
     except TypeError as error:

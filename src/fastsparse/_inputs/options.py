@@ -19,6 +19,18 @@ from fastsparse._inputs.values import Check, count, flag, number
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+# Other packages' names for options, which are too unlike ours to pass for misspellings.
+FOREIGN_NAMES = {
+    "cv": "folds",
+    "foldid": "folds",
+    "lambda_": "alpha",
+    "n_jobs": "threads",
+    "normalize": "standardize",
+    "positive": "lower",
+    "random_state": "seed",
+    "scoring": "metric",
+}
+
 
 @dataclass(frozen=True)
 class Option:
@@ -42,7 +54,11 @@ class DataOptions(TypedDict, total=False):
     ]
     offset: Annotated[
         ArrayLike | None,
-        Option(None, "array of shape (n,)", "A known term of each row's linear predictor."),
+        Option(
+            None,
+            "array of shape (n,)",
+            "A known term of each row's linear predictor, such as the logarithm of an exposure.",
+        ),
     ]
     threads: Annotated[
         int | None, Option(None, "int", "Threads to use; by default, all usable cores.", count(1))
@@ -145,14 +161,18 @@ def verb(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
                 if check is not None and value is not defaults[name]:
                     complete[name] = check(name, value)
             elif name not in own_names:
-                similar = get_close_matches(name, [*own_names, *options], n=1)
+                similar = get_close_matches(
+                    FOREIGN_NAMES.get(name, name), [*own_names, *options], 1
+                )
                 hint = f"; did you mean {similar[0]!r}?" if similar else ""
                 raise TypeError(f"{title} has no option {name!r}{hint}")
         return function(*args, **complete)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     keywords = [inspect.Parameter(name, keyword, default=defaults[name]) for name in options]
-    checked.__signature__ = signature.replace(parameters=own + keywords)  # type: ignore[attr-defined]
+    # In help(), ArrayLike alone would take five lines. The docstring gives the types in words.
+    bare = [parameter.replace(annotation=parameter.empty) for parameter in own]
+    checked.__signature__ = inspect.Signature(bare + keywords)  # type: ignore[attr-defined]
     descriptions = "\n".join(_describe(name, option) for name, option in options.items())
     checked.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("{options}", descriptions)
     return checked

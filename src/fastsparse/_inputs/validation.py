@@ -116,6 +116,11 @@ def _read_folds(
     if isinstance(value, Integral):
         return _by_label(_deal(count(2)("folds", value), int(kept.sum()), seed, classes))
     if hasattr(value, "get_n_splits"):
+        kind = type(value).__name__
+        if type(value).__module__.startswith("sklearn.") and "Group" in kind:
+            raise ValueError(
+                f"{kind} needs the rows' groups: pass folds=splitter.split(X, y, groups)"
+            )
         value = value.split(as_given(X), y)
     elif isinstance(value, str) or not isinstance(value, Iterable):
         raise TypeError(

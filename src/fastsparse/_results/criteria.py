@@ -21,6 +21,7 @@ def scores(
     if criterion == "cp":
         raise ValueError(
             f"criterion 'cp' needs the noise's variance, which this path has no estimate of, with "
-            f"{n} rows and {p} columns; pass sigma=, or use 'ebic' or cross-validation"
+            f"{n} rows and {p} columns; pass sigma= (with n well above p, ols.fit(X, y).sigma), "
+            "or use 'ebic' or cross-validation"
         )
     return n * np.log(np.maximum(losses, np.finfo(float).tiny)) + price

@@ -113,7 +113,10 @@ class CrossValidation(Result):
         return draw_curve(ax, self.path._scale(), self.loss, self.loss_se, self.metric, choices)
 
     def _summary(self) -> Summary:
-        title, facts = self.path._describe(f"{self.n_folds:,}-fold cross-validation")
+        kind = (
+            "leave-one-out" if self.n_folds == self.path._model.n_rows else f"{self.n_folds:,}-fold"
+        )
+        title, facts = self.path._describe(f"{kind} cross-validation")
         if self._candidates:
             facts[0] += f" (the best of {len(self._candidates)} candidates)"
         chosen = np.array([self.index_min, self.index_1se])

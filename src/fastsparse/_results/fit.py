@@ -53,6 +53,19 @@ class Fit(Result):
         return np.flatnonzero(self.coef.any(axis=0) if self.coef.ndim == 2 else self.coef)
 
     @property
+    def selected(self) -> dict[str, Any]:
+        """The coefficients of `support`, by the names that are printed.
+
+        Examples
+        --------
+        >>> from fastsparse import lasso
+        >>> lasso.fit([[0, 1], [0, -1]], [3, -3], alpha=1.0).selected.keys()
+        dict_keys(['x1'])
+        """
+        support, label = self.support, self._model.features.label
+        return dict(zip(map(label, support), self.coef.T[support].tolist(), strict=True))
+
+    @property
     def family(self) -> str:
         """The kind of response."""
         return self._model.family.name
@@ -73,7 +86,10 @@ class Fit(Result):
         return self._model.features.names
 
     def predict_linear(self, X: MatrixLike, *, offset: ArrayLike | None = None) -> Floats:
-        """``intercept + X @ coef``, plus the offset if the model was fitted with one."""
+        """``intercept + X @ coef``, plus the offset if the model was fitted with one.
+
+        The offset may be one number for all rows.
+        """
         used = np.flatnonzero(self.coef)
         coefs = self.coef.ravel()[None, used]
         return self._model.predict_linear(X, offset, used, coefs, self.intercept)[:, 0]

@@ -12,6 +12,7 @@ from fastsparse._results.deferred import Deferred
 from fastsparse._results.fit import Fit
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
+from fastsparse._results.plots import Scale
 from fastsparse._results.summary import Summary, settings
 from fastsparse._solvers.linear.ols import LeastSquares
 from fastsparse._solvers.linear.system import LinearSolutions
@@ -92,8 +93,12 @@ class RidgePath(Path):
             raise ValueError("this path was found by iteration and has no df; choose by ridge.cv")
         return super().select(criterion, sigma=sigma)
 
-    def _figures(self, models: Indices) -> dict[str, list[Any]]:
-        return {"alpha": [*self.alphas[models]], "df": [*self.df[models]]}
+    def _scale(self) -> Scale:
+        """Every coefficient is non-zero, so df tells the models apart, where it is known."""
+        scale = super()._scale()
+        if np.isnan(self.df).any():
+            return scale
+        return replace(scale, sizes=self.df, unit="df", caption="degrees of freedom")
 
 
 def as_ridge_path(

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats, Indices
@@ -65,7 +66,9 @@ class Model:
     ) -> Floats:  # fmt: skip
         """A column of predictions for each row of coefs, which cover the given columns."""
         if self.has_offset and offset is None:
-            raise ValueError("the model was fitted with an offset, so predict needs offset= too")
+            raise ValueError(
+                "the model was fitted with an offset, so predict needs offset= too; 0 leaves it out"
+            )
         if offset is not None and not self.has_offset:
             raise ValueError("the model was fitted without an offset, so offset= cannot apply")
         matrix = self.features.read(X)
@@ -75,5 +78,7 @@ class Model:
             predictions = stacked(matrix, self.family.shape).predict(columns, coefs, team)
         predictions += intercepts
         if offset is not None:
-            predictions += read_offset(offset, matrix.shape[0], self.family)[:, None]
+            n = matrix.shape[0]
+            offset = np.full(n, offset) if np.isscalar(offset) else offset
+            predictions += read_offset(offset, n, self.family)[:, None]
         return predictions

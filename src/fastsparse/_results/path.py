@@ -73,7 +73,8 @@ class Path(Result):
         """Each model's degrees of freedom, without the intercept's.
 
         For the lasso, the non-zeros that are not at a bound. With a ridge term, the sum of the
-        shrinkage factors on them, which may take a while on first use, saving or pickling.
+        shrinkage factors on them, which may take a while on first use. Saving and pickling compute
+        it too, unless that would take many seconds: the copy then has NaN, if `df` was never read.
         """
         return (self.sizes if self._df is None else resolved(self._df)).astype(float)
 
@@ -152,7 +153,8 @@ class Path(Result):
             ``2 log C(p, df)`` to BIC's, and is the one to use when p is near n or above it.
         sigma : float, optional
             The noise's standard deviation. By default it is that of the residuals of least
-            squares on all columns, if n > 2p and p <= 1000.
+            squares on all columns, if n > 2p and p <= 1000. With more columns, and n well above
+            p, pass ``ols.fit(X, y).sigma``.
 
         Examples
         --------
@@ -162,6 +164,11 @@ class Path(Result):
         True
         """
         choice(*CRITERIA)("criterion", criterion)
+        if np.isnan(self.df).any():
+            raise ValueError(
+                "this path was saved without df, which is slow to compute; read path.df before "
+                "saving it, or choose by cross-validation"
+            )
         if sigma is None:
             variance = None if self._variance is None else resolved(self._variance)
         else:
@@ -197,15 +204,12 @@ class Path(Result):
         return used, self.coefs[:, used].toarray()
 
     def _scale(self) -> Scale:
-        sizes = self.sizes
-        if np.isnan(self.alphas).any():
-            return Scale("size", np.arange(len(self)) + sizes[0], sizes, logarithmic=False)
-        return Scale("alpha", self.alphas, sizes, logarithmic=True)
+        return Scale("alpha", self.alphas, self.sizes, logarithmic=True)
 
     def _figures(self, models: Indices) -> dict[str, list[Any]]:
         """What to print of where these models lie on the path."""
         scale = self._scale()
-        return {scale.name: [*scale.positions[models]], "non-zero": [*scale.sizes[models]]}
+        return {scale.name: [*scale.positions[models]], scale.unit: [*scale.sizes[models]]}
 
     def _describe(self, what: str) -> tuple[str, list[str]]:
         model = self._model

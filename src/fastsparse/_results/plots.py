@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsparse._arrays import Floats, Indices
+from fastsparse._arrays import Floats
 from fastsparse._results.summary import cell
 
 if TYPE_CHECKING:
@@ -24,8 +24,13 @@ class Scale:
 
     name: str
     positions: NDArray[Any]
-    sizes: Indices  # of the supports; empty if they are not to be shown
+    sizes: NDArray[Any]  # of the models; empty if they are not to be shown
     logarithmic: bool
+    unit: str = "non-zero"  # of the sizes
+    caption: str = "non-zero coefficients"
+
+    def size(self, index: int) -> str:
+        return f"{self.sizes[index]:.1f}".removesuffix(".0")
 
 
 def draw_path(
@@ -58,7 +63,7 @@ def draw_curve(
     ax = prepare(ax, scale, f"held-out {metric}")
     ax.errorbar(scale.positions, loss, errors, fmt=".", color="C0", ecolor="0.75", elinewidth=1)
     for (name, index), style in zip(choices.items(), ("C3--", "C2:"), strict=True):
-        label = f"{name}: {scale.sizes[index]} non-zero"
+        label = f"{name}: {scale.size(index)} {scale.unit}"
         ax.axvline(scale.positions[index], color=style[:2], linestyle=style[2:], label=label)
     ax.legend()
     return ax
@@ -86,9 +91,9 @@ def prepare(ax: "Axes | None", scale: Scale, quantity: str) -> "Axes":
         return ax
     ticks = np.unique(np.linspace(0, len(positions) - 1, SIZE_TICKS).round().astype(int))
     top = ax.secondary_xaxis("top")
-    top.set_xticks(positions[ticks], map(str, scale.sizes[ticks]))
+    top.set_xticks(positions[ticks], map(scale.size, ticks))
     top.tick_params(which="minor", top=False)
-    top.set_xlabel("non-zero coefficients")
+    top.set_xlabel(scale.caption)
     return ax
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from fastsparse._arrays import Indices
 from fastsparse._results.fit import Fit
 from fastsparse._results.path import Path
+from fastsparse._results.plots import Scale
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,3 +26,6 @@ class SubsetPath(Path):
         fit = super().__getitem__(index)
         params = {"k": int(self.sizes[index]), **self.params}
         return replace(fit, _model=replace(self._model, params=params))
+
+    def _scale(self) -> Scale:
+        return Scale("size", self.sizes, super().sizes, logarithmic=False)
