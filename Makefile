@@ -2,7 +2,7 @@ PYTHON ?= python3
 PYTHONS ?= 3.11 3.13
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: quickstart test lint reference packaging bench
+.PHONY: quickstart test sanitize lint reference packaging bench
 
 quickstart: .venv/ready
 	python examples/quickstart.py
@@ -12,6 +12,17 @@ test: .venv/ready
 	python -m pytest
 	for build in $$(python -c "from fastsparse._kernels import BUILDS; print(*BUILDS[1:])"); do \
 		FASTSPARSE_KERNELS=$$build python -m pytest -q -m kernels || exit 1; done
+
+# The baseline kernels under AddressSanitizer and UndefinedBehaviorSanitizer (GCC on Linux).
+# Python's -S keeps the editable install from taking this build's place.
+sanitize: .venv/ready
+	python -m pip install -q --no-build-isolation --no-deps --upgrade --target build/sanitized . \
+		-Cbuild-dir=build/sanitizing -Csetup-args=-Dvector_builds= -Csetup-args=-Doptimization=1 \
+		-Csetup-args=-Db_sanitize=address,undefined -Csetup-args=-Db_lundef=false
+	PYTHONPATH=build/sanitized:$$(python -c "import sys; print(*sys.path[1:], sep=':')") \
+		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+		ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=halt_on_error=1 OPENBLAS_NUM_THREADS=1 \
+		python -S -m pytest -q --capture=sys tests/design/test_contract.py tests/guarantees
 
 lint: .venv/ready
 	ruff check . && ruff format --check .
