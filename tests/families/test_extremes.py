@@ -125,3 +125,11 @@ def test_timestamps_and_dependent_columns_change_no_prediction(family, form):
         fit.predict(awkward), lasso.fit(clean, y, 0, family=family).predict(clean), 1e-5
     )
     assert not fit.coef[..., -1].any()
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_a_constant_column_falls_from_a_warm_start_to_its_bound(family):
+    X, y = simulate("poisson", 30, 3)
+    X[:, 2] = 0.1
+    fit = lasso.fit(X, y, 0.1, family=family, lower=0.01, warm_start=[0.1, 0.1, 5])
+    assert fit.coef[2] == 0.01

@@ -150,7 +150,7 @@ cdef class Solver(Descent):
             old, curvature = self.coef[j], self.quadratic.diagonal[j]
             pull = self.quadratic.gradient(j, state) + curvature * old if curvature else 0
             new = self.penalty.threshold(j, pull, curvature)
-            if new == old or (new != 0 and (new - old) ** 2 * curvature <= self.noise ** 2):
+            if new == old or (new != 0 and 0 < (new - old) ** 2 * curvature <= self.noise ** 2):
                 continue
             self.quadratic.move(j, new - old, state)
             self.coef[j] = new
