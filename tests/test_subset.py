@@ -304,3 +304,16 @@ def test_nan_is_refused_with_its_column(p):
     X[4, 2] = np.nan
     with pytest.raises(ValueError, match="NaN in column 2"):
         subset.path(X, y)
+
+
+@pytest.mark.parametrize("k", [6, 8, 10])
+def test_the_gap_is_true_for_a_close_fit_on_nearly_dependent_columns(k):
+    x = np.linspace(0, 1, 60)
+    X = x[:, None] ** np.arange(1, 13)
+    y = np.sin(6 * x) + 1e-5 * np.random.default_rng(0).normal(size=60)
+    centred, target = X - X.mean(axis=0), y - y.mean()
+    bases = (np.linalg.qr(centred[:, columns])[0] for columns in combinations(range(12), k))
+    optimum = min(np.mean((target - Q @ (Q.T @ target)) ** 2) / 2 for Q in bases)
+    fit = subset.fit(X, y, k=k)
+    reached = np.mean((y - fit.predict(X)) ** 2) / 2
+    assert reached - optimum <= fit.gap * reached + 1e-14 * y.var()

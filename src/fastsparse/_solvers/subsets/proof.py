@@ -23,6 +23,10 @@ WORK_PER_SECOND = 1e11  # more than any machine does: enumerations beyond it are
 # signal is so clear that a small share of the work is enough.
 PATH_COLUMNS, SIZE_COLUMNS, LONG_SHOT_SHARE = 72, 150, 1 / 160
 
+# On nearly singular columns a Gram matrix loses gains too faint to matter, unless the RSS is itself
+# below this share of the null model's: then its bounds prove nothing.
+CLOSE_FIT, NEARLY_SINGULAR = 1e-5, 1e-9
+
 EXACT_SHARE = 0.9  # of the effort; the rest narrows the gaps of the sizes that stay unproved
 LEAST_SLICE, FIRST_SLICE, SLICE_GROWTH = (
     1e5,
@@ -46,6 +50,13 @@ class Prover:
 
     def prove(self, scaled: Scaled, rank: int) -> None:
         """rank is at least that of the columns, without their ridge term."""
+        earlier = self._records.bounds.copy()
+        self._raise_bounds(scaled, rank)
+        close = self._records.rss < CLOSE_FIT
+        if close.any() and np.linalg.eigvalsh(scaled.gram)[0] < NEARLY_SINGULAR:
+            self._records.bounds[close] = earlier[close]
+
+    def _raise_bounds(self, scaled: Scaled, rank: int) -> None:
         goal, p = self._goal, len(scaled.linear)
         meter = Meter(self._team.checkpoint)
         root = Node.root(
