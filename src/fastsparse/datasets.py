@@ -146,5 +146,5 @@ def _sparse_design(rng: np.random.Generator, n: int, p: int, count: int) -> spar
     for column in rows:
         column[:] = rng.choice(n, count, replace=False, shuffle=False)
     rows.sort(axis=1)
-    starts = count * np.arange(p + 1, dtype=index_type)
+    starts = np.arange(0, count * p + 1, count).astype(rows.dtype)
     return sparse.csc_array((rng.standard_normal(p * count), rows.ravel(), starts), shape=(n, p))

@@ -182,7 +182,8 @@ class SparseColumns(Gathered):
         used, count = self._starts[-1], int(self.centred)
         starts = self._starts.astype(np.int32 if used < 2**31 else np.int64)  # as the rows are
         shape = len(self), len(self.weights)
-        entries = csr_array((self._values[:used], self._rows[:used], starts), shape)
+        parts: Any = self._values[:used], self._rows[:used], starts
+        entries = csr_array(parts, shape)
         return SparseBlock(entries, self._shifts[None][:count], self.roots[None][:count], team)
 
     def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:
