@@ -81,7 +81,7 @@ class Case:
         return f"{self.task}/{self.data_set}" + (f"@{self.divisor}" if self.divisor else "")
 
     def problem(self) -> Problem:
-        """Build the problem, with dense columns standardised and y centred or made to suit the family."""
+        """Build the problem, with dense columns standardised and y made to suit the family."""
         X, y = DATA_SETS[self.data_set]()
         n, p = X.shape
         if not sparse.issparse(X):
