@@ -26,6 +26,7 @@ SKETCH_ROWS = range(12, 2**18)
 RESIDUAL_NORM = 32_000  # fits int16, and by Cauchy-Schwarz keeps a sum with int8 within int32
 FLOAT32_SLACK = 2e-7
 EVERY_COLUMN_SHARE = 0.7  # past this, reading every column in order is quicker than picking
+GATHERED_AT_ONCE = 1 << 23  # numbers; the first rows copied map all their memory, delaying Ctrl-C
 BLOCK_SIZE = 1 << 19  # numbers converted to float64 at a time
 
 
@@ -219,10 +220,12 @@ class DenseColumns(Gathered):
         matrix, columns = self._matrix.at_hand(columns, team)
         assert isinstance(matrix, DenseMatrix)
 
-        def copy(start: int, stop: int) -> None:
-            kernels.gather(matrix.source, columns, start, new[:, start:stop])
+        def copy(batch: slice, start: int, stop: int) -> None:
+            kernels.gather(matrix.source, columns[batch], start, new[batch, start:stop])
 
-        team.split(copy, n, 8 * n * len(columns))
+        width = max(GATHERED_AT_ONCE // n, 64)
+        for batch in (slice(k, k + width) for k in range(0, len(columns), width)):
+            team.split(partial(copy, batch), n, 8 * new[batch].size)
         weigh = partial(
             kernels.weigh, new, self.weights, self.roots, self._anchor_row, self.centred, means
         )

@@ -1,12 +1,13 @@
 """Least squares of least norm, with its rank and standard errors."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fastsparse._arrays import Floats
 from fastsparse._design.block import DenseBlock
+from fastsparse._kernels.solver import ROUNDING_FLOOR
 from fastsparse._solvers.linear import krylov
 from fastsparse._solvers.linear.root import Root, find_root, lengths
 from fastsparse._solvers.linear.spectrum import decompose
@@ -63,6 +64,10 @@ def _solve_wide(system: System) -> tuple[Answers, Floats | None]:
     standard = Standard(system, np.ones(system.p), compress=False)
     spectrum = decompose(standard.block, standard.squares)
     answers, rank = spectrum.solve(standard, np.zeros(1)), len(spectrum.squares)
+    if answers.excesses[0] > ROUNDING_FLOOR * system.null_loss:  # as on very unequal columns
+        standard.target = standard.target - standard.block.times(answers.coefs[0])
+        refined = spectrum.solve(standard, np.zeros(1))
+        answers = replace(refined, coefs=answers.coefs + refined.coefs)
     if rank + system.problem.fit_intercept == system.n or rank * system.p > LARGEST_INVERSE:
         return answers, None
     return answers, spectrum.right().T / spectrum.squares
@@ -75,9 +80,8 @@ def _solve_tall(system: System) -> tuple[Answers, Floats]:
     """
     root = find_root(system, np.arange(system.p))
     rank = len(root.basis)
-    if rank == np.count_nonzero(system.products.diagonal()[:-1]):
-        whitener = root.inverse()
-    else:
+    whitener = basic = root.inverse()
+    if rank < np.count_nonzero(system.products.diagonal()[:-1]):
         block = DenseBlock(root.factor.T)
         spectrum = decompose(block, block.squares())
         whitener = (spectrum.right().T / spectrum.squares) @ spectrum.left
@@ -87,7 +91,11 @@ def _solve_tall(system: System) -> tuple[Answers, Floats]:
     for _ in range(REFINEMENTS):
         coef = coef + whitener @ (gradient @ whitener)
         gradient, loss, intercepts = measure(coef)
-    excess = ((gradient @ whitener) ** 2).sum() / 2
+    # Rounding in a long dependent column can pass for a short one, which the basis is free of.
+    if ((gradient @ basic) ** 2).sum() > ROUNDING_FLOOR * system.null_loss:
+        coef = coef + basic @ (gradient @ basic)
+        gradient, loss, intercepts = measure(coef)
+    excess = ((gradient @ basic) ** 2).sum() / 2
     losses, excesses, df = np.array([[loss], [excess], [rank]], float)
     return Answers(coef[None].astype(float), losses, excesses, df, 1, intercepts), whitener
 
@@ -125,8 +133,9 @@ def _in_extended_precision(system: System) -> Measure:
     total = weights.sum(dtype=np.longdouble)
     means = np.zeros(len(values), np.longdouble)
     if system.problem.fit_intercept:
-        means = values[:, 0] + (values - values[:, :1]) @ weights / total
-        values -= means[:, None]
+        anchors, values = values[:, 0], values - values[:, :1]
+        offsets = values @ weights / total
+        means, values = anchors + offsets, values - offsets[:, None]
 
     def measure(coef: Floats) -> tuple[Floats, float, Floats | None]:
         residual = values[-1] - coef @ values[:-1]
