@@ -19,6 +19,7 @@ Series: TypeAlias = nw.Series[Any]
 
 # Dummies are stored densely until they multiply the frame's width by this much, and pass this many.
 SPARSE_WIDENING, MOST_DENSE_COLUMNS = 4, 100
+WITH_LEVELS = nw.String, nw.Categorical, nw.Enum
 
 
 class Frame:
@@ -36,13 +37,13 @@ class Frame:
         self._labels = {str(label): label for label in self._frame.columns}
         if len(self._labels) < len(self._frame.columns):
             raise ValueError("X's columns need names that stay distinct as text")
-        self._dtypes = dict(zip(self._labels, self._frame.schema.dtypes(), strict=True))
+        self._dtypes = dict(zip(self._labels, _dtypes_of(self._frame), strict=True))
         self.names = list(self._labels)
 
     def columns(self) -> tuple[Column, ...]:
         """Numbers stay as they are; categories and text get the sorted levels that occur."""
         return tuple(
-            Column(name, self._levels(name) if _has_levels(dtype) else None)
+            Column(name, self._levels(name) if type(dtype) in WITH_LEVELS else None)
             for name, dtype in self._dtypes.items()
         )
 
@@ -127,12 +128,20 @@ class Frame:
         return np.fromiter(map(codes.__getitem__, values), np.intp, len(values))
 
 
+def _dtypes_of(frame: nw.DataFrame[Any]) -> list[nw.dtypes.DType]:
+    """Translating each of thousands of pandas dtypes would take longer than the fit."""
+    if not frame.implementation.is_pandas():
+        return frame.schema.dtypes()
+    natives = frame.to_native().dtypes
+    # Only an object column's values say what it holds; any other stands for all of its dtype.
+    kinds = [(j,) if native.kind == "O" else native for j, native in enumerate(natives)]
+    examples = {kind: j for j, kind in enumerate(kinds)}
+    known = dict(zip(examples, frame[:, list(examples.values())].schema.dtypes(), strict=True))
+    return [known[kind] for kind in kinds]
+
+
 def _spellings(value: Any) -> list[str]:
     """The level 3 is also 3.0, since pandas turns integers into floats so readily."""
     if isinstance(value, float) and value.is_integer():
         return [str(value), str(int(value))]
     return [str(value), f"{value}.0"] if type(value) is int else [str(value)]
-
-
-def _has_levels(dtype: nw.dtypes.DType) -> bool:
-    return isinstance(dtype, nw.String | nw.Categorical | nw.Enum)
