@@ -1,5 +1,6 @@
 """From whatever was passed as X to a Matrix."""
 
+from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +18,9 @@ MatrixLike: TypeAlias = Any
 
 MAX_SPARSE_ROWS = 2**31 - 1  # gathered columns index their rows with int32
 
+# A sparse X this full is quicker dense, at up to twice its own size. A small one gains little.
+CROWDED_SHARE, LEAST_CROWDED_ENTRIES = 1 / 3, 200_000
+
 
 def read_matrix(X: MatrixLike) -> Matrix:
     if hasattr(type(X), "compute_chunk_sizes"):
@@ -32,12 +36,14 @@ def read_matrix(X: MatrixLike) -> Matrix:
         real_array("X", X.data)
         _inspect_compressed(X, *(X.shape if X.format == "csr" else X.shape[::-1]))
         return mapped.stream_compressed(X, read_in_memory)
+    if _is_crowded(X):
+        return DenseMatrix(_read_sparse(X).toarray())
     return read_in_memory(X)
 
 
 def read_in_memory(X: MatrixLike) -> DenseMatrix | SparseMatrix:
     if type(X) is not np.ndarray and sparse.issparse(X):
-        return SparseMatrix(_read_sparse(X))
+        return SparseMatrix(_read_sparse(X).tocsc())
     array = real_array("X", X)
     check_shape(array.shape)
     return DenseMatrix(array)
@@ -55,8 +61,14 @@ def check_shape(shape: tuple[int, ...]) -> None:
         raise ValueError(f"X has no {'columns' if shape[0] else 'rows'}: its shape is {shape}")
 
 
-def _read_sparse(X: Any) -> "sparse.csc_array[Any]":
-    """A canonical CSC array, which shares X's memory if X is one. X itself is never changed."""
+def _is_crowded(X: Any) -> bool:
+    # Not nnz, which would trust an indptr that has yet to be inspected.
+    stored = X.data.size if sparse.issparse(X) and X.format in ("csr", "csc", "coo") else 0
+    return stored >= LEAST_CROWDED_ENTRIES and stored >= CROWDED_SHARE * prod(X.shape)
+
+
+def _read_sparse(X: Any) -> "sparse.csc_array[Any] | sparse.csr_array[Any]":
+    """A canonical compressed array, which shares X's memory if X is one. X is never changed."""
     check_shape(X.shape)
     if X.shape[0] > MAX_SPARSE_ROWS:
         raise ValueError(f"a sparse X may have {MAX_SPARSE_ROWS:,} rows, not {X.shape[0]:,}")
@@ -73,7 +85,7 @@ def _read_sparse(X: Any) -> "sparse.csc_array[Any]":
     array = container(parts, X.shape, copy=not canonical)
     if not canonical:
         array.sum_duplicates()
-    return array.tocsc()
+    return array
 
 
 def _compress(X: Any) -> "sparse.csc_array[Any]":
