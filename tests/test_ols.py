@@ -146,3 +146,14 @@ def test_nan_is_refused_by_column(form, rows):
     X[1, 2] = np.nan
     with pytest.raises(ValueError, match="NaN in column 2"):
         ols.fit(FORMS[form](X), Y[:rows])
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_independent_rows_are_interpolated_without_the_spectrum(monkeypatch, intercept):
+    monkeypatch.delattr(solver, "decompose")
+    X, y, weights = np.split(np.random.default_rng(0).uniform(1, 2, (8, 22)), [20, 21], axis=1)
+    y, weights = y.ravel(), weights.ravel()
+    fit = ols.fit(X, y, fit_intercept=intercept, sample_weight=weights)
+    expected = np.linalg.pinv(X - intercept * X.mean(0), 1e-10) @ (y - intercept * y.mean())
+    assert_allclose(fit.coef, expected, atol=1e-10)
+    assert (fit.rank, fit.certified) == (8 - intercept, True)

@@ -39,6 +39,20 @@ def solve_standard(standard: Standard, alpha: float) -> Answers | None:
     return answers and standard.restore(answers)
 
 
+def interpolate(standard: Standard) -> Answers | None:
+    """The exact fit of least norm, c = B'(BB')⁻¹t, if only centring makes B's rows dependent."""
+    block, target, system = standard.block, standard.target, standard.system
+    products, centred = block.row_products(), system.problem.fit_intercept
+    if centred:  # which leaves one null direction, that t has no share in
+        roots = np.sqrt(system.observations.unit_weights())
+        products += np.outer(products.diagonal().mean() * roots, roots)
+    if (solved := _solve_shifted(products, np.zeros(system.n), target)) is None:
+        return None
+    coefs = block.correlate(solved[0][None])
+    losses = ((target - block.times(coefs)) ** 2).sum(axis=1) / 2
+    return Answers(coefs, losses, losses, np.array([float(system.n - centred)]))
+
+
 def _by_columns(gram: Floats, shifts: Floats, linear: Floats, null_loss: float) -> Answers | None:
     """(A'A + diag(shifts)) b = A't."""
     if (solved := _solve_shifted(gram, shifts, linear)) is None:

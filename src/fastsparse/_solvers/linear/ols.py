@@ -8,7 +8,7 @@ import numpy as np
 from fastsparse._arrays import Floats
 from fastsparse._design.block import DenseBlock
 from fastsparse._kernels.solver import ROUNDING_FLOOR
-from fastsparse._solvers.linear import krylov
+from fastsparse._solvers.linear import cholesky, krylov
 from fastsparse._solvers.linear.root import Root, find_root, lengths
 from fastsparse._solvers.linear.spectrum import decompose
 from fastsparse._solvers.linear.standard import Standard
@@ -19,6 +19,7 @@ LARGEST_ORDER = 8000  # beyond, it iterates, and learns neither the rank nor the
 LARGEST_INVERSE = 1 << 28  # numbers in the pseudo-inverse that a wide X's standard errors need
 EXTENDED_ENTRIES = 100_000  # an X this small is refined in extended precision, at 10 ns an entry
 REFINEMENTS = 2
+INTERPOLATED = 1e-20  # of the null loss: residuals of ten digits, so that no more are worth seeking
 
 # Sums of products are refined against X if they would lose more than this factor in accuracy.
 TOLERATED_LOSS = 1e4
@@ -62,6 +63,9 @@ def solve_ols(system: System, effort: Effort) -> LeastSquares:
 
 def _solve_wide(system: System) -> tuple[Answers, Floats | None]:
     standard = Standard(system, np.ones(system.p), compress=False)
+    exact = cholesky.interpolate(standard)  # the usual case, in a fraction of the spectrum's time
+    if exact and exact.losses[0] <= INTERPOLATED * system.null_loss:
+        return exact, None
     spectrum = decompose(standard.block, standard.squares)
     answers, rank = spectrum.solve(standard, np.zeros(1)), len(spectrum.squares)
     if answers.excesses[0] > ROUNDING_FLOOR * system.null_loss:  # as on very unequal columns
