@@ -14,8 +14,10 @@ from fastsparse._design.block import Block, DenseBlock
 from fastsparse._design.matrix import Gathered, Matrix, Survey, capacity_for
 from fastsparse._design.sums import Sums
 from fastsparse._kernels import dense as kernels
+from fastsparse._kernels import sketch as sketches
 from fastsparse._kernels.columns import Columns, PackedColumns
 from fastsparse._kernels.quadratics import DenseQuadratic, Quadratic
+from fastsparse._kernels.source import Source
 from fastsparse._memory import require_memory
 from fastsparse._team import Team
 
@@ -42,7 +44,7 @@ class Sketch:
 class DenseMatrix(Matrix):
     def __init__(self, array: NDArray[Any], rows: Indices | None = None) -> None:
         self.array, self.rows = array, rows
-        self.source = kernels.Source(array, rows)
+        self.source = Source(array, rows)
         self.shape = (len(array if rows is None else rows), array.shape[1])
         self._survey: Survey | None = None
         self._sketch: Sketch | None = None
@@ -84,7 +86,7 @@ class DenseMatrix(Matrix):
         n, p = self.shape
         levels = np.empty((p, n + -n % (32 if n <= 32 else 64)), np.int8)
         statistics = np.empty((4, p))
-        team.split(partial(kernels.sketch, self.source, levels, statistics), p, 2 * self.pass_work)
+        team.split(partial(sketches.make, self.source, levels, statistics), p, 2 * self.pass_work)
         means, squares, steps, errors = statistics
         with np.errstate(all="ignore"):
             self.refuse_unbounded(squares + n * means**2)
@@ -107,7 +109,7 @@ class DenseMatrix(Matrix):
         out = np.empty((lanes, p), np.float32)
         totals = residuals.sum(axis=1)
         kernel = partial(
-            kernels.correlate_sketch,
+            sketches.correlate,
             sketch.levels,
             sketch.steps,
             sketch.means,

@@ -14,7 +14,9 @@ from fastsparse._kernels.processor import instruction_sets
 
 # Each comes after those that it cimports.
 _MODULES = (
+    "source",
     "dense",
+    "sketch",
     "sparse",
     "screening",
     "penalties",

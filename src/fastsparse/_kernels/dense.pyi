@@ -1,24 +1,8 @@
 from collections.abc import Callable
-from typing import Any
-
-from numpy.typing import NDArray
 
 from fastsparse._arrays import Floats, Indices
+from fastsparse._kernels.source import Source
 
-class Source:
-    def __init__(self, array: NDArray[Any], rows: Indices | None = None) -> None: ...
-
-def sketch(X: Source, levels: NDArray[Any], statistics: Floats, start: int, stop: int) -> None: ...
-def correlate_sketch(
-    levels: NDArray[Any],
-    steps: Floats,
-    means: Floats,
-    residuals: NDArray[Any],
-    totals: Floats,
-    out: NDArray[Any],
-    start: int,
-    stop: int,
-) -> None: ...
 def correlate(
     X: Source, columns: Indices | None, residuals: Floats, out: Floats, start: int, stop: int
 ) -> None: ...

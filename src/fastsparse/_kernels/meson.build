@@ -1,6 +1,8 @@
 # Each kernel is translated to C once, and that C is compiled once for each instruction set.
 kernels = [
+  'source',
   'dense',
+  'sketch',
   'sparse',
   'screening',
   'penalties',

@@ -39,6 +39,24 @@ cdef inline double dot(const double* x, const double* y, Py_ssize_t n) noexcept 
     return first + second
 
 
+cdef inline double mean_from(
+    double anchor, const double* x, const double* weights, double weight, Py_ssize_t n
+) noexcept nogil:
+    """The mean of x - anchor. With one of x as the anchor, a constant column gives exactly 0."""
+    cdef Py_ssize_t i, half = n // (2 * WIDTH) * WIDTH
+    cdef double total = 0, second = 0  # two sums hide the latency of adding
+    if weights:
+        for i in range(n):
+            total += weights[i] * (x[i] - anchor)
+    else:
+        for i in range(half):
+            total += x[i] - anchor
+            second += x[half + i] - anchor
+        for i in range(2 * half, n):
+            total += x[i] - anchor
+    return (total + second) / weight
+
+
 cdef inline void add_scaled(double* y, double a, const double* x, Py_ssize_t n) noexcept nogil:
     """y += a * x."""
     cdef Py_ssize_t i

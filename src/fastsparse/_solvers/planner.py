@@ -18,7 +18,8 @@ from fastsparse._solvers.working_set import ScreenedSet
 FEWEST_ENTRANTS, MOST_ENTRANTS, ENTRANTS_SHARE = 12, 1000, 0.3
 ROUND_WORK = 4e6  # of the Python around each pass
 # Estimates are held for every column at each penalty of a stretch: at most so many penalties in
-# one run, and about so many estimates in all the runs that share a scan.
+# one run (twice that if a pass is far cheaper than the Python around it), and
+# about so many estimates in all the runs that share a scan.
 MAX_STRETCH, MOST_ESTIMATES = 16, 100_000_000
 MOST_DOUBT = 3  # counts refuted stretches, less those that stood; above 1, stretches are cut short
 
@@ -45,7 +46,8 @@ class Planner:
     def __init__(self, matrix: Scannable, working_set: ScreenedSet, n_runs: int) -> None:
         self._matrix, self._set = matrix, working_set
         self._span = 1.0  # of log(alpha), for the next stretch
-        self._longest = min(max(MOST_ESTIMATES // (n_runs * matrix.shape[1]), 2), MAX_STRETCH)
+        longest = MAX_STRETCH * (2 if matrix.scan_work < ROUND_WORK / 10 else 1)
+        self._longest = min(max(MOST_ESTIMATES // (n_runs * matrix.shape[1]), 2), longest)
         self._trusted, self._doubt = self._longest, 0
         self._most_entrants = MOST_ENTRANTS / n_runs**0.5
         self._may_drop = False

@@ -1,0 +1,25 @@
+cdef enum Storage:
+    FLOAT64, FLOAT32, INT8, UINT8, INT32, INT64, OTHER
+
+
+cdef struct Block:
+    # Rows and columns of X. A NULL list stands for consecutive indices from the first.
+    const Py_ssize_t* rows
+    const Py_ssize_t* columns
+    Py_ssize_t first_row, n_rows, first_column, n_columns
+
+
+cdef class Source:
+    cdef object array
+    cdef const Py_ssize_t[::1] rows
+    cdef const void* data
+    cdef Py_ssize_t n, p, row_step, column_step
+    cdef Storage storage
+
+    cdef Py_ssize_t panel_width(self, Py_ssize_t height) noexcept nogil
+    cdef int load(
+        self, Py_ssize_t first_row, Py_ssize_t n_rows,
+        const Py_ssize_t* columns, Py_ssize_t first_column, Py_ssize_t n_columns,
+        double* out, Py_ssize_t stride,
+    ) except -1 nogil
+    cdef int load_by_numpy(self, Block block, double* out, Py_ssize_t stride) except -1

@@ -1,0 +1,8 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+from fastsparse._arrays import Indices
+
+class Source:
+    def __init__(self, array: NDArray[Any], rows: Indices | None = None) -> None: ...

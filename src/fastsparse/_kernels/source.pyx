@@ -1,0 +1,162 @@
+"""Reading a dense X: the only code that knows its dtype and layout.
+
+The other kernels work on the float64 panels that it fills, with a column of X in each row.
+"""
+
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
+from libc.string cimport memcpy
+
+from fastsparse._kernels.vectors cimport TILE, WIDTH, round_up
+
+import numpy as np
+
+ctypedef fused stored:
+    double
+    float
+    int8_t
+    uint8_t
+    int32_t
+    int64_t
+
+cdef dict STORAGE = {
+    np.dtype(np.float64): FLOAT64,
+    np.dtype(np.float32): FLOAT32,
+    np.dtype(np.int8): INT8,
+    np.dtype(np.uint8): UINT8,
+    np.dtype(np.bool_): UINT8,
+    np.dtype(np.int32): INT32,
+    np.dtype(np.int64): INT64,
+}
+
+cdef enum:
+    PANEL_SIZE = 65536  # numbers in a panel: half of an L2 cache
+    RUN = 64  # columns transposed at a time
+
+
+cdef inline Py_ssize_t pick(const Py_ssize_t* chosen, Py_ssize_t i) noexcept nogil:
+    return chosen[i] if chosen else i
+
+
+cdef inline bint is_by_column(Py_ssize_t row_step, Py_ssize_t column_step) noexcept nogil:
+    return max(row_step, -row_step) <= max(column_step, -column_step)
+
+
+cdef void copy_by_column(
+    const stored* X, Py_ssize_t row_step, Py_ssize_t column_step, Block block,
+    double* out, Py_ssize_t stride,
+) noexcept nogil:
+    cdef Py_ssize_t i, j
+    cdef const stored* column
+    for j in range(block.n_columns):
+        column = X + pick(block.columns, block.first_column + j) * column_step
+        if block.rows == NULL and row_step == 1:
+            for i in range(block.n_rows):
+                out[j * stride + i] = <double>column[block.first_row + i]
+        else:
+            for i in range(block.n_rows):
+                out[j * stride + i] = <double>column[
+                    pick(block.rows, block.first_row + i) * row_step
+                ]
+
+
+cdef void copy_by_row(
+    const stored* X, Py_ssize_t row_step, Py_ssize_t column_step, Block block,
+    double* out, Py_ssize_t stride,
+) noexcept nogil:
+    """Read WIDTH rows side by side, so that each write fills a cache line."""
+    cdef Py_ssize_t band, i, j, k, at, first, count, whole = block.n_rows // WIDTH
+    cdef (const stored*)[WIDTH] rows
+    cdef double[RUN * WIDTH] lines
+    for band in range(whole):
+        i, first = band * WIDTH, 0
+        for k in range(WIDTH):
+            rows[k] = X + pick(block.rows, block.first_row + i + k) * row_step
+        while first < block.n_columns:
+            count, at = min(<Py_ssize_t>RUN, block.n_columns - first), block.first_column + first
+            if block.columns == NULL and column_step == 1:
+                for j in range(count):
+                    for k in range(WIDTH):
+                        lines[j * WIDTH + k] = <double>rows[k][at + j]
+            else:
+                for j in range(count):
+                    for k in range(WIDTH):
+                        lines[j * WIDTH + k] = <double>rows[k][
+                            pick(block.columns, at + j) * column_step
+                        ]
+            for j in range(count):
+                memcpy(out + (first + j) * stride + i, lines + j * WIDTH, WIDTH * sizeof(double))
+            first += count
+    block.first_row += whole * WIDTH
+    block.n_rows -= whole * WIDTH
+    copy_by_column(X, row_step, column_step, block, out + whole * WIDTH, stride)
+
+
+cdef inline void copy(
+    const stored* X, Py_ssize_t row_step, Py_ssize_t column_step, Block block,
+    double* out, Py_ssize_t stride,
+) noexcept nogil:
+    if is_by_column(row_step, column_step):
+        copy_by_column(X, row_step, column_step, block, out, stride)
+    else:
+        copy_by_row(X, row_step, column_step, block, out, stride)
+
+
+cdef class Source:
+    """An array of any real dtype and layout, or the given rows of one."""
+
+    def __init__(self, array, const Py_ssize_t[::1] rows=None):
+        self.array = array
+        self.rows = rows
+        self.n, self.p = array.shape
+        if rows is not None:
+            self.n = rows.shape[0]
+        self.data = <const void*><size_t>array.__array_interface__["data"][0]
+        self.row_step, self.column_step = [step // array.itemsize for step in array.strides]
+        self.storage = STORAGE.get(array.dtype, OTHER) if array.flags.aligned else OTHER
+
+    cdef Py_ssize_t panel_width(self, Py_ssize_t height) noexcept nogil:
+        """Columns to load together: few stay in the L1 cache, but rows are read in long runs."""
+        if is_by_column(self.row_step, self.column_step):
+            return TILE
+        return min(round_up(self.p, TILE), max(32, round_up(PANEL_SIZE // height, WIDTH)))
+
+    cdef int load(
+        self, Py_ssize_t first_row, Py_ssize_t n_rows,
+        const Py_ssize_t* columns, Py_ssize_t first_column, Py_ssize_t n_columns,
+        double* out, Py_ssize_t stride,
+    ) except -1 nogil:
+        """out[j * stride + i] = X[first_row + i, columns[first_column + j]]."""
+        cdef Block block = Block(NULL, columns, first_row, n_rows, first_column, n_columns)
+        cdef Py_ssize_t down = self.row_step, across = self.column_step
+        if self.rows is not None:
+            block.rows = &self.rows[0]
+        if self.storage == FLOAT64:
+            copy(<const double*>self.data, down, across, block, out, stride)
+        elif self.storage == FLOAT32:
+            copy(<const float*>self.data, down, across, block, out, stride)
+        elif self.storage == INT8:
+            copy(<const int8_t*>self.data, down, across, block, out, stride)
+        elif self.storage == UINT8:
+            copy(<const uint8_t*>self.data, down, across, block, out, stride)
+        elif self.storage == INT32:
+            copy(<const int32_t*>self.data, down, across, block, out, stride)
+        elif self.storage == INT64:
+            copy(<const int64_t*>self.data, down, across, block, out, stride)
+        else:
+            with gil:
+                self.load_by_numpy(block, out, stride)
+        return 0
+
+    cdef int load_by_numpy(self, Block block, double* out, Py_ssize_t stride) except -1:
+        rows = slice(block.first_row, block.first_row + block.n_rows)
+        columns = slice(block.first_column, block.first_column + block.n_columns)
+        if block.columns:
+            columns = np.array([block.columns[j] for j in range(columns.start, columns.stop)])
+        if block.rows:
+            rows = np.asarray(self.rows)[rows]
+            rows = rows[:, None] if block.columns else rows
+        cdef const double[:, ::1] values = np.ascontiguousarray(self.array[rows, columns].T, float)
+        cdef Py_ssize_t j
+        for j in range(block.n_columns):
+            memcpy(out + j * stride, &values[j, 0], block.n_rows * sizeof(double))
+        return 0
