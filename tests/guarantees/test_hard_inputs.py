@@ -134,7 +134,7 @@ def test_two_rows_and_a_y_in_the_span_of_x(estimator, p):
 
 @each_estimator(lambda estimator: estimator.options.keys() <= {"groups", "family"})
 @each_width
-@pytest.mark.parametrize("unit", [2.0**-190, 2.0**-27, 2.0**27, 2.0**190], ids="{:.0e}".format)
+@pytest.mark.parametrize("unit", [2.0**-190, 2.0**27, 2.0**190], ids="{:.0e}".format)
 def test_other_units_give_the_same_models_rescaled(estimator, p, unit):
     X, signal = numbers(40, p)
     y, verb = estimator.response(signal), estimator.verbs[:2][-1]

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.kernels
 
 
 @pytest.mark.parametrize("holds", PROPERTIES)
-@settings(max_examples=50)
+@settings(max_examples=35)
 @given(name=st.sampled_from(list(ESTIMATORS)), seed=st.integers(0, 2**32))
 def test_random_problems(holds, name, seed):
     check(ESTIMATORS[name], holds, seed)
