@@ -10,6 +10,8 @@ from fastsparse import lasso, subset
 from tests.data import H, Y, with_int64_indices
 from tests.guarantees.estimators import each_estimator, numbers
 
+pytestmark = pytest.mark.usefixtures("one_blas_thread")
+
 h1, h2, h3 = H.T
 each_width = pytest.mark.parametrize("p", [8, 120], ids=["tall", "wide"])
 

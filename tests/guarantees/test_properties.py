@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from tests.guarantees.estimators import ESTIMATORS
 from tests.guarantees.problems import PROPERTIES, check
 
-pytestmark = pytest.mark.kernels
+pytestmark = [pytest.mark.kernels, pytest.mark.usefixtures("one_blas_thread")]
 
 
 @pytest.mark.parametrize("holds", PROPERTIES)
