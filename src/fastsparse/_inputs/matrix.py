@@ -36,7 +36,7 @@ def read_matrix(X: MatrixLike) -> Matrix:
         real_array("X", X.data)
         _inspect_compressed(X, *(X.shape if X.format == "csr" else X.shape[::-1]))
         return mapped.stream_compressed(X, read_in_memory)
-    if _is_crowded(X):
+    if sparse.issparse(X) and _is_crowded(X):
         return DenseMatrix(_read_sparse(X).toarray())
     return read_in_memory(X)
 
@@ -63,7 +63,7 @@ def check_shape(shape: tuple[int, ...]) -> None:
 
 def _is_crowded(X: Any) -> bool:
     # Not nnz, which would trust an indptr that has yet to be inspected.
-    stored = X.data.size if sparse.issparse(X) and X.format in ("csr", "csc", "coo") else 0
+    stored = X.data.size if X.format in ("csr", "csc", "coo") else 0
     return stored >= LEAST_CROWDED_ENTRIES and stored >= CROWDED_SHARE * prod(X.shape)
 
 
