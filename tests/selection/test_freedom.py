@@ -85,3 +85,13 @@ def test_a_slow_df_is_saved_only_once_it_has_been_read(monkeypatch, tmp_path):
             copy.select()
     assert_allclose(path.df, [1 / 3.5, 1])
     assert_allclose(pickle.loads(pickle.dumps(path)).df, [1 / 3.5, 1])
+
+
+def test_df_of_supports_wider_than_the_rows_as_columns_enter_and_leave():
+    X, y, _ = simulate(20, 150, 5, correlation=0.8)
+    path = lasso.path(X, y, l1_ratio=0.1)
+    supports = path.coefs.toarray() != 0
+    assert (supports[:-1] & ~supports[1:])[path.sizes[:-1] > 20].any()
+    for used, alpha, df in zip(supports[1:], path.alphas[1:], path.df[1:], strict=True):
+        squares = np.linalg.svd((X - X.mean(0))[:, used], compute_uv=False) ** 2 / 20
+        assert_allclose(df, (squares / (squares + 0.9 * alpha)).sum())

@@ -27,6 +27,9 @@ DEPENDENCE = 1e-12
 # Saving computes df if the cubes of its factorisations' orders sum to at most this: a few seconds.
 MOST_UNASKED_WORK = 2e11
 
+# Up to this many columns a row, sharing one Gram matrix saves more than its larger factors cost.
+SUMMED_WIDTH = 1.5
+
 
 def can_estimate_noise(n: int, p: int) -> bool:
     return n > ROWS_PER_COLUMN * p and p <= MOST_COLUMNS
@@ -92,40 +95,71 @@ def _traces(
 ) -> Floats:
     data, (n, p) = problem.data, (problem.data.n_rows, problem.n_features)
     with Team() as team:
-        if isinstance(data, Sums) or p <= n:
+        if isinstance(data, Sums) or p <= SUMMED_WIDTH * n:
             sums = _sums(data, team)
             gram, rows = sums.mean_products(problem.fit_intercept)[:p, :p], None
             variances, squares = sums.products.diagonal()[:p] / sums.weight, gram.diagonal()
-        else:  # A'A and AA' have the same trace formula, and the second is the smaller
+        else:  # A'A and AA' have the same trace formula, and the second may be the smaller
             weights = data.unit_weights()
             means, variances = (moment[0] for moment in data.matrix.moments(weights[None], team))
-            rows = data.matrix.correlate(np.eye(len(weights)), np.arange(p), team)
-            rows = np.asfortranarray(rows - means * problem.fit_intercept)  # to pick columns from
-            rows *= np.sqrt(weights)[:, None]
-            squares = (rows**2).sum(axis=0)
+            columns = data.matrix.correlate(np.eye(len(weights)), np.arange(p), team).T
+            columns = np.ascontiguousarray(columns - means[:, None] * problem.fit_intercept)
+            columns *= np.sqrt(weights)
+            rows, squares = _Rows(columns, free), (columns**2).sum(axis=1)
     if problem.standardize:
         penalty = penalty.standardized(deviations(variances))
 
-    def trace(curvature: Floats, active: Indices) -> float:
+    def trace(curvature: Floats, level: float, active: Indices, model: int) -> float:
         least = DEPENDENCE * squares[active]  # this little ridge makes dependent columns count once
-        ridge = np.maximum(curvature, least) if curvature.ndim == 1 else curvature + np.diag(least)
+        ridge = level * curvature
+        ridge = np.maximum(ridge, least) if ridge.ndim == 1 else ridge + np.diag(least)
         if rows is None:
             return _shrinkage(gram[np.ix_(active, active)].T, ridge)
-        columns = rows.T[active].T
         if len(ridge) <= n or ridge.ndim == 2:
-            return _shrinkage(blas.dsyrk(1.0, columns, trans=1, lower=1), ridge)
-        columns /= np.sqrt(ridge)
-        return _shrinkage(blas.dsyrk(1.0, columns, lower=1), np.ones(len(columns)))
+            return _shrinkage(rows.column_products(active), ridge)
+        if (ridge > least).all():
+            products = rows.running_products(active, curvature, model)
+            return _shrinkage(products, np.full(len(products), level))
+        products = rows.products(active, ridge)
+        return _shrinkage(products, np.ones(len(products)))
 
-    def blended(alpha: float, coef: Floats, used: Mask) -> float:
-        active = (used & (squares > 0)).nonzero()[0]
+    def blended(model: int) -> float:
+        active = (free[model] & (squares > 0)).nonzero()[0]
         if not len(active):
             return 0.0
-        curvature = penalty.curvature(active, coef[active])
-        shares = (1 - relax, alpha), (relax, 0.0)
-        return sum(share * trace(level * curvature, active) for share, level in shares if share)
+        curvature = penalty.curvature(active, models.coefs[model, active])
+        shares = (1 - relax, models.alphas[model]), (relax, 0.0)
+        return sum(part * trace(curvature, level, active, model) for part, level in shares if part)
 
-    return np.array(list(map(blended, models.alphas, models.coefs, free)))
+    return np.array([blended(model) for model in range(len(free))])
+
+
+class _Rows:
+    """Lower triangles of products of a wide A's columns, for each of a path's supports in turn."""
+
+    def __init__(self, columns: Floats, supports: Mask) -> None:
+        self._columns, self._summed = columns, np.zeros(len(columns), bool)
+        self._total: Floats | float = 0.0
+        self._staying = np.logical_and.accumulate(supports[::-1])[::-1]
+
+    def column_products(self, active: Indices) -> Floats:
+        return blas.dsyrk(1.0, self._columns[active].T, trans=1, lower=1)
+
+    def products(self, active: Indices, divisors: Floats) -> Floats:
+        """Σ aⱼaⱼ' / divisorⱼ."""
+        if not len(active):
+            return np.zeros((self._columns.shape[1],) * 2, order="F")
+        return blas.dsyrk(1.0, self._columns[active].T / np.sqrt(divisors), lower=1)
+
+    def running_products(self, active: Indices, divisors: Floats, model: int) -> Floats:
+        """The same, for divisors that all models share. A column that stays is summed only once."""
+        staying = self._staying[model, active]
+        new = staying & ~self._summed[active]
+        self._total += self.products(active[new], divisors[new])
+        self._summed[active[new]] = True
+        products = self.products(active[~staying], divisors[~staying])
+        products += self._total
+        return products
 
 
 def _shrinkage(gram: Floats, ridge: Floats) -> float:
