@@ -19,7 +19,7 @@ from fastsparse._solvers.problem import Effort
 # Up to these orders a factorisation is made even if iterating would be quicker, for its df.
 ALWAYS_FACTORISED, ALWAYS_DECOMPOSED = 500, 4000
 LARGEST_ORDER = 12_000  # its spectrum takes 5 GB and minutes
-LEAST_TRIAL = 15  # iterations; with a smaller budget, trying them first is not worth the risk
+LEAST_TRIAL = 10  # iterations; with a smaller budget, trying them first is not worth the risk
 BLAS_GAIN = 12  # multiplications in a matrix product for the time of one in a pass over X
 
 # The default grid starts where df is below 1 / this, and ends this far below the spectrum.
