@@ -211,6 +211,17 @@ ENTRY_POINTS = {
         for name, detail in details.items()
     },
     "lasso.cv mae": partial(with_options, "cv", lambda inputs: {"metric": "mae"}),
+    "lasso.cv keep_predictions": partial(
+        with_options, "cv", lambda inputs: {"keep_predictions": True}
+    ),
+    "lasso.cv tuned": partial(
+        with_options, "cv", lambda inputs: {"l1_ratio": [0.5, 1], "relax": [0, 1]}
+    ),
+    "lasso.path max_features": partial(with_options, "path", lambda inputs: {"max_features": 20}),
+    "lasso.path threads": partial(with_options, "path", lambda inputs: {"threads": 1}),
+    "lasso.fit warm_start": partial(
+        with_options, "fit", lambda inputs: {"warm_start": inputs.plain("path")()}
+    ),
     "lasso.fit_sqrt": lambda inputs: (inputs.bind(lasso.fit_sqrt), inputs.plain("fit")),
     "lasso.fit_many": fit_many,
     "ridge.fit": ridge_fit,
@@ -222,6 +233,12 @@ ENTRY_POINTS = {
         inputs.bind(linear_model.LinearRegression().fit),
     ),
     "subset.fit": partial(by_estimator, subset, "fit", lambda inputs: {"k": 10}),
+    "subset.fit alpha": partial(
+        by_estimator, subset, "fit", lambda inputs: {"alpha": inputs.y.var() / 100}
+    ),
+    "subset.fit keep l2": partial(
+        by_estimator, subset, "fit", lambda inputs: {"k": 10, "keep": [0], "l2": 0.1}
+    ),
     "subset.path": partial(by_estimator, subset, "path", lambda inputs: {}),
     "subset.cv": partial(by_estimator, subset, "cv", lambda inputs: {}),
     "concave.fit": partial(
