@@ -33,6 +33,14 @@ def eager_threads(monkeypatch):
     monkeypatch.setattr(_team, "MIN_SHARED_WORK", 1e4)
 
 
+@pytest.fixture
+def ctrl_c_enabled():
+    """A shell starts its background jobs with SIGINT ignored."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
 def fullest_call(estimator, form=np.array, threads=3):
     """The verb that does the most, as a function that returns a model."""
     X, signal = numbers(40, 120)
@@ -94,7 +102,7 @@ def test_a_forked_child_gets_the_same_answer(estimator, eager_threads):
 
 @each_solver
 def test_ctrl_c_in_any_phase_ends_every_thread_and_the_next_call_works(
-    estimator, eager_threads, monkeypatch
+    estimator, eager_threads, ctrl_c_enabled, monkeypatch
 ):
     call, checkpoint = fullest_call(estimator), _team.Team.checkpoint
     calls, fatal = count(), -1
