@@ -19,8 +19,9 @@ from fastsparse._solvers.penalties import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
 from fastsparse._team import Team
 
-# How many decades each extension adds to a default grid. Each solves the whole grid again.
-EXTENSIONS = (1, 2)
+# How many decades each extension adds to a default grid. Each solves the whole grid again, but
+# the smallest alphas cost by far the most, so the first goes only a little further.
+EXTENSIONS = (1 / 3, 2 / 3, 2)
 FOLD_SHARING = 4  # sums that serve all folds are worth as much as for a grid this many times longer
 
 
@@ -32,7 +33,7 @@ class Penalised(Estimator[Solutions]):
     model: Model
     team: Team
     given_end: bool  # whether the user chose where the grid ends
-    extensions: tuple[int, ...] = EXTENSIONS
+    extensions: tuple[float, ...] = EXTENSIONS
 
     def prefers_sums(self, data: Observations) -> bool:
         # If the noise's variance is to be had, it needs the sums anyway.

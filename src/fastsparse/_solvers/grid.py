@@ -24,7 +24,7 @@ class DefaultGrid:
         # If nothing ever enters, every alpha gives the same model and any scale will do.
         return (start or 1.0) * self.min_ratio ** (np.arange(self.count) / max(self.count - 1, 1))
 
-    def extended(self, decades: int) -> "DefaultGrid":
+    def extended(self, decades: float) -> "DefaultGrid":
         """The same grid, going on at the same pace for at least so many powers of ten."""
         step = np.log10(self.min_ratio) / (self.count - 1)
         extra = int(np.ceil(decades / -step - 1e-9))
