@@ -200,3 +200,10 @@ def test_predictions_are_the_linear_model(form):
     assert_allclose(path.predict(FORMS[form](new)), expected)
     assert_allclose(path[0].predict(FORMS[form](new)), expected[:, 0])
     assert_allclose(path[-1].predict(FORMS[form](new)), expected[:, -1])
+
+
+def test_a_crowded_sparse_x_meets_the_optimality_conditions():
+    X, y = small_integers(4000, 40)
+    weights = 1 + np.arange(4000) % 3
+    path = lasso.path(sparse.csr_array(X), y, n_alphas=5, sample_weight=weights)
+    assert_optimal(path, Oracle(X, y, sample_weight=weights))

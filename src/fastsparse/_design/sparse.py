@@ -1,6 +1,8 @@
 """X as a sparse matrix stored by column."""
 
-from functools import partial
+from functools import partial, reduce
+from itertools import pairwise
+from operator import add
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +10,7 @@ from scipy.sparse import csc_array, csr_array
 
 from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
 from fastsparse._design.block import Block, SparseBlock
+from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.matrix import Gathered, Matrix, Survey
 from fastsparse._design.sums import Sums
 from fastsparse._kernels import sparse as kernels
@@ -18,6 +21,9 @@ from fastsparse._team import Team
 ENTRY_WORK = 8.0  # an indexed read costs about this many consecutive ones
 FLOAT32_ROUNDING = 2.0**-24
 GROWTH = 1.5  # spare room in a growing buffer trades memory for fewer copies
+
+# The Gram matrix of an X this full is quicker from dense bands of rows, made one at a time.
+CROWDED_SHARE, BANDS, LEAST_BAND = 0.2, 6, 20_000
 
 
 class SparseMatrix(Matrix):
@@ -95,6 +101,8 @@ class SparseMatrix(Matrix):
     def _sum(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
         self.survey(team)
         n, p = self.shape
+        if self.array.nnz > CROWDED_SHARE * n * p and n * p > BANDS * LEAST_BAND:
+            return self._sum_dense_bands(responses, weights, team)
         weights = np.ones(n) if weights is None else weights
         weight, size = float(weights.sum()), p + responses.shape[1]
         columns = self.gather(weights / weight, centred=True)
@@ -106,6 +114,15 @@ class SparseMatrix(Matrix):
         # A column that was centred in full has, as its shift, what rounding its mean left over.
         offsets = np.where(columns.shifts == columns.means, 0, columns.shifts)
         return Sums(products, columns.means, offsets, weight, n)
+
+    def _sum_dense_bands(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
+        def sum_band(bounds: tuple[int, int]) -> Sums:
+            rows = slice(*bounds)
+            band = DenseMatrix(self.array[rows].toarray())
+            return band.sums(responses[rows], None if weights is None else weights[rows], team)
+
+        edges = np.unique(np.linspace(0, self.shape[0], BANDS + 1).astype(int))
+        return reduce(add, map(sum_band, pairwise(edges)))
 
     def predict(self, columns: Indices, coefs: Floats, team: Team) -> Floats:
         return self.array[:, columns] @ coefs.T

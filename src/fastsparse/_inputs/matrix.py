@@ -1,6 +1,5 @@
 """From whatever was passed as X to a Matrix."""
 
-from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,9 +17,6 @@ MatrixLike: TypeAlias = Any
 
 MAX_SPARSE_ROWS = 2**31 - 1  # gathered columns index their rows with int32
 
-# A sparse X this full is quicker dense, at up to twice its own size. A small one gains little.
-CROWDED_SHARE, LEAST_CROWDED_ENTRIES = 1 / 3, 200_000
-
 
 def read_matrix(X: MatrixLike) -> Matrix:
     if hasattr(type(X), "compute_chunk_sizes"):
@@ -36,8 +32,6 @@ def read_matrix(X: MatrixLike) -> Matrix:
         real_array("X", X.data)
         _inspect_compressed(X, *(X.shape if X.format == "csr" else X.shape[::-1]))
         return mapped.stream_compressed(X, read_in_memory)
-    if sparse.issparse(X) and _is_crowded(X):
-        return DenseMatrix(_read_sparse(X).toarray())
     return read_in_memory(X)
 
 
@@ -59,12 +53,6 @@ def check_shape(shape: tuple[int, ...]) -> None:
         raise ValueError(f"X must be 2-D, but has shape {shape}")
     if 0 in shape:
         raise ValueError(f"X has no {'columns' if shape[0] else 'rows'}: its shape is {shape}")
-
-
-def _is_crowded(X: Any) -> bool:
-    # Not nnz, which would trust an indptr that has yet to be inspected.
-    stored = X.data.size if X.format in ("csr", "csc", "coo") else 0
-    return stored >= LEAST_CROWDED_ENTRIES and stored >= CROWDED_SHARE * prod(X.shape)
 
 
 def _read_sparse(X: Any) -> "sparse.csc_array[Any] | sparse.csr_array[Any]":
