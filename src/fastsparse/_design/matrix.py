@@ -33,7 +33,7 @@ def capacity_for(size: int, n: int, p: int) -> int:
     usual_most = int(1.3 * n) + 64
     if size > usual_most:
         return min(int(1.3 * size), p)
-    wanted = 16 + int(size * (4 if n >= p else 2 if size * n < LARGE_STORAGE else 1.2))
+    wanted = 64 + 4 * size if n >= p else 16 + int(size * (2 if size * n < LARGE_STORAGE else 1.2))
     return min(usual_most if wanted > 0.6 * usual_most else wanted, p)
 
 

@@ -26,9 +26,9 @@ from fastsparse._team import Team
 SUMMED_COLUMNS, SUMMED_COLUMNS_PER_MODEL, MOST_SUMMED_COLUMNS = 96, 10, 4000
 MANY_ROWS, MANY_ROWS_FACTOR = 20_000, 2.5
 
-# With less work than this in a pass, a run's turn is many short calls, and threads that share the
-# runs lose more by handing the GIL back and forth than they gain.
-SHARED_TURNS = 5e6
+# With less work than this in a pass, reviewing a scan is many short calls, and threads that share
+# the reviews lose more by handing the GIL back and forth than they gain.
+SHARED_REVIEW = 2e7
 
 
 def prefers_sums(data: Observations, n_models: int) -> bool:
@@ -140,10 +140,11 @@ def _solve_screened(
 
 def _take_turn(matrix: Scannable, runs: list[Run], team: Team) -> None:
     """Solve a stretch of each run, and check them all in one pass."""
-    work = matrix.pass_work * len(runs) / 4 if matrix.pass_work > SHARED_TURNS else 0
+    work = matrix.pass_work * len(runs) / 4
     matrix.prefetch([run.columns() for run in runs], team)
     residuals = team.map(Run.advance, runs, work)
     waiting = [index for index, run in enumerate(runs) if not run.finished]
     if waiting:
         scans = scan_together(matrix, [residuals[index] for index in waiting], team)
-        team.map(lambda k: runs[waiting[k]].review(scans[k]), range(len(waiting)), work)
+        shared = work if matrix.pass_work > SHARED_REVIEW else 0
+        team.map(lambda k: runs[waiting[k]].review(scans[k]), range(len(waiting)), shared)

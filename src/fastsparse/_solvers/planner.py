@@ -15,23 +15,23 @@ from fastsparse._solvers.working_set import ScreenedSet
 # A stretch goes as far as the forecast has a budget of columns enter: as many as cost one pass,
 # within limits, plus a share of the support, and fewer as that nears n, where a lasso's stops.
 # Longer ones need fewer passes, but forecast worse.
-FEWEST_ENTRANTS, MOST_ENTRANTS, ENTRANTS_SHARE = 12, 1000, 0.3
-ROUND_WORK = 4e6  # of the Python around each pass
+FEWEST_ENTRANTS, MOST_ENTRANTS, ENTRANTS_SHARE = 6, 1000, 0.3
+ROUND_WORK = 3e6  # of the Python around each pass
 # Estimates are held for every column at each penalty of a stretch: at most so many penalties in
-# one run (twice that if a pass is far cheaper than the Python around it), and
-# about so many estimates in all the runs that share a scan.
+# one run, and about so many estimates in all the runs that share a scan.
 MAX_STRETCH, MOST_ESTIMATES = 16, 100_000_000
 MOST_DOUBT = 3  # counts refuted stretches, less those that stood; above 1, stretches are cut short
 
 # For each column forecast to enter, this many of the likeliest are admitted, and a few more. An
 # extra one costs its row of the Gram matrix; a missed one, the rest of the stretch and a pass.
 INTAKE, SPARE_INTAKE = 2.0, 16
+DEAR_COLUMNS = 24  # where fewer than these cost as much as a pass, the extra ones are cut to match
 SPARE_SHARE = 0.1  # of the columns that would cost one pass, if that is more
 
 ALL_SHARE = 0.7  # of the columns; once so many are in, the rest cost less than checking them
 
 # Dropping columns copies the working set, so it waits until this many and this share are idle.
-IDLE_COUNT, IDLE_SHARE = 100, 0.05
+IDLE_COUNT, IDLE_SHARE = 50, 0.05
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,7 @@ class Planner:
     def __init__(self, matrix: Scannable, working_set: ScreenedSet, n_runs: int) -> None:
         self._matrix, self._set = matrix, working_set
         self._span = 1.0  # of log(alpha), for the next stretch
-        longest = MAX_STRETCH * (2 if matrix.scan_work < ROUND_WORK / 10 else 1)
-        self._longest = min(max(MOST_ESTIMATES // (n_runs * matrix.shape[1]), 2), longest)
+        self._longest = min(max(MOST_ESTIMATES // (n_runs * matrix.shape[1]), 2), MAX_STRETCH)
         self._trusted, self._doubt = self._longest, 0
         self._most_entrants = MOST_ENTRANTS / n_runs**0.5
         self._may_drop = False
@@ -94,7 +93,10 @@ class Planner:
         forecast[violators] += 1000  # they go first
         entrants = int(min(max(entrants, len(violators)), budget + len(self._set.columns) / 2))
         spare = min(SPARE_SHARE * per_pass, self._most_entrants)
-        likely = highest(forecast, int(max(spare, min(SPARE_INTAKE, budget) + INTAKE * entrants)))
+        margin = (SPARE_INTAKE + (INTAKE - 1) * entrants) * min(
+            max(per_pass / DEAR_COLUMNS, 0.2), 1
+        )
+        likely = highest(forecast, int(max(spare, entrants + margin)))
         return Plan(count, np.arange(p) if len(in_use) + len(likely) > ALL_SHARE * p else likely)
 
 
