@@ -44,6 +44,7 @@ cdef class ProximalNewton(Descent):
     cdef Py_ssize_t length
     cdef double* intercepts
     cdef double* earlier_intercepts
+    cdef const double* retreat  # the solution that coef was extrapolated from
     cdef double* before
     cdef double* intercepts_before
     cdef double* step
@@ -205,6 +206,11 @@ cdef class ProximalNewton(Descent):
         polish += self.meter.work
         self.predict(self.coef, self.intercepts, self.fit)
         self.evaluate()
+        if self.retreat and not self.loss <= 2 * self.null_loss:  # Newton would crawl back
+            memcpy(self.coef, self.retreat, self.size * sizeof(double))
+            memcpy(self.intercepts, self.earlier_intercepts, self.family.n_outputs * sizeof(double))
+            self.predict(self.coef, self.intercepts, self.fit)
+            self.evaluate()
         for iteration in range(1, max_iter + 1):
             fresh = self.update_hessian()
             work, objective, last_energy = self.meter.work, self.objective, energy
@@ -238,6 +244,7 @@ cdef class ProximalNewton(Descent):
     cdef void extrapolate(self, double* earlier, double distance) noexcept nogil:
         cdef Py_ssize_t k
         cdef double now
+        self.retreat = earlier
         self.solver.extrapolate(earlier, distance)
         for k in range(self.hessian.n_intercepts):
             now = self.intercepts[k]

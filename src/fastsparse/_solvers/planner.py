@@ -16,7 +16,7 @@ from fastsparse._solvers.working_set import ScreenedSet
 # within limits, plus a share of the support, and fewer as that nears n, where a lasso's stops.
 # Longer ones need fewer passes, but forecast worse.
 FEWEST_ENTRANTS, MOST_ENTRANTS, ENTRANTS_SHARE = 6, 1000, 0.3
-ROUND_WORK = 3e6  # of the Python around each pass
+ROUND_WORK = 4e6  # of the Python around each pass
 # Estimates are held for every column at each penalty of a stretch: at most so many penalties in
 # one run, and about so many estimates in all the runs that share a scan.
 MAX_STRETCH, MOST_ESTIMATES = 16, 100_000_000
