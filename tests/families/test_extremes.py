@@ -5,8 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from fastsparse import lasso
-from fastsparse.datasets import simulate
+from fastsparse import datasets, lasso
 from tests.likelihood_oracle import LikelihoodOracle, simulate
 
 each_family = pytest.mark.parametrize("family", ["binomial", "poisson", "multinomial"])
@@ -138,7 +137,9 @@ def test_a_constant_column_falls_from_a_warm_start_to_its_bound(family):
 
 @pytest.mark.parametrize("seed", [7, 10, 23])
 def test_long_steps_on_nearly_equal_columns_are_certified_quickly(seed):
-    X, signal, _ = simulate(40, 120, 5, correlation=0.9999, structure="all_pairs", seed=seed)
+    X, signal, _ = datasets.simulate(
+        40, 120, 5, correlation=0.9999, structure="all_pairs", seed=seed
+    )
     counts = np.random.default_rng(seed).poisson(np.exp(signal / signal.std()))
     path = lasso.path(X, counts, family="poisson", n_alphas=8, alpha_min_ratio=1e-4)
     assert path.certified.all()
