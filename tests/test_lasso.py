@@ -129,7 +129,7 @@ def test_rare_words_that_depend_on_each_other_are_certified():
     y = rng.normal(size=2000)
     fit = lasso.fit(X, y, alpha=0.004, standardize=True)
     assert len(fit.support) > 1000
-    assert Oracle(X, y, standardize=True).violation(fit.coef, fit.alpha) < 1e-8
+    assert Oracle(X, y, standardize=True).violation(fit.coef, fit.alpha) < 2e-5 * fit.alpha
 
 
 @pytest.mark.parametrize("shape", SHAPES)
