@@ -49,6 +49,8 @@ def fullest_call(estimator, form=np.array, threads=3):
 
 
 def in_a_fork(function):
+    if "ASAN_OPTIONS" in os.environ:
+        pytest.skip("under AddressSanitizer, a forked child that starts threads can hang")
     child = multiprocessing.get_context("fork").Process(target=function)
     child.start()
     child.join(60)
