@@ -18,11 +18,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats
+from fastsparse._inputs.call import Call, open_call
 from fastsparse._inputs.concave import ConcaveOptions, read_concave
-from fastsparse._inputs.features import Features
+from fastsparse._inputs.effort import read_effort, read_grid
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import GridOptions, verb
-from fastsparse._inputs.problem import read_effort, read_grid, read_problem
 from fastsparse._inputs.validation import ValidationOptions, read_validation
 from fastsparse._inputs.values import number
 from fastsparse._results.cross_validation import CrossValidation
@@ -32,8 +32,6 @@ from fastsparse._results.path import Path
 from fastsparse._selection.concave import LocalMinima
 from fastsparse._selection.cross_validation import cross_validate
 from fastsparse._solvers.grid import DefaultGrid
-from fastsparse._solvers.problem import Problem
-from fastsparse._team import Team
 
 __all__ = ["cv", "fit", "path"]
 
@@ -59,10 +57,8 @@ def fit(
 
     Parameters
     ----------
-    X : matrix of shape (n, p)
-        Dense, sparse or a data frame. It is never changed.
-    y : array of shape (n,)
-        The response.
+    {X}
+    {y}
     alpha : float
         The penalty.
     {options}
@@ -81,9 +77,8 @@ def fit(
     if alpha is None:
         raise TypeError("concave.fit needs alpha; concave.cv chooses one")
     alpha = number()("alpha", alpha)
-    with Team(options["threads"], options["progress"]) as team:
-        problem, features = read_problem(X, y, options, team)
-        return _estimator(problem, features, np.array([alpha]), options, team).fit(problem, alpha)
+    with open_call(X, y, options) as call:
+        return _estimator(call, np.array([alpha])).fit(call.problem, alpha)
 
 
 @verb
@@ -97,10 +92,8 @@ def path(
 
     Parameters
     ----------
-    X : matrix of shape (n, p)
-        Dense, sparse or a data frame. It is never changed.
-    y : array of shape (n,)
-        The response.
+    {X}
+    {y}
     alphas : array, optional
         The penalties, in any order. By default, a geometric grid down from the least alpha at
         which no penalised coefficient would leave zero.
@@ -119,9 +112,8 @@ def path(
     array([[ 0.5,  0. ],
            [ 3. , -2. ]])
     """
-    with Team(options["threads"], options["progress"]) as team:
-        problem, features = read_problem(X, y, options, team)
-        return _path_estimator(problem, features, alphas, options, team).path(problem)
+    with open_call(X, y, options) as call:
+        return _estimator(call, read_grid(alphas, call)).path(call.problem)
 
 
 @verb
@@ -135,10 +127,8 @@ def cv(
 
     Parameters
     ----------
-    X : matrix of shape (n, p)
-        Dense, sparse or a data frame. It is never changed.
-    y : array of shape (n,)
-        The response.
+    {X}
+    {y}
     alphas : array, optional
         The penalties, as in `path`.
     {options}
@@ -154,28 +144,13 @@ def cv(
     >>> concave.cv(X, y).one_se.support.tolist() == coef.nonzero()[0].tolist()
     True
     """
-    with Team(options["threads"], options["progress"]) as team:
-        problem, features = read_problem(X, y, options, team)
-        validation = read_validation(X, y, options, problem.data)
-        estimator = _path_estimator(problem, features, alphas, options, team)
-        return cross_validate(problem, [estimator], validation, team)
+    with open_call(X, y, options) as call:
+        validation = read_validation(X, y, call)
+        estimator = _estimator(call, read_grid(alphas, call))
+        return cross_validate(call.problem, [estimator], validation, call.team)
 
 
-def _estimator(
-    problem: Problem, features: Features, grid: Floats | DefaultGrid, options: ConcaveOptions,
-    team: Team, max_features: int | None = None, given_end: bool = True,
-) -> LocalMinima:  # fmt: skip
-    penalty, params = read_concave(options, features)
-    effort = read_effort(options, grid, features, max_features)
-    has_offset = options["offset"] is not None
-    model = Model("concave", params, features, problem.data.n_rows, has_offset, options["tol"])
-    return LocalMinima(penalty, grid, effort, model, team, given_end)
-
-
-def _path_estimator(
-    problem: Problem, features: Features, alphas: ArrayLike | None, options: _PathOptions,
-    team: Team,
-) -> LocalMinima:  # fmt: skip
-    grid = read_grid(alphas, options, problem)
-    given_end = alphas is not None or options["alpha_min_ratio"] is not None
-    return _estimator(problem, features, grid, options, team, options["max_features"], given_end)
+def _estimator(call: Call[ConcaveOptions], grid: Floats | DefaultGrid) -> LocalMinima:
+    penalty, params = read_concave(call.options, call.features)
+    model = Model.of(call, "concave", **params)
+    return LocalMinima(penalty, grid, read_effort(call, grid), model, call.team)

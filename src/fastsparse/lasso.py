@@ -12,12 +12,13 @@ from typing import Annotated, Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsparse._inputs.features import Features
+from fastsparse._inputs.call import Call, open_call
+from fastsparse._inputs.effort import read_effort, read_grid
 from fastsparse._inputs.groups import GroupOptions, read_penalty
 from fastsparse._inputs.linear import read_target
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import GridOptions, Option, PenaltyOptions, SolverOptions, verb
-from fastsparse._inputs.problem import read_effort, read_grid, read_many_problems, read_problem
+from fastsparse._inputs.problem import read_many_problems
 from fastsparse._inputs.response import FamilyOptions
 from fastsparse._inputs.validation import ValidationOptions, read_validation
 from fastsparse._inputs.values import flag, number, several
@@ -31,10 +32,9 @@ from fastsparse._selection.cross_validation import cross_validate
 from fastsparse._selection.elastic_net import RelaxedElasticNet
 from fastsparse._solvers.constrained import Constraint, SquareRoot, solve_constrained
 from fastsparse._solvers.many import solve_many
-from fastsparse._solvers.orthogonal import rescue
 from fastsparse._solvers.path import solve_path
 from fastsparse._solvers.penalties import ElasticNet
-from fastsparse._solvers.problem import Problem
+from fastsparse._solvers.problem import Effort, Solutions
 from fastsparse._solvers.relax import relax
 from fastsparse._team import Team
 
@@ -103,10 +103,8 @@ def fit(
 
     Parameters
     ----------
-    X : matrix of shape (n, p)
-        Dense, sparse or a data frame. It is never changed.
-    y : array of shape (n,)
-        The response: numbers, labels or counts, as `family` says.
+    {X}
+    {y}
     alpha : float
         The penalty; 0 gives least squares.
     max_l1 : float, optional
@@ -131,21 +129,16 @@ def fit(
     >>> round(lasso.fit(X, [11, 15, 5, 9], max_l1=3).alpha, 6)
     1.0
     """
-    l1_ratio, share = options["l1_ratio"], options["relax"]
-    target = read_target(alpha, max_l1, max_loss, l1_ratio)
-    grid = np.zeros(1) if isinstance(target, Constraint) else target
-    with Team(options["threads"], options["progress"]) as team:
-        problem, features = read_problem(X, y, options, team, options["family"])
-        effort = read_effort(options, grid, features, outputs=problem.family.shape)
-        penalty = _penalty(problem, features, options, l1_ratio)
+    target = read_target(alpha, max_l1, max_loss, options["l1_ratio"])
+    with open_call(X, y, options) as call:
+        problem, penalty = call.problem, _penalty(call, options["l1_ratio"])
         if isinstance(target, Constraint):
-            solutions = solve_constrained(problem, penalty, target, effort, team)
+            effort = read_effort(call)
+            solutions = solve_constrained(problem, penalty, target, effort, call.team)
         else:
-            solutions = solve_path(problem, penalty, grid, effort, team)
-            solutions = rescue(problem, penalty, solutions, effort, team)
-        if share:
-            [solutions] = relax(problem, penalty, solutions, (share,), effort, team)
-    return as_fit(solutions, _model(problem, features, options, l1_ratio=l1_ratio, relax=share))
+            effort = read_effort(call, target)
+            solutions = solve_path(problem, penalty, target, effort, call.team)
+        return _relaxed_fit(call, penalty, solutions, effort)
 
 
 @verb
@@ -156,8 +149,7 @@ def fit_many(
 
     Parameters
     ----------
-    X : matrix of shape (n, p)
-        Dense, sparse or a data frame. It is never changed.
+    {X}
     Y : array of shape (n, m)
         A column for each response. Every option applies to all of them.
     alpha : float
@@ -178,17 +170,12 @@ def fit_many(
     [[2.0, -1.0], [0.0, 1.0]]
     """
     grid = np.array([number()("alpha", alpha)])
-    l1_ratio, share, fits = options["l1_ratio"], options["relax"], []
     with Team(options["threads"], options["progress"]) as team:
-        problems, features = read_many_problems(X, Y, options, team, options["family"])
-        effort = read_effort(options, grid, features)
-        penalty = _penalty(problems[0], features, options, l1_ratio)
-        solved = solve_many(problems, penalty, grid, effort, team)
-        for problem, solutions in zip(problems, solved, strict=True):
-            [relaxed] = relax(problem, penalty, solutions, (share,), effort, team)
-            model = _model(problem, features, options, l1_ratio=l1_ratio, relax=share)
-            fits.append(as_fit(relaxed, model))
-    return fits
+        problems, features = read_many_problems(X, Y, options, team)
+        calls = [Call(problem, features, options, team) for problem in problems]
+        penalty, effort = _penalty(calls[0], options["l1_ratio"]), read_effort(calls[0], grid)
+        solved = zip(calls, solve_many(problems, penalty, grid, effort, team), strict=True)
+        return [_relaxed_fit(call, penalty, solutions, effort) for call, solutions in solved]
 
 
 @verb
@@ -205,10 +192,8 @@ def fit_sqrt(
 
     Parameters
     ----------
-    X : matrix of shape (n, p)
-        Dense, sparse or a data frame. It is never changed.
-    y : array of shape (n,)
-        The response.
+    {X}
+    {y}
     lambda0 : float, optional
         By default ``√(2 log p / n)``, which suits standardised columns.
     {options}
@@ -227,14 +212,12 @@ def fit_sqrt(
     (0.2628, True)
     """
     level = None if lambda0 is None else number()("lambda0", lambda0)
-    with Team(options["threads"], options["progress"]) as team:
-        problem, features = read_problem(X, y, options, team)
+    with open_call(X, y, options) as call:
         if level is None:
-            level = float(np.sqrt(2 * np.log(features.count) / problem.data.n_rows))
-        effort = read_effort(options, np.zeros(1), features)
-        penalty = _penalty(problem, features, options, 1.0)
-        solutions = solve_constrained(problem, penalty, SquareRoot(level), effort, team)
-    fit = as_fit(solutions, _model(problem, features, options, lambda0=level))
+            level = float(np.sqrt(2 * np.log(call.features.count) / call.problem.data.n_rows))
+        penalty, effort = _penalty(call, 1.0), read_effort(call)
+        solutions = solve_constrained(call.problem, penalty, SquareRoot(level), effort, call.team)
+    fit = as_fit(solutions, Model.of(call, "lasso", lambda0=level))
     return SquareRootFit(**vars(fit), sigma=float(np.sqrt(2 * solutions.reports[0, 0])))
 
 
@@ -249,10 +232,8 @@ def path(
 
     Parameters
     ----------
-    X : matrix of shape (n, p)
-        Dense, sparse or a data frame. It is never changed.
-    y : array of shape (n,)
-        The response: numbers, labels or counts, as `family` says.
+    {X}
+    {y}
     alphas : array, optional
         The penalties, in any order. By default, a geometric grid down from the least alpha that
         zeroes every penalised coefficient.
@@ -273,10 +254,8 @@ def path(
            [ 0.5,  0. ],
            [ 2. , -1. ]])
     """
-    with Team(options["threads"], options["progress"]) as team:
-        problem, features = read_problem(X, y, options, team, options["family"])
-        [estimator] = _estimators(problem, features, alphas, options, team)
-        return estimator.path(problem)
+    with open_call(X, y, options) as call:
+        return _estimator(call, alphas, options["l1_ratio"]).path(call.problem)
 
 
 @verb
@@ -293,10 +272,8 @@ def cv(
 
     Parameters
     ----------
-    X : matrix of shape (n, p)
-        Dense, sparse or a data frame. It is never changed.
-    y : array of shape (n,)
-        The response: numbers, labels or counts, as `family` says.
+    {X}
+    {y}
     alphas : array, optional
         The penalties, as in `path`.
     {options}
@@ -313,41 +290,30 @@ def cv(
     >>> cv.alpha_1se >= cv.alpha_min, cv.best.certified
     (True, True)
     """
-    with Team(options["threads"], options["progress"]) as team:
-        problem, features = read_problem(X, y, options, team, options["family"])
-        validation = read_validation(X, y, options, problem.data)
-        estimators = _estimators(problem, features, alphas, options, team)
-        return cross_validate(problem, estimators, validation, team)
+    with open_call(X, y, options) as call:
+        validation = read_validation(X, y, call)
+        l1_ratios = np.ravel(options["l1_ratio"]).tolist()
+        estimators = [_estimator(call, alphas, l1_ratio) for l1_ratio in l1_ratios]
+        return cross_validate(call.problem, estimators, validation, call.team)
 
 
-def _penalty(
-    problem: Problem, features: Features, options: _BoundedOptions, l1_ratio: float
-) -> ElasticNet:
-    penalty, family = read_penalty(l1_ratio, options, features), problem.family
+def _penalty(call: Call[_BoundedOptions], l1_ratio: float) -> ElasticNet:
+    penalty, family = read_penalty(l1_ratio, call.options, call.features), call.problem.family
     return penalty.stacked(family.n_outputs) if family.shape else penalty
 
 
-def _model(
-    problem: Problem, features: Features, options: _BoundedOptions, **params: float
-) -> Model:
-    has_offset = options["offset"] is not None
-    n_rows, tol = problem.data.n_rows, options["tol"]
-    return Model("lasso", params, features, n_rows, has_offset, tol, problem.family)
+def _relaxed_fit(
+    call: Call[_FitOptions], penalty: ElasticNet, solutions: Solutions, effort: Effort
+) -> Fit:
+    share = call.options["relax"]
+    [relaxed] = relax(call.problem, penalty, solutions, (share,), effort, call.team)
+    return as_fit(relaxed, Model.of(call, "lasso", l1_ratio=penalty.l1_ratio, relax=share))
 
 
-def _estimators(
-    problem: Problem, features: Features, alphas: ArrayLike | None,
-    options: _PathOptions | _CvOptions, team: Team,
-) -> list[RelaxedElasticNet]:  # fmt: skip
-    """One for each l1_ratio."""
-    grid = read_grid(alphas, options, problem)
-    effort = read_effort(options, grid, features, options["max_features"], problem.family.shape)
-    given_end = alphas is not None or options["alpha_min_ratio"] is not None
-    shares = tuple(np.ravel(options["relax"]).tolist())
-    return [
-        RelaxedElasticNet(
-            _penalty(problem, features, options, l1_ratio), grid, effort,
-            _model(problem, features, options, l1_ratio=l1_ratio), team, given_end, shares=shares,
-        )
-        for l1_ratio in np.ravel(options["l1_ratio"]).tolist()
-    ]  # fmt: skip
+def _estimator(
+    call: Call[_PathOptions | _CvOptions], alphas: ArrayLike | None, l1_ratio: float
+) -> RelaxedElasticNet:
+    penalty, grid = _penalty(call, l1_ratio), read_grid(alphas, call)
+    effort, model = read_effort(call, grid), Model.of(call, "lasso", l1_ratio=l1_ratio)
+    shares = tuple(np.ravel(call.options["relax"]).tolist())
+    return RelaxedElasticNet(penalty, grid, effort, model, call.team, shares)

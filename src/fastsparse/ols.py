@@ -2,13 +2,13 @@
 
 from typing import Unpack
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsparse._inputs.blas import blas_team
+from fastsparse._inputs.blas import limit_blas
+from fastsparse._inputs.call import open_call
+from fastsparse._inputs.effort import read_effort
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions, SolverOptions, verb
-from fastsparse._inputs.problem import read_effort, read_problem
 from fastsparse._results.linear import OlsFit, as_ols_fit
 from fastsparse._results.model import Model
 from fastsparse._solvers.linear.ols import solve_ols
@@ -30,10 +30,8 @@ def fit(X: MatrixLike, y: ArrayLike | None = None, **options: Unpack[_Options]) 
 
     Parameters
     ----------
-    X : matrix of shape (n, p)
-        Dense, sparse or a data frame. It is never changed.
-    y : array of shape (n,)
-        The response.
+    {X}
+    {y}
     {options}
 
     Returns
@@ -48,9 +46,6 @@ def fit(X: MatrixLike, y: ArrayLike | None = None, **options: Unpack[_Options]) 
     >>> fit.coef.round(6), fit.rank, fit.std_errors.round(3)
     (array([1.1, 1.1]), 1, array([0.212, 0.212]))
     """
-    with blas_team(options) as team:
-        problem, features = read_problem(X, y, options, team)
-        solved = solve_ols(System(problem, team), read_effort(options, np.zeros(1), features))
-    has_offset = options["offset"] is not None
-    model = Model("ols", {}, features, problem.data.n_rows, has_offset, options["tol"])
-    return as_ols_fit(solved, model)
+    with limit_blas(options), open_call(X, y, options) as call:
+        solved = solve_ols(System(call.problem, call.team), read_effort(call))
+    return as_ols_fit(solved, Model.of(call, "ols"))

@@ -16,12 +16,13 @@ from numpy.typing import ArrayLike
 
 from fastsparse import lasso
 from fastsparse._arrays import Floats
-from fastsparse._inputs.blas import blas_team
-from fastsparse._inputs.features import Features
-from fastsparse._inputs.linear import SpectralGridOptions, read_design, read_spectral_grid
+from fastsparse._inputs.blas import limit_blas
+from fastsparse._inputs.call import Call, open_call
+from fastsparse._inputs.effort import read_effort
+from fastsparse._inputs.limits import read_factors
+from fastsparse._inputs.linear import SpectralGridOptions, read_spectral_grid, zero_response
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import Option, PenaltyOptions, SolverOptions, verb
-from fastsparse._inputs.problem import read_effort, read_factors, read_problem
 from fastsparse._inputs.response import FamilyOptions
 from fastsparse._inputs.validation import DEFAULT_FOLDS, ValidationOptions, read_validation
 from fastsparse._inputs.values import number
@@ -32,8 +33,6 @@ from fastsparse._selection.cross_validation import cross_validate
 from fastsparse._selection.ridge import RidgeEstimator
 from fastsparse._solvers.linear.ridge import Ridge, SpectralGrid
 from fastsparse._solvers.linear.system import System
-from fastsparse._solvers.problem import Problem
-from fastsparse._team import Team
 
 __all__ = ["RidgeFit", "RidgePath", "cv", "fit", "path", "shrinkage"]
 
@@ -70,10 +69,8 @@ def fit(
 
     Parameters
     ----------
-    X : matrix of shape (n, p)
-        Dense, sparse or a data frame. It is never changed.
-    y : array of shape (n,)
-        The response.
+    {X}
+    {y}
     alpha : float
         The penalty; 0 gives its limit, the least-squares fit of least penalty.
     {options}
@@ -96,10 +93,9 @@ def fit(
     grid = np.array([_check_alpha("alpha", alpha)])
     if options["family"] != "gaussian":
         return path(X, y, grid, **options)[0]
-    with blas_team(options) as team:
-        problem, features = read_problem(X, y, options, team)
-        estimator = _estimator(problem, features, grid, options, team)
-        return as_ridge_path(estimator.solve(problem), estimator.model)[0]
+    with limit_blas(options), open_call(X, y, options) as call:
+        estimator = _estimator(call, grid)
+        return as_ridge_path(estimator.solve(call.problem), estimator.model)[0]
 
 
 @verb
@@ -113,10 +109,8 @@ def path(
 
     Parameters
     ----------
-    X : matrix of shape (n, p)
-        Dense, sparse or a data frame. It is never changed.
-    y : array of shape (n,)
-        The response.
+    {X}
+    {y}
     alphas : array, optional
         The penalties, in any order. By default, a geometric grid that spans X's spectrum, from
         nearly the null model to nearly least squares.
@@ -136,11 +130,9 @@ def path(
     """
     if options["family"] != "gaussian":
         return renamed_ridge(lasso.path(X, y, alphas, l1_ratio=0, **options))
-    with blas_team(options) as team:
-        problem, features = read_problem(X, y, options, team)
-        grid = read_spectral_grid(alphas, options, problem)
-        estimator = _estimator(problem, features, grid, options, team)
-        return estimator.as_path(problem, estimator.solve(problem))
+    with limit_blas(options), open_call(X, y, options) as call:
+        estimator = _estimator(call, read_spectral_grid(alphas, call))
+        return estimator.as_path(call.problem, estimator.solve(call.problem))
 
 
 @verb
@@ -157,10 +149,8 @@ def cv(
 
     Parameters
     ----------
-    X : matrix of shape (n, p)
-        Dense, sparse or a data frame. It is never changed.
-    y : array of shape (n,)
-        The response.
+    {X}
+    {y}
     alphas : array, optional
         The penalties, as in `path`.
     {options}
@@ -181,15 +171,12 @@ def cv(
         options["folds"] = DEFAULT_FOLDS if options["folds"] is None else options["folds"]
         result = lasso.cv(X, y, alphas, l1_ratio=0, **options)
         return replace(result, path=renamed_ridge(result.path))
-    with blas_team(options) as team:
-        problem, features = read_problem(X, y, options, team)
-        validation = read_validation(X, y, options, problem.data, may_leave_one_out=True)
-        grid = read_spectral_grid(alphas, options, problem)
-        given_end = alphas is not None or options["alpha_min_ratio"] is not None
-        estimator = replace(_estimator(problem, features, grid, options, team), given_end=given_end)
+    with limit_blas(options), open_call(X, y, options) as call:
+        validation = read_validation(X, y, call, may_leave_one_out=True)
+        estimator = _estimator(call, read_spectral_grid(alphas, call))
         if options["folds"] is None:
-            return estimator.leave_one_out(problem, validation)
-        return cross_validate(problem, [estimator], validation, team)
+            return estimator.leave_one_out(call.problem, validation)
+        return cross_validate(call.problem, [estimator], validation, call.team)
 
 
 @verb
@@ -215,18 +202,11 @@ def shrinkage(X: MatrixLike, alpha: float, **options: Unpack[PenaltyOptions]) ->
     array([0.8, 0.5])
     """
     alpha = _check_alpha("alpha", alpha)
-    with blas_team(options) as team:
-        problem, features = read_design(X, options, team)
-        ridge = Ridge(System(problem, team), read_factors(options["penalty_factor"], features), 1)
-        return ridge.shrinkage(alpha)
+    with limit_blas(options), open_call(X, zero_response(X), options) as call:
+        factors = read_factors(options["penalty_factor"], call.features)
+        return Ridge(System(call.problem, call.team), factors, 1).shrinkage(alpha)
 
 
-def _estimator(
-    problem: Problem, features: Features, grid: Floats | SpectralGrid, options: _FitOptions,
-    team: Team,
-) -> RidgeEstimator:  # fmt: skip
-    factors = read_factors(options["penalty_factor"], features)
-    effort = read_effort(options, np.zeros(1), features)
-    has_offset = options["offset"] is not None
-    model = Model("ridge", {}, features, problem.data.n_rows, has_offset, options["tol"])
-    return RidgeEstimator(factors, grid, effort, model, team)
+def _estimator(call: Call[_FitOptions], grid: Floats | SpectralGrid) -> RidgeEstimator:
+    factors = read_factors(call.options["penalty_factor"], call.features)
+    return RidgeEstimator(factors, grid, read_effort(call), Model.of(call, "ridge"), call.team)

@@ -13,17 +13,18 @@ from numpy.typing import ArrayLike
 from fastsparse import lasso, ridge
 from fastsparse._arrays import Floats
 from fastsparse._design.matrix import Matrix
-from fastsparse._inputs.blas import blas_team
+from fastsparse._inputs.blas import limit_blas
+from fastsparse._inputs.call import open_call
 from fastsparse._inputs.features import read_features
+from fastsparse._inputs.limits import read_factors
 from fastsparse._inputs.linear import (
     SpectralGridOptions,
     finite_vector,
-    read_design,
     read_spectral_grid,
+    zero_response,
 )
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import GridOptions, PenaltyOptions, verb
-from fastsparse._inputs.problem import read_factors, read_problem
 from fastsparse._inputs.values import choice, count, number
 from fastsparse._results.bias_variance import BiasVariance
 from fastsparse._results.path import Path
@@ -50,6 +51,8 @@ _PLAIN: PenaltyOptions = {
     "penalty_factor": None,
     "sample_weight": None,
     "offset": None,
+    "threads": None,
+    "progress": False,
 }
 
 
@@ -74,8 +77,8 @@ def safe_alpha(X: MatrixLike, sigma: float, delta: float = 0.05) -> float:
     1.4802
     """
     sigma, delta = _non_negative("sigma", sigma), _probability("delta", delta)
-    with Team() as team:
-        system = System(read_design(X, _PLAIN, team)[0], team)
+    with open_call(X, zero_response(X), _PLAIN) as call:
+        system = System(call.problem, call.team)
         means, variances = system.moments()
     longest = np.sqrt((variances + means**2).max())
     return float(sigma * longest * np.sqrt(2 * np.log(2 * system.p / delta) / system.n))
@@ -147,8 +150,8 @@ def coefficient_bound(X: MatrixLike, mse: float) -> float:
     50.0
     """
     mse = _non_negative("mse", mse)
-    with Team() as team:
-        system = System(read_design(X, _PLAIN | {"fit_intercept": False}, team)[0], team)
+    with open_call(X, zero_response(X), _PLAIN | {"fit_intercept": False}) as call:
+        system = System(call.problem, call.team)
         if system.p > system.n:
             system.moments()  # which checks X
             return np.inf
@@ -247,9 +250,8 @@ def _exact(
     X: MatrixLike, signal: Floats, alphas: ArrayLike | None, new: Matrix, truth: Floats,
     sigma: float, **options: Unpack[_RidgeOptions],
 ) -> tuple[Floats, Floats, Floats]:  # fmt: skip
-    with blas_team(options) as team:
-        problem, features = read_problem(X, signal, options, team)
-        grid = read_spectral_grid(alphas, options, problem)
-        factors = read_factors(options["penalty_factor"], features)
-        solver = Ridge(System(problem, team), factors, len(grid))
+    with limit_blas(options), open_call(X, signal, options) as call:
+        grid = read_spectral_grid(alphas, call)
+        factors = read_factors(options["penalty_factor"], call.features)
+        solver = Ridge(System(call.problem, call.team), factors, len(grid))
         return exact_parts(solver, grid, new, truth, sigma)

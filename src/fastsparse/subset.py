@@ -14,10 +14,9 @@ from typing import Annotated, Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsparse._inputs.features import Features
+from fastsparse._inputs.call import Call, open_call
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import Option, ScaleOptions, verb
-from fastsparse._inputs.problem import read_problem
 from fastsparse._inputs.subsets import read_keep, read_largest_size, read_size
 from fastsparse._inputs.validation import ValidationOptions, read_validation
 from fastsparse._inputs.values import number
@@ -28,10 +27,8 @@ from fastsparse._results.model import Model
 from fastsparse._results.path import Path
 from fastsparse._selection.cross_validation import cross_validate
 from fastsparse._selection.subsets import BestSubsets
-from fastsparse._solvers.problem import Problem
 from fastsparse._solvers.subsets.goal import Goal
 from fastsparse._solvers.subsets.solve import solve_subsets
-from fastsparse._team import Team
 
 __all__ = ["cv", "fit", "path"]
 
@@ -87,10 +84,8 @@ def fit(
 
     Parameters
     ----------
-    X : matrix of shape (n, p)
-        Dense, sparse or a data frame. It is never changed.
-    y : array of shape (n,)
-        The response.
+    {X}
+    {y}
     k : int, optional
         The most columns to use. It uses fewer only if no more would lower the objective.
     alpha : float, optional
@@ -113,18 +108,17 @@ def fit(
     if (k is None) == (alpha is None):
         raise TypeError("subset.fit needs either k or alpha; subset.cv chooses a size")
     price = None if alpha is None else number()("alpha", alpha)
-    with Team(options["threads"], options["progress"]) as team:
-        problem, features = read_problem(X, y, options, team)
-        keep = read_keep(options["keep"], features)
+    with open_call(X, y, options) as call:
+        keep, p = read_keep(options["keep"], call.features), call.features.count
         if price is None:
-            size = read_size("k", k, features.count, len(keep))
+            size = read_size("k", k, p, len(keep))
             sizes = range(size, size + 1)
         else:
-            sizes = range(features.count - len(keep) + 1)
+            sizes = range(p - len(keep) + 1)
         goal = Goal(sizes, price, options["l2"], keep, options["tol"], options["time_limit"])
-        solutions = solve_subsets(problem, goal, team)
+        solutions = solve_subsets(call.problem, goal, call.team)
     chosen = int(np.sum(solutions.sizes) if k is None else k)
-    return as_fit(solutions, _model(problem, features, options, k=chosen), convex=False)
+    return as_fit(solutions, Model.of(call, "subset", k=chosen, l2=goal.l2), convex=False)
 
 
 @verb
@@ -138,10 +132,8 @@ def path(
 
     Parameters
     ----------
-    X : matrix of shape (n, p)
-        Dense, sparse or a data frame. It is never changed.
-    y : array of shape (n,)
-        The response.
+    {X}
+    {y}
     max_k : int, optional
         The largest size. By default p, if that is at most n and 100; else at most 30 and n / 2.
     {options}
@@ -159,9 +151,8 @@ def path(
     >>> len(path), bool(path.certified.all()), path.select("ebic").params["k"]
     (21, True, 3)
     """
-    with Team(options["threads"], options["progress"]) as team:
-        problem, features = read_problem(X, y, options, team)
-        return _estimator(problem, features, max_k, options, team).path(problem)
+    with open_call(X, y, options) as call:
+        return _estimator(call, max_k).path(call.problem)
 
 
 @verb
@@ -178,10 +169,8 @@ def cv(
 
     Parameters
     ----------
-    X : matrix of shape (n, p)
-        Dense, sparse or a data frame. It is never changed.
-    y : array of shape (n,)
-        The response.
+    {X}
+    {y}
     max_k : int, optional
         The largest size, as in `path`.
     {options}
@@ -197,24 +186,15 @@ def cv(
     >>> subset.cv(X, y, max_k=8).one_se.support.tolist() == coef.nonzero()[0].tolist()
     True
     """
-    with Team(options["threads"], options["progress"]) as team:
-        problem, features = read_problem(X, y, options, team)
-        validation = read_validation(X, y, options, problem.data)
-        estimator = _estimator(problem, features, max_k, options, team)
-        return cross_validate(problem, [estimator], validation, team)
+    with open_call(X, y, options) as call:
+        validation = read_validation(X, y, call)
+        estimator = _estimator(call, max_k)
+        return cross_validate(call.problem, [estimator], validation, call.team)
 
 
-def _model(problem: Problem, features: Features, options: _Options, **size: int) -> Model:
-    params, has_offset = {**size, "l2": options["l2"]}, options["offset"] is not None
-    return Model("subset", params, features, problem.data.n_rows, has_offset, options["tol"])
-
-
-def _estimator(
-    problem: Problem, features: Features, max_k: int | None, options: _Options, team: Team
-) -> BestSubsets:
-    keep = read_keep(options["keep"], features)
-    largest = read_largest_size(max_k, problem.data.n_rows, features.count, len(keep))
-    goal = Goal(
-        range(largest + 1), None, options["l2"], keep, options["tol"], options["time_limit"]
-    )
-    return BestSubsets(goal, _model(problem, features, options), team, max_k is not None)
+def _estimator(call: Call[_Options], max_k: int | None) -> BestSubsets:
+    options, keep = call.options, read_keep(call.options["keep"], call.features)
+    largest = read_largest_size(max_k, call.problem.data.n_rows, call.features.count, len(keep))
+    sizes = range(largest + 1)
+    goal = Goal(sizes, None, options["l2"], keep, options["tol"], options["time_limit"])
+    return BestSubsets(goal, Model.of(call, "subset", l2=goal.l2), call.team, max_k is not None)

@@ -50,3 +50,21 @@ def test_bounds_hold_on_columns_that_are_nearly_the_same():
     X, y = np.c_[a, a + 1e-8 * b], 2 * b + c
     fit = lasso.fit(X, y, 0, fit_intercept=False, upper=1e8)
     assert_allclose(fit.coef, (-1e8, 1e8), rtol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(16, 120), (40, 6)])
+def test_folds_of_timestamps_are_solved_as_their_rows_alone_are(shape):
+    X, noise = numbers(*shape)
+    X, y, labels = X + 1e9, X[:, 0] - X[:, 1] + noise / 8, np.arange(len(X)) % 2
+    cv = lasso.cv(X, y, [1e12, 0.25, 0], folds=labels, fit_intercept=False, keep_predictions=True)
+    for label in range(2):
+        train = labels != label
+        fit = lasso.fit(X[train], y[train], 0.25, fit_intercept=False)
+        assert_allclose(cv.predictions[~train, 1], fit.predict(X[~train]), atol=1e-3)
+
+
+def test_many_responses_on_timestamps_reach_the_exact_optimum():
+    X, noise = numbers(16, 6)
+    X, Y = X + 1e9, np.round(8 * X[:, :2] + noise[:, None]) / 8
+    for y, fit in zip(Y.T, lasso.fit_many(X, Y, 0.25, fit_intercept=False), strict=True):
+        assert_allclose(fit.coef[fit.support], exact_gradient(X, y, fit)[1], rtol=1e-3)

@@ -1,4 +1,4 @@
-"""A Team for the solvers that call BLAS, whose own threads then obey `threads` too."""
+"""`threads` for the solvers that call BLAS, which has threads of its own."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,16 +7,14 @@ from threading import Lock
 from threadpoolctl import threadpool_limits
 
 from fastsparse._inputs.options import DataOptions
-from fastsparse._team import Team
 
 _limiting = Lock()  # the limit is the process's; two calls at once would restore it out of order
 
 
 @contextmanager
-def blas_team(options: DataOptions) -> Iterator[Team]:
-    threads = options["threads"]
+def limit_blas(options: DataOptions) -> Iterator[None]:
     with ExitStack() as stack:
-        if threads is not None and _limiting.acquire(blocking=False):
+        if options["threads"] is not None and _limiting.acquire(blocking=False):
             stack.callback(_limiting.release)
-            stack.enter_context(threadpool_limits(threads, "blas"))
-        yield stack.enter_context(Team(threads, options["progress"]))
+            stack.enter_context(threadpool_limits(options["threads"], "blas"))
+        yield

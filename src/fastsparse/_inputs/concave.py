@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from fastsparse._inputs.features import Features
+from fastsparse._inputs.limits import read_factors
 from fastsparse._inputs.options import Option, PenaltyOptions, SolverOptions
-from fastsparse._inputs.problem import read_factors
 from fastsparse._inputs.values import choice, number
 from fastsparse._solvers.concave import Concave, Power, Tapered
 

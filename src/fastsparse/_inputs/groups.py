@@ -7,8 +7,8 @@ import numpy as np
 
 from fastsparse._arrays import Indices
 from fastsparse._inputs.features import Features
+from fastsparse._inputs.limits import read_limits
 from fastsparse._inputs.options import Option
-from fastsparse._inputs.problem import read_limits
 from fastsparse._inputs.values import number
 from fastsparse._solvers.groups import GroupNet
 from fastsparse._solvers.penalties import ElasticNet

@@ -6,16 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats
-from fastsparse._inputs.features import Features, read_features
+from fastsparse._inputs.call import Call
+from fastsparse._inputs.effort import read_grid
+from fastsparse._inputs.features import read_features
 from fastsparse._inputs.matrix import MatrixLike
-from fastsparse._inputs.options import Option, PenaltyOptions
-from fastsparse._inputs.problem import read_grid, read_problem
+from fastsparse._inputs.options import Option
 from fastsparse._inputs.values import count, number, per_row, real_array
 from fastsparse._solvers.constrained import Constraint, MaxL1, MaxLoss
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.linear.ridge import SpectralGrid
-from fastsparse._solvers.problem import Problem
-from fastsparse._team import Team
 
 
 class SpectralGridOptions(TypedDict, total=False):
@@ -35,12 +34,10 @@ class SpectralGridOptions(TypedDict, total=False):
     ]
 
 
-def read_spectral_grid(
-    alphas: ArrayLike | None, options: SpectralGridOptions, problem: Problem
-) -> Floats | SpectralGrid:
-    grid = read_grid(alphas, {**options, "max_features": None}, problem)
+def read_spectral_grid(alphas: ArrayLike | None, call: Call[Any]) -> Floats | SpectralGrid:
+    grid = read_grid(alphas, call)
     if isinstance(grid, DefaultGrid):
-        return SpectralGrid(grid.count, options["alpha_min_ratio"])
+        return SpectralGrid(grid.count, call.options["alpha_min_ratio"])
     return grid
 
 
@@ -63,9 +60,9 @@ def read_target(
     return MaxL1(value) if name == "max_l1" else MaxLoss(value)
 
 
-def read_design(X: MatrixLike, options: PenaltyOptions, team: Team) -> tuple[Problem, Features]:
-    """A problem whose y does not matter."""
-    return read_problem(X, np.zeros(read_features(X)[0].shape[0]), options, team)
+def zero_response(X: MatrixLike) -> Floats:
+    """A y for the questions that are about X alone."""
+    return np.zeros(read_features(X)[0].shape[0])
 
 
 def finite_vector(name: str, value: Any) -> Floats:

@@ -31,6 +31,12 @@ FOREIGN_NAMES = {
     "scoring": "metric",
 }
 
+# The arguments that most verbs share, by the line that stands for each in their docstrings.
+SHARED_ARGUMENTS = {
+    "{X}": "X : matrix of shape (n, p)\n    Dense, sparse or a data frame. It is never changed.",
+    "{y}": "y : array of shape (n,)\n    The response. None if X is a `Gram`.",
+}
+
 
 @dataclass(frozen=True)
 class Option:
@@ -142,7 +148,7 @@ class GridOptions(TypedDict, total=False):
 def verb(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Make a public function of one whose ``**options`` are complete and checked.
 
-    Its docstring's line ``{options}`` is replaced by their descriptions.
+    Its docstring's lines ``{X}``, ``{y}`` and ``{options}`` are replaced by their descriptions.
     """
     signature = inspect.signature(function)
     *own, unpacked = signature.parameters.values()
@@ -174,7 +180,9 @@ def verb(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     bare = [parameter.replace(annotation=parameter.empty) for parameter in own]
     checked.__signature__ = inspect.Signature(bare + keywords)  # type: ignore[attr-defined]
     descriptions = "\n".join(_describe(name, option) for name, option in options.items())
-    checked.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("{options}", descriptions)
+    known = SHARED_ARGUMENTS | {"{options}": descriptions}
+    lines = inspect.cleandoc(function.__doc__ or "").splitlines()
+    checked.__doc__ = "\n".join(known.get(line, line) for line in lines)
     return checked
 
 

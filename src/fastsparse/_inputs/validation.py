@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._design.sums import Sums
+from fastsparse._inputs.call import Call
 from fastsparse._inputs.features import as_given, require_aligned
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions, Option
 from fastsparse._inputs.response import read_labels
 from fastsparse._inputs.values import count, flag, per_row
-from fastsparse._solvers.problem import Observations
 
 DEFAULT_FOLDS = 10
 PAIR = list, tuple, np.ndarray
@@ -86,11 +86,11 @@ class Validation:
 def read_validation(
     X: MatrixLike,
     y: ArrayLike | None,
-    options: ValidationOptions,
-    data: Observations | Sums,
+    call: Call[ValidationOptions],
     may_leave_one_out: bool = False,
 ) -> Validation:
     """X and y are as the user gave them. Folds are stratified by the observations' classes."""
+    data, options = call.problem.data, call.options
     if isinstance(data, Sums):
         raise TypeError("cross-validation needs the rows of X, which a Gram does not hold")
     weights, offset = options["sample_weight"], options["offset"]

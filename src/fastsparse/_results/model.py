@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.stacked import stacked
+from fastsparse._inputs.call import Call
 from fastsparse._inputs.features import Features, require_aligned
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.response import read_offset
@@ -32,6 +33,14 @@ class Model:
     has_offset: bool
     tol: float
     family: Family = GAUSSIAN
+
+    @classmethod
+    def of(cls, call: Call[Any], estimator: str, **params: Any) -> Self:
+        problem, options = call.problem, call.options
+        n_rows, has_offset = problem.data.n_rows, options["offset"] is not None
+        return cls(
+            estimator, params, call.features, n_rows, has_offset, options["tol"], problem.family
+        )
 
     @property
     def title(self) -> str:

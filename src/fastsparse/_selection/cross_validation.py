@@ -83,7 +83,7 @@ def cross_validate(
     assert isinstance(data, Observations)
     judge = Judge(data, validation, estimators[0].scoring(), team)
     folds = arrange(data, validation, estimators[0].prefers_summed_folds(data), team)
-    problem = replace(problem, data=folds.whole)
+    problem = replace(problem, data=folds.whole, rows=lambda: data)
 
     team.progress.expect(len(estimators) * (1 + len(validation.folds)))
     results, gaps = [], []
@@ -93,7 +93,6 @@ def cross_validate(
             team.progress.expect(1 + len(validation.folds))
             estimator = longer
             whole, scores = _score_folds(estimator, problem, folds, judge)
-        whole = estimator.rescued(replace(problem, data=data), whole)
         for variant, solved in enumerate(estimator.variants(problem, whole)):
             path, own = estimator.as_path(problem, solved, variant), scores[variant]
             by_fold = judge.predictions(own), np.column_stack([score.losses for score in own])
@@ -119,7 +118,7 @@ def _score_folds(
     """The models on all rows, and each variant's scores in each fold."""
     whole, by_fold = estimator.solve(problem), []
     for splits in folds.batches():
-        problems = [replace(problem, data=split.training) for split in splits]
+        problems = [split.of(problem) for split in splits]
         solved = estimator.solve_folds(problems, whole)
         for split, training, models in zip(splits, problems, solved, strict=True):
             variants = estimator.variants(training, models)

@@ -1,6 +1,6 @@
 """The elastic net as an estimator, with its relaxed variants and its degrees of freedom."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from fastsparse._results.path import Path
 from fastsparse._selection.freedom import degrees_of_freedom
@@ -14,7 +14,7 @@ from fastsparse._solvers.relax import relax
 @dataclass(frozen=True)
 class RelaxedElasticNet(Penalised):
     penalty: ElasticNet
-    shares: tuple[float, ...] = field(kw_only=True)  # the values of relax
+    shares: tuple[float, ...]  # the values of relax
 
     def variants(self, problem: Problem, solved: Solutions) -> list[Solutions]:
         return relax(problem, self.penalty, solved, self.shares, self.effort, self.team)

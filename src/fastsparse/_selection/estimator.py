@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Generic, Self, TypeVar
 
 from fastsparse._results.path import Path
@@ -37,15 +36,9 @@ class Estimator(ABC, Generic[Solved]):
 
     def path(self, problem: Problem) -> Path:
         """The first variant on all rows, without cross-validation."""
-        data, given = problem.data, problem
-        if isinstance(data, Observations) and self.prefers_sums(data):
-            problem = replace(problem, data=data.sums(self.team))
-        solved = self.rescued(given, self.solve(problem))
-        return self.as_path(problem, self.variants(problem, solved)[0], 0)
-
-    def rescued(self, problem: Problem, solved: Solved) -> Solved:
-        """The same models, solved again from the rows wherever their sums had too few digits."""
-        return solved
+        if isinstance(problem.data, Observations) and self.prefers_sums(problem.data):
+            problem = problem.summed(self.team)
+        return self.as_path(problem, self.variants(problem, self.solve(problem))[0], 0)
 
     def prefers_summed_folds(self, data: Observations) -> bool:
         """The same as `prefers_sums`, when all the folds share the work of forming them."""

@@ -6,14 +6,14 @@ from functools import reduce
 from itertools import accumulate
 from math import isqrt
 from operator import add
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
 from fastsparse._arrays import Indices
 from fastsparse._design.sums import Sums
 from fastsparse._inputs.validation import Fold, Validation
-from fastsparse._solvers.problem import Observations
+from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._team import Team
 
 # Folds that are solved together share each pass over X, but each holds a working set meanwhile.
@@ -27,6 +27,14 @@ class Split:
     fold: Fold
     training: Observations | Sums
     held_out: Sums | None = None  # if they are at hand anyway
+
+    def of(self, whole: Problem) -> Problem:
+        """The problem on the training rows."""
+
+        def rows() -> Observations:
+            return _training(cast(Observations, whole.unsummed().data), self.fold)
+
+        return replace(whole, data=self.training, rows=rows)
 
 
 def take_rows(data: Observations, rows: Indices) -> Observations:

@@ -84,7 +84,7 @@ def degrees_of_freedom(
     data = problem.data.take_columns(columns)
     if isinstance(data, Observations) and data.matrix.pass_work > 6 * len(columns) ** 2:
         data = _sums(data, team)  # which are then the smaller by far
-    problem, penalty = replace(problem, data=data), penalty.take_columns(columns)
+    problem, penalty = replace(problem, data=data, rows=None), penalty.take_columns(columns)
     work = (np.minimum(free.sum(axis=1, dtype=float), data.n_rows) ** 3).sum()
     stand_in = np.full(len(free), np.nan) if work > MOST_UNASKED_WORK else None
     return Deferred(partial(_traces, problem, penalty, models, free, relax), stand_in)

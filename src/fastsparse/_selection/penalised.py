@@ -13,15 +13,11 @@ from fastsparse._selection.family_metrics import scoring_for
 from fastsparse._selection.freedom import can_estimate_noise, noise_variance
 from fastsparse._selection.metrics import Scoring
 from fastsparse._solvers.grid import DefaultGrid
-from fastsparse._solvers.orthogonal import rescue
 from fastsparse._solvers.path import prefers_sums, solve_path, solve_paths
 from fastsparse._solvers.penalties import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
 from fastsparse._team import Team
 
-# How many decades each extension adds to a default grid. Each solves the whole grid again, but
-# the smallest alphas cost by far the most, so the first goes only a little further.
-EXTENSIONS = (1 / 3, 2 / 3, 2)
 FOLD_SHARING = 4  # sums that serve all folds are worth as much as for a grid this many times longer
 
 
@@ -32,8 +28,6 @@ class Penalised(Estimator[Solutions]):
     effort: Effort
     model: Model
     team: Team
-    given_end: bool  # whether the user chose where the grid ends
-    extensions: tuple[float, ...] = EXTENSIONS
 
     def prefers_sums(self, data: Observations) -> bool:
         # If the noise's variance is to be had, it needs the sums anyway.
@@ -52,9 +46,6 @@ class Penalised(Estimator[Solutions]):
     def solve(self, problem: Problem) -> Solutions:
         return solve_path(problem, self.penalty, self.grid, self.effort, self.team)
 
-    def rescued(self, problem: Problem, solved: Solutions) -> Solutions:
-        return rescue(problem, self.penalty, solved, self.effort, self.team)
-
     def solve_folds(self, problems: Sequence[Problem], whole: Solutions) -> list[Solutions]:
         effort = replace(self.effort, max_features=None)
         return solve_paths(problems, self.penalty, whole.alphas, effort, self.team)
@@ -63,11 +54,10 @@ class Penalised(Estimator[Solutions]):
         return as_path(solved, self.model, noise_variance(problem, self.team))
 
     def extended(self, solved: Solutions) -> Self | None:
-        capped = len(solved.alphas) < len(self.grid) or not self.extensions
-        if self.given_end or capped or not isinstance(self.grid, DefaultGrid):
-            return None
-        grid = self.grid.extended(self.extensions[0])
-        return replace(self, grid=grid, extensions=self.extensions[1:])
+        grid = self.grid
+        if isinstance(grid, DefaultGrid) and grid.extensions and len(solved.alphas) == len(grid):
+            return replace(self, grid=grid.extended())
+        return None
 
     def has_given_grid(self) -> bool:
-        return self.given_end
+        return not (isinstance(self.grid, DefaultGrid) and self.grid.extensions)

@@ -39,7 +39,6 @@ class RidgeEstimator(Estimator[Stretch]):
     effort: Effort
     model: Model
     team: Team
-    given_end: bool = False  # whether the user chose where the grid ends
 
     def prefers_sums(self, data: Observations) -> bool:
         n, p = data.matrix.shape
@@ -63,7 +62,7 @@ class RidgeEstimator(Estimator[Stretch]):
         return None if longer is None else replace(self, grid=longer)
 
     def has_given_grid(self) -> bool:
-        return self.given_end
+        return not isinstance(self.grid, SpectralGrid) or self.grid.min_ratio is not None
 
     def leave_one_out(self, problem: Problem, validation: Validation) -> CrossValidation:
         ridge = self._ridge(problem)
@@ -88,7 +87,7 @@ class RidgeEstimator(Estimator[Stretch]):
             alphas, (loss, errors, predictions) = longer, curve(longer)
         path = self.as_path(problem, ridge.follow(standard, spectrum, alphas))
         result = CrossValidation(path, loss, errors, metric.name, data.n_rows, predictions)
-        if self.given_end:
+        if self.has_given_grid():
             warn_if_at_an_end(result)
         return result
 
@@ -96,7 +95,7 @@ class RidgeEstimator(Estimator[Stretch]):
         return Ridge(System(problem, self.team), self.factors, len(self.grid))
 
     def _longer(self, alphas: Floats) -> Floats | None:
-        if self.given_end or not isinstance(self.grid, SpectralGrid):
+        if self.has_given_grid():
             return None
         ratio = alphas[1] / alphas[0]
         steps = np.arange(1, 1 + np.ceil(np.log(EXTENSION) / np.log(ratio)))

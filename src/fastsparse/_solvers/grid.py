@@ -9,6 +9,10 @@ from fastsparse._arrays import Floats, Mask
 WAYPOINT_RATIO = 0.6  # longer steps need fewer passes, but screen worse and start further off
 LAST_WAYPOINT = 1e-4  # of the start; by here the support has all but stopped growing
 
+# How many decades each extension adds to a default grid. Each solves the whole grid again, but
+# the smallest alphas cost by far the most, so the first goes only a little further.
+EXTENSIONS = (1 / 3, 2 / 3, 2)
+
 
 @dataclass(frozen=True)
 class DefaultGrid:
@@ -16,6 +20,7 @@ class DefaultGrid:
 
     count: int
     min_ratio: float
+    extensions: tuple[float, ...] = ()  # none if the user chose where it ends
 
     def __len__(self) -> int:
         return self.count
@@ -24,11 +29,12 @@ class DefaultGrid:
         # If nothing ever enters, every alpha gives the same model and any scale will do.
         return (start or 1.0) * self.min_ratio ** (np.arange(self.count) / max(self.count - 1, 1))
 
-    def extended(self, decades: float) -> "DefaultGrid":
-        """The same grid, going on at the same pace for at least so many powers of ten."""
+    def extended(self) -> "DefaultGrid":
+        """The same grid, going on at the same pace for its next extension."""
         step = np.log10(self.min_ratio) / (self.count - 1)
-        extra = int(np.ceil(decades / -step - 1e-9))
-        return DefaultGrid(self.count + extra, self.min_ratio * 10 ** (step * extra))
+        extra = int(np.ceil(self.extensions[0] / -step - 1e-9))
+        min_ratio = self.min_ratio * 10 ** (step * extra)
+        return DefaultGrid(self.count + extra, min_ratio, self.extensions[1:])
 
 
 def add_waypoints(alphas: Floats, start: float) -> tuple[Floats, Mask]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
 from fastsparse._arrays import Floats
 from fastsparse._design.responses import Border, borders
+from fastsparse._solvers.orthogonal import rescue
 from fastsparse._solvers.path import prefers_sums, solve_paths, solve_summed
 from fastsparse._solvers.penalties import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
@@ -28,7 +30,8 @@ def solve_many(
     (n, p), solutions = rows[0].matrix.shape, []
     team.progress.expect(len(rows))
     if prefers_sums(rows[0], MODELS_PER_RESPONSE * len(rows)):
-        return _solve_from_sums(problems[0], rows, penalty, grid, effort, team)
+        solved = zip(problems, _solve_from_sums(problems, penalty, grid, effort, team), strict=True)
+        return [rescue(problem, penalty, own, effort, team) for problem, own in solved]
     rows[0].matrix.survey(team)
     [penalty] = penalty.adapted(problems[:1], team)
     problems = [replace(problem, standardize=False) for problem in problems]
@@ -40,9 +43,9 @@ def solve_many(
 
 
 def _solve_from_sums(
-    model: Problem, rows: list[Observations], penalty: Penalty, grid: Floats, effort: Effort,
-    team: Team,
-) -> list[Solutions]:  # fmt: skip
+    problems: Sequence[Problem], penalty: Penalty, grid: Floats, effort: Effort, team: Team
+) -> list[Solutions]:
+    model, rows = problems[0], [cast(Observations, problem.data) for problem in problems]
     matrix, weights = rows[0].matrix, rows[0].weights
     (n, p), edges = matrix.shape, []
     own = matrix.sums(np.empty((n, 0)), weights, team)

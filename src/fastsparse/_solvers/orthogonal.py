@@ -30,7 +30,7 @@ def rescue(
     if not (applies and type(penalty) is ElasticNet and gaps.max(initial=0) > effort.tol):
         return solutions
     stalled = (gaps > effort.tol) & (solutions.reports[:, 3] < effort.max_iter)
-    system, size = System(problem, team), solutions.sizes[stalled].max(initial=0)
+    system, size = System(problem.unsummed(), team), solutions.sizes[stalled].max(initial=0)
     too_large = system.n * system.p > MOST_ENTRIES or system.n * float(size) ** 3 > MOST_WORK
     if system.rows is None or too_large or not stalled.any():
         return solutions

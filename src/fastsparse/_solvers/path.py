@@ -1,7 +1,6 @@
 """The path driver: solves any number of problems on one X, sharing every pass over it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import cast
 
@@ -13,6 +12,7 @@ from fastsparse._design.stacked import stacked
 from fastsparse._design.sums import Sums
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.likelihood import LikelihoodSet
+from fastsparse._solvers.orthogonal import rescue
 from fastsparse._solvers.penalties import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
 from fastsparse._solvers.run import Run
@@ -46,7 +46,7 @@ def summarise(problem: Problem, n_models: int, team: Team) -> Problem:
     data = problem.data
     if isinstance(data, Sums) or not prefers_sums(data, n_models):
         return problem
-    return replace(problem, data=data.matrix.sums(data.y[:, None], data.weights, team))
+    return problem.summed(team)
 
 
 def solve_path(
@@ -69,9 +69,9 @@ def solve_paths(
     team: Team,
 ) -> list[Solutions]:
     """Solve each problem at each alpha. All hold sums, or all hold observations of one matrix."""
-    return solve_sets(
-        problems[0], open_sets(problems, penalty, len(grid), effort, team), grid, team
-    )
+    sets = open_sets(problems, penalty, len(grid), effort, team)
+    solved = zip(problems, solve_sets(problems[0], sets, grid, team), strict=True)
+    return [rescue(problem, penalty, solutions, effort, team) for problem, solutions in solved]
 
 
 def open_sets(

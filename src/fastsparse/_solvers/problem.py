@@ -1,6 +1,6 @@
 """What the solvers are asked, and what they answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -54,6 +54,16 @@ class Problem:
     data: Observations | Sums
     fit_intercept: bool
     standardize: bool
+    # If data is sums, the rows that they sum, for a solver that finds too few digits in them.
+    rows: Callable[[], Observations] | None = None
+
+    def summed(self, team: Team) -> Self:
+        if isinstance(data := self.data, Sums):
+            return self
+        return replace(self, data=data.sums(team), rows=lambda: data)
+
+    def unsummed(self) -> Self:
+        return self if self.rows is None else replace(self, data=self.rows(), rows=None)
 
     @property
     def family(self) -> Family:
