@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from fastsparse import ConvergenceWarning, concave, lasso
+from fastsparse import ConvergenceWarning, Design, Gram, concave, lasso
 from fastsparse.datasets import simulate
 from tests.data import FORMS, H, Y, load
 
@@ -77,7 +77,7 @@ def test_no_optimum_is_claimed():
 @pytest.mark.kernels
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(
-    st.integers(0, 10**6), st.integers(5, 60), st.sampled_from([2, 10, 150]),
+    st.integers(0, 10**6), st.integers(5, 60), st.sampled_from([2, 10, 150, 600]),
     st.sampled_from(PENALTIES), st.booleans(), st.booleans(),
 )  # fmt: skip
 def test_a_path_is_of_coordinatewise_minima(seed, n, p, shape, standardize, intercept):
@@ -97,7 +97,7 @@ def test_a_path_is_of_coordinatewise_minima(seed, n, p, shape, standardize, inte
         assert_coordinatewise_minimum(X, y, path[i], shape, factors, scales, weights)
 
 
-@pytest.mark.parametrize("p", [5, 300])
+@pytest.mark.parametrize("p", [5, 600])
 @pytest.mark.parametrize("shape", PENALTIES)
 def test_the_grid_starts_where_the_first_column_enters(shape, p):
     X, y, _ = simulate(50, p, 3)
@@ -132,15 +132,35 @@ def test_strong_effects_are_not_shrunk_in_any_form(form):
     assert_allclose(concave.fit(FORMS[form](X), y, 0.3).coef, np.r_[expected[:3], np.zeros(397)])
 
 
-def test_a_warm_start_stays_in_its_own_minimum():
-    X = np.column_stack([H[:, 0], H[:, 0] + 0.1 * H[:, 1]])
-    assert concave.fit(X, 3 * H[:, 0], 0.5, warm_start=[0, 3]).support.tolist() == [1]
-    assert concave.fit(X, 3 * H[:, 0], 0.5, warm_start=[3, 0]).support.tolist() == [0]
-    excluded = {"warm_start": [3, 0], "penalty_factor": [np.inf, 1]}
+@pytest.mark.parametrize("p", [300, 600])
+@pytest.mark.parametrize("penalty", ["mcp", "scad", "lq"])
+def test_an_overfitted_path_meets_the_same_minima_in_any_form(penalty, p):
+    X, y, _ = simulate(120, p, 10, correlation=0.8)
+    X, counts = (X * (X > -0.5)).astype(np.float32), 1 + np.arange(120) % 2
+    options = {"penalty": penalty, "standardize": True, "alpha_min_ratio": 0.01, "n_alphas": 40}
+    rows = X.repeat(counts, axis=0), y.repeat(counts)
+    expected = concave.path(*rows, **options)
+    for path in (
+        concave.path(sparse.csr_array(X), y, sample_weight=counts, threads=1, **options),
+        concave.path(Design(rows[0]), rows[1], **options),
+        concave.path(Gram.from_data(*rows), **options),
+    ):
+        assert_allclose(path.predict(X), expected.predict(X), atol=1e-6)
+    capped = concave.path(*rows, max_features=20, **options)
+    assert_allclose(capped.objectives, expected.objectives[: (expected.sizes > 20).argmax()])
+
+
+@pytest.mark.parametrize("empty", [0, 600])
+def test_a_warm_start_stays_in_its_own_minimum(empty):
+    X = np.column_stack([H[:, 0], H[:, 0] + 0.1 * H[:, 1], np.zeros((4, empty))])
+    first, second = 3 * np.eye(2, 2 + empty)
+    assert concave.fit(X, 3 * H[:, 0], 0.5, warm_start=second).support.tolist() == [1]
+    assert concave.fit(X, 3 * H[:, 0], 0.5, warm_start=first).support.tolist() == [0]
+    excluded = {"warm_start": first, "penalty_factor": np.where(first, np.inf, 1)}
     assert concave.fit(X, 3 * H[:, 0], 0.5, **excluded).support.tolist() == [1]
 
 
-@pytest.mark.parametrize("p", [8, 200])
+@pytest.mark.parametrize("p", [8, 600])
 @pytest.mark.parametrize("penalty", ["mcp", "lq"])
 def test_cv_equals_a_loop_over_folds(penalty, p):
     X, y, _ = simulate(90, p, 3, snr=20)
@@ -153,7 +173,7 @@ def test_cv_equals_a_loop_over_folds(penalty, p):
     assert_allclose(cv.loss[:30], (errors**2).mean(axis=0), rtol=1e-5)
 
 
-@pytest.mark.parametrize("p", [1, 200])
+@pytest.mark.parametrize("p", [1, 600])
 @pytest.mark.parametrize("penalty", ["mcp", "scad", "lq"])
 def test_constant_columns_and_responses_get_zeros(penalty, p):
     X, y, _ = simulate(30, p, 1)

@@ -8,6 +8,9 @@ from fastsparse._kernels.penalties cimport Penalty, Piece
 # first reaches lower minima, in more iterations.
 cdef double ENTRY_SHARE = 0.5
 
+# Steps end exactly on the taper's edges. This margin keeps rounding from deciding which side.
+cdef double EDGE = 1e-9
+
 cdef Py_ssize_t MAX_ROOT_STEPS = 50  # Newton's method on one coordinate needs about 5
 
 
@@ -132,9 +135,9 @@ cdef class Tapered(Concave):
         cdef double first = self.onset * strength, last = self.gamma * strength
         cdef double bend = 1 / (self.gamma - self.onset)
         # A straight piece lies above the rest of the penalty, so a step may run past its end.
-        if t >= last:
+        if t >= last * (1 - EDGE):
             return Piece(0, INFINITY, 0, 0)
-        if t > first:
+        if t > first * (1 + EDGE):
             return Piece(first, last, bend * (last - t), -bend)
         return Piece(0, INFINITY, strength, 0)
 

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fastsparse._arrays import Floats
 from fastsparse._results.alerts import ConvergenceWarning, warn
 from fastsparse._results.assemble import as_path
 from fastsparse._results.fit import Fit
 from fastsparse._selection.penalised import Penalised
 from fastsparse._solvers.concave import Concave
 from fastsparse._solvers.grid import DefaultGrid
-from fastsparse._solvers.path import solve_path, summarise
-from fastsparse._solvers.problem import Problem, Solutions
+from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
+from fastsparse._solvers.route import UNSCREENED_COLUMNS, follow_routes
 
 # A single fit comes down from the start in steps of this ratio, for at most this many. Shorter
 # steps reach better minima.
@@ -25,32 +26,39 @@ class LocalMinima(Penalised):
 
     is_convex = False
 
+    def prefers_sums(self, data: Observations) -> bool:
+        return data.matrix.shape[1] <= UNSCREENED_COLUMNS or super().prefers_sums(data)
+
     def solve(self, problem: Problem) -> Solutions:
-        grid, root = self.grid, 1 / self.penalty.power
-        levels = (
-            replace(grid, min_ratio=grid.min_ratio**root)
-            if isinstance(grid, DefaultGrid)
-            else grid**root
-        )
-        solved = self._checked(solve_path(problem, self.penalty, levels, self.effort, self.team))
+        grid, power = self.grid, self.penalty.power
         if isinstance(grid, DefaultGrid):
-            return replace(solved, alphas=solved.alphas**self.penalty.power)
+            levels = replace(grid, min_ratio=grid.min_ratio ** (1 / power))
+            [solved] = self._follow([problem], levels, self.effort)
+            return replace(solved, alphas=solved.alphas**power)
+        [solved] = self._follow([problem], grid ** (1 / power), self.effort)
         return replace(solved, alphas=grid[: len(solved.alphas)])
 
     def solve_folds(self, problems: Sequence[Problem], whole: Solutions) -> list[Solutions]:
-        levels = replace(whole, alphas=whole.alphas ** (1 / self.penalty.power))
-        return [self._checked(solved) for solved in super().solve_folds(problems, levels)]
+        levels = whole.alphas ** (1 / self.penalty.power)
+        return self._follow(problems, levels, replace(self.effort, max_features=None))
 
     def fit(self, problem: Problem, alpha: float) -> Fit:
         """The end of a path down to alpha, or the minimum nearest to the warm start."""
         grid = np.array([alpha])
+        if problem.n_features <= UNSCREENED_COLUMNS:
+            problem = problem.summed(self.team)
         if self.effort.warm_start is None:
-            problem = summarise(problem, MOST_STEPS // 4, self.team)
             start = replace(self, grid=DefaultGrid(1, 1.0)).solve(problem).alphas[0]
             end = max(alpha, start * STEP_RATIO ** (2 * MOST_STEPS))
             steps = int(np.clip(np.log(end / start) / np.log(STEP_RATIO), 0, MOST_STEPS))
             grid = np.append(np.geomspace(start, end, steps, endpoint=False), alpha)
         return as_path(replace(self, grid=grid).solve(problem), self.model)[-1]
+
+    def _follow(
+        self, problems: Sequence[Problem], levels: Floats | DefaultGrid, effort: Effort
+    ) -> list[Solutions]:
+        solved = follow_routes(problems, self.penalty, levels, effort, self.team)
+        return [self._checked(own) for own in solved]
 
     def _checked(self, solved: Solutions) -> Solutions:
         """The solver's measure is the distance from a coordinate-wise minimum, which is no gap."""

@@ -88,8 +88,8 @@ class System:
         """What was subtracted from each column that has been used."""
         return self._means[:-1]
 
-    def intercepts(self, coefs: Floats) -> Floats:
-        return self._means[-1] - np.einsum("ij,j->i", coefs, self.means)
+    def intercepts(self, coefs: Floats, columns: Indices | slice = slice(None)) -> Floats:
+        return self._means[-1] - np.einsum("ij,j->i", coefs, self.means[columns])
 
     def moments(self) -> tuple[Floats, Floats]:
         """The means and variances of X's columns."""

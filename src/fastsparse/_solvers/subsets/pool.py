@@ -1,6 +1,6 @@
 """The columns that the search chooses from: all of them, or those that passes over X bring in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -10,7 +10,8 @@ from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.sums import Sums
 from fastsparse._kernels.tableau import scan
 from fastsparse._solvers.problem import Observations, deviations
-from fastsparse._solvers.screening import scan_together
+from fastsparse._solvers.screening import Scan, scan_together
+from fastsparse._solvers.strongest import strongest
 from fastsparse._solvers.subsets.goal import Goal, Records
 from fastsparse._team import Team
 
@@ -92,9 +93,10 @@ class ScreenedPool(Pool):
         self.columns = np.empty(0, np.intp)
         self._gram, self._linear = np.empty((0, 0)), np.empty(0)
         self._estimates: dict[int, Estimates] = {}  # by position in the pool; y's is at -1
-        response = self._y[None] / (self._y_norm or 1)
-        self._estimate([-1], response)
-        self._admit(goal.keep if self._kept else self._most_correlated(response))
+        found = scan_together(data.matrix, [self._y[None] * self._gathered.roots], team)[0]
+        best = strongest(data.matrix, found, 0, self._scales, 1, team)
+        self._admit(goal.keep if self._kept else best if len(best) else np.zeros(1, np.intp))
+        self._keep_estimates([-1], replace(found, lengths=found.lengths / (self._y_norm or 1)))
 
     def grow(self, records: Records, sizes: Indices, generous: bool) -> int:
         supports, counts = records.supports[sizes], records.counts[sizes]
@@ -103,7 +105,9 @@ class ScreenedPool(Pool):
         if new := [position for position in used.tolist() if position not in self._estimates]:
             picks = np.zeros((len(new), len(self.columns)))
             picks[np.arange(len(new)), new] = -self._scales[self.columns[new]]
-            self._estimate(new, self._gathered.residuals(np.zeros_like(self._y), picks, self._team))
+            vectors = self._gathered.residuals(np.zeros_like(self._y), picks, self._team)
+            found = scan_together(self._matrix, [vectors * self._gathered.roots], self._team)[0]
+            self._keep_estimates(new, found)
         pressures = np.empty(len(self._scales))
         kernel = partial(
             scan, self.scaled.gram[np.ix_(used, used)], self.scaled.linear[used], self._kept,
@@ -121,22 +125,11 @@ class ScreenedPool(Pool):
             self._admit(highest[pressures[highest] > 0])
         return violators
 
-    def _estimate(self, positions: list[int], vectors: Floats) -> None:
-        found = scan_together(self._matrix, [vectors * self._gathered.roots], self._team)[0]
+    def _keep_estimates(self, positions: list[int], found: Scan) -> None:
         exact = self._matrix.correlate(found.directions, self._blurred, self._team)
         found.estimates[:, self._blurred] = exact / self._survey.units[self._blurred]
         found.estimates[:] *= found.lengths.astype(np.float32)[:, None]
         self._estimates.update(zip(positions, found.estimates, strict=True))
-
-    def _most_correlated(self, response: Floats) -> Indices:
-        """The best single column, exactly: the estimates only rule out the others."""
-        residual = response * self._gathered.roots
-        scales = self._scales * self._survey.units
-        sizes = np.abs(self._estimates[-1]) * scales
-        errors = self._survey.slack * scales * np.sqrt((residual * residual).sum()) + 1e-6 * sizes
-        rivals = (sizes + errors >= (sizes - errors).max()).nonzero()[0]
-        exact = self._matrix.correlate(residual, rivals, self._team)[0] * self._scales[rivals]
-        return rivals[[np.abs(exact).argmax()]]
 
     def _admit(self, columns: Indices) -> None:
         held, size = len(self.columns), len(self.columns) + len(columns)
