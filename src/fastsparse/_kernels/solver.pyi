@@ -6,6 +6,10 @@ from fastsparse._kernels.quadratics import Quadratic
 
 ROUNDING_FLOOR: float
 
+def relative_gaps(
+    excesses: Floats, doubts: Floats | float, objectives: Floats, null_loss: float
+) -> Floats: ...
+
 class Descent:
     def follow(
         self,

@@ -35,6 +35,20 @@ cdef double STRONG_VIOLATION = 0.25  # of the worst one
 cdef double FORCING = 0.1  # how far an inexact Newton step cuts the gradient while signs may change
 
 
+cdef inline double relative_gap(
+    double excess, double doubt, double objective, double null_loss
+) noexcept nogil:
+    """A bound on objective - optimum, and rounding's doubt about it, as results state them."""
+    excess = (excess if excess < objective else objective) + doubt - FLOOR * null_loss
+    return 0 if excess <= 0 else excess / max(objective, excess)
+
+
+def relative_gaps(excesses, doubts, objectives, double null_loss):
+    """The same, for the solvers that find their bounds in other ways."""
+    terms = np.broadcast(excesses, doubts, objectives)
+    return np.array([relative_gap(a, b, c, null_loss) for a, b, c in terms])
+
+
 cdef class Descent:
     """What the solvers of all losses share: the certificate, and the walk along a grid.
 
@@ -77,8 +91,7 @@ cdef class Descent:
             unscaled = self.penalty.fenchel_gap(self.coef, self.dual, 1)
             if unscaled < gap and scale < 1:
                 gap = min(gap, self.divergence(1) + unscaled)
-        gap = (gap if gap < self.objective else self.objective) + doubt - FLOOR * null_loss
-        self.gap = 0 if gap <= 0 else gap / max(self.objective, gap)
+        self.gap = relative_gap(gap, doubt, self.objective, null_loss)
 
     def follow(
         self, const double[:] alphas, const double[:] tols, double[::1] earlier,

@@ -317,6 +317,22 @@ def add_fitted(
                     fitted[lane] = sums[lane]
 
 
+def add_row_products(
+    const index[::1] starts, const index[::1] rows, const double[::1] values,
+    const double[::1] vector, double[::1] out,
+):
+    """out += columns @ columns.T @ vector, reading each column once."""
+    cdef Py_ssize_t j, k
+    cdef double product
+    with nogil:
+        for j in range(starts.shape[0] - 1):
+            product = 0
+            for k in range(starts[j], starts[j + 1]):
+                product += values[k] * vector[rows[k]]
+            for k in range(starts[j], starts[j + 1]):
+                out[rows[k]] += values[k] * product
+
+
 def compress(
     const double[:, ::1] coefs, const Py_ssize_t[::1] order, const Py_ssize_t[::1] columns
 ):

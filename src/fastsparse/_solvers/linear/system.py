@@ -8,7 +8,7 @@ import numpy as np
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.block import Block
 from fastsparse._design.sums import Sums
-from fastsparse._kernels.solver import ROUNDING_FLOOR
+from fastsparse._kernels.solver import relative_gaps
 from fastsparse._solvers.problem import Observations, Problem, Stretch
 from fastsparse._team import Team
 
@@ -99,11 +99,10 @@ class System:
         return means[0], variances[0]
 
     def solutions(self, answers: Answers, alphas: Floats, weights: Floats) -> LinearSolutions:
-        """With gaps as the lasso's certificate states them, for these weights in the penalty."""
+        """With objectives and gaps, for these weights in the penalty."""
         coefs, finite = answers.coefs, np.where(weights < np.inf, weights, 0)
         objectives = answers.losses + alphas * np.einsum("ij,ij,j->i", coefs, coefs, finite) / 2
-        beyond = np.minimum(answers.excesses, objectives) - ROUNDING_FLOOR * self.null_loss
-        gaps = np.divide(beyond, objectives, out=np.zeros(len(alphas)), where=~(beyond <= 0))
+        gaps = relative_gaps(answers.excesses, 0, objectives, self.null_loss)
         iterations = np.full(len(alphas), answers.n_iter)
         reports = np.column_stack([answers.losses, objectives, gaps, iterations])
         intercepts = self.intercepts(coefs) if answers.intercepts is None else answers.intercepts

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.sums import Sums
-from fastsparse._kernels.solver import ROUNDING_FLOOR
+from fastsparse._kernels.solver import relative_gaps
 from fastsparse._solvers.problem import Observations, Problem, Solutions, Stretch
 from fastsparse._solvers.subsets.goal import Goal, Records
 from fastsparse._solvers.subsets.pool import Pool, ScreenedPool, WholePool
@@ -86,12 +86,11 @@ def _solutions(
 
     squares = coefs * coefs
     rounding = np.finfo(float).eps * np.maximum(squares.sum(axis=1) - MAX_CANCELLATION, 0)
-    excess = np.maximum(np.maximum(rss - bounds, 0) + rounding - ROUNDING_FLOOR, 0)
-    excess *= scaled.null_loss
+    excesses, doubts = scaled.null_loss * np.array([np.maximum(rss - bounds, 0), rounding])
     losses = np.maximum(rss - (squares * scaled.ridge).sum(axis=1), 0) * scaled.null_loss
     coefs *= scaled.scales
     objectives = rss * scaled.null_loss + (goal.alpha or 0) * np.count_nonzero(coefs, axis=1)
-    gaps = excess / np.maximum(objectives, excess + (excess == 0))
+    gaps = relative_gaps(excesses, doubts, objectives, scaled.null_loss)
     reports = np.column_stack([losses, objectives, gaps, np.full(len(sizes), searcher.rounds)])
     alphas = np.full(len(sizes), np.nan if goal.alpha is None else goal.alpha)
     intercepts = pool.y_mean - (coefs * pool.means).sum(axis=1)
