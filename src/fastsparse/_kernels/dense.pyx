@@ -38,10 +38,11 @@ def correlate(
     Py_ssize_t start, Py_ssize_t stop,
 ):
     """out[l, k] += X[:, columns[k]] · residuals[l], for k from start to stop; None lists all."""
-    cdef Py_ssize_t height = min(X.n, <Py_ssize_t>ROW_BLOCK), width = X.panel_width(height)
+    cdef Py_ssize_t height = X.panel_height(residuals.shape[0]), width = X.panel_width(height)
     cdef Py_ssize_t stride = round_up(height, WIDTH) + WIDTH, row = 0, first, n_rows, count
     cdef double[::1] buffer = np.empty(width * stride + WIDTH)
     cdef double* panel = aligned(&buffer[0])
+    cdef const double* x
     cdef const Py_ssize_t* chosen = NULL if columns is None else &columns[0]
     with nogil:
         while row < X.n:
@@ -49,10 +50,10 @@ def correlate(
             first = start
             while first < stop:
                 count = min(width, stop - first)
-                X.load(row, n_rows, chosen, first, count, panel, stride)
+                x = X.view(row, n_rows, chosen, first, count, panel, &stride)
                 add_products(
                     &residuals[0, row], residuals.shape[1], residuals.shape[0],
-                    panel, stride, count, n_rows, &out[0, first], out.shape[1], count,
+                    x, stride, count, n_rows, &out[0, first], out.shape[1], count,
                 )
                 first += count
             row += n_rows

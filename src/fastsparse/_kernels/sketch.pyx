@@ -10,10 +10,8 @@ from fastsparse._kernels.vectors cimport TILE, WIDTH, aligned, mean_from, tile
 import numpy as np
 
 
-cdef inline (double, double) centre_and_measure(
-    double* x, double mean, Py_ssize_t n
-) noexcept nogil:
-    """Subtract the mean, and return the sum of squares and the largest magnitude.
+cdef inline (double, double) measure(const double* x, double mean, Py_ssize_t n) noexcept nogil:
+    """The sum of squares about the mean, and the largest distance from it.
 
     Magnitudes are compared by their bits: a maximum of floats does not vectorise, because of NaN.
     """
@@ -21,7 +19,7 @@ cdef inline (double, double) centre_and_measure(
     cdef double value, squares = 0
     cdef Py_ssize_t i
     for i in range(n):
-        value = x[i] = x[i] - mean
+        value = x[i] - mean
         squares += value * value
         memcpy(&bits, &value, sizeof(double))
         largest = max(largest, bits & <int64_t>0x7FFFFFFFFFFFFFFF)
@@ -30,19 +28,19 @@ cdef inline (double, double) centre_and_measure(
 
 
 cdef inline double quantise(
-    const double* x, double scale, int8_t* out, Py_ssize_t n
+    const double* x, double mean, double scale, int8_t* out, Py_ssize_t n
 ) noexcept nogil:
-    """Round scale * x, which lies within ±127, and bound the norm of the rounding errors."""
+    """Round scale * (x - mean), which lies within ±127, and bound the rounding errors' norm."""
     cdef Py_ssize_t i
     cdef int32_t level
     cdef float value, squares = 0
     for i in range(n):
-        value = <float>(x[i] * scale + 128.5)
+        value = <float>((x[i] - mean) * scale) + <float>128.5
         level = <int32_t>value
         out[i] = <int8_t>(level - 128)
         value -= level + <float>0.5
         squares += value * value
-    return sqrt(squares) * (1 + 1e-7 * n) + 2e-5 * sqrt(n)  # allowing for float32's own rounding
+    return sqrt(squares) * (1 + 1e-7 * n) + 4e-5 * sqrt(n)  # allowing for float32's own rounding
 
 
 def make(
@@ -51,27 +49,28 @@ def make(
     """Round the centred columns start to stop to int8, each with a step size of its own.
 
     The rows of statistics receive each column's mean, its sum of squares about the mean, its step
-    and the norm of its rounding error.
+    and the norm of its rounding error. The rows' padding is left as it is: residuals are 0 there.
     """
     cdef Py_ssize_t n = X.n, height = levels.shape[1], stride = height + WIDTH
     cdef Py_ssize_t width = X.panel_width(height), first = start, j
-    cdef double[::1] buffer = np.zeros(width * stride + WIDTH)
+    cdef double[::1] buffer = np.empty(width * stride + WIDTH)
     cdef double* panel = aligned(&buffer[0])
-    cdef double* x
-    cdef double step
+    cdef const double* columns
+    cdef const double* x
+    cdef double mean, step
     with nogil:
         while first < stop:
-            X.load(0, n, NULL, first, min(width, stop - first), panel, stride)
+            columns = X.view(0, n, NULL, first, min(width, stop - first), panel, &stride)
             for j in range(first, min(first + width, stop)):
-                x = panel + (j - first) * stride
-                statistics[0, j] = x[0] + mean_from(x[0], x, NULL, n, n)
-                statistics[1, j], step = centre_and_measure(x, statistics[0, j], n)
+                x = columns + (j - first) * stride
+                statistics[0, j] = mean = x[0] + mean_from(x[0], x, NULL, n, n)
+                statistics[1, j], step = measure(x, mean, n)
                 step /= 127
                 if isfinite(step) and isfinite(1 / step):
                     statistics[2, j] = step
-                    statistics[3, j] = step * quantise(x, 1 / step, &levels[j, 0], height)
+                    statistics[3, j] = step * quantise(x, mean, 1 / step, &levels[j, 0], n)
                 else:
-                    memset(&levels[j, 0], 0, height)
+                    memset(&levels[j, 0], 0, n)
                     statistics[2, j] = 0
                     statistics[3, j] = sqrt(statistics[1, j])
             first += width
@@ -82,18 +81,25 @@ def correlate(
     const int16_t[:, ::1] residuals, const double[::1] totals,
     float[:, ::1] out, Py_ssize_t start, Py_ssize_t stop,
 ):
-    """out[l, j] = steps[j] * (levels[j] · residuals[l]) + means[j] * totals[l]."""
-    cdef Py_ssize_t n = levels.shape[1], lanes = residuals.shape[0], j = start, lane, a, b
+    """out[l, j] = steps[j] * (levels[j] · residuals[l]) + means[j] * totals[l].
+
+    A tile's columns lie far apart, so that memory is read in steady streams, which are prefetched.
+    """
+    cdef Py_ssize_t n = levels.shape[1], lanes = residuals.shape[0], first, count, lane, a, b, j
+    cdef Py_ssize_t apart = (stop - start + TILE - 1) // TILE
     cdef int32_t[TILE * TILE] sums
     with nogil:
-        while j < stop:
-            lane = 0
+        for first in range(start, start + apart):
+            count, lane = (stop - first + apart - 1) // apart, 0
             while lane < lanes:
-                tile(&levels[j, 0], n, stop - j, &residuals[lane, 0], n, lanes - lane, n, &sums[0])
+                tile(
+                    &levels[first, 0], apart * n, count, &residuals[lane, 0], n, lanes - lane, n,
+                    &sums[0],
+                )
                 for b in range(min(<Py_ssize_t>TILE, lanes - lane)):
-                    for a in range(min(<Py_ssize_t>TILE, stop - j)):
-                        out[lane + b, j + a] = <float>(
-                            steps[j + a] * sums[a * TILE + b] + means[j + a] * totals[lane + b]
+                    for a in range(count):
+                        j = first + a * apart
+                        out[lane + b, j] = <float>(
+                            steps[j] * sums[a * TILE + b] + means[j] * totals[lane + b]
                         )
                 lane += TILE
-            j += TILE

@@ -16,7 +16,13 @@ cdef class Source:
     cdef Py_ssize_t n, p, row_step, column_step
     cdef Storage storage
 
+    cdef Py_ssize_t panel_height(self, Py_ssize_t partners) noexcept nogil
     cdef Py_ssize_t panel_width(self, Py_ssize_t height) noexcept nogil
+    cdef const double* view(
+        self, Py_ssize_t first_row, Py_ssize_t n_rows,
+        const Py_ssize_t* columns, Py_ssize_t first_column, Py_ssize_t n_columns,
+        double* panel, Py_ssize_t* stride,
+    ) except NULL nogil
     cdef int load(
         self, Py_ssize_t first_row, Py_ssize_t n_rows,
         const Py_ssize_t* columns, Py_ssize_t first_column, Py_ssize_t n_columns,

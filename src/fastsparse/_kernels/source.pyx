@@ -114,11 +114,29 @@ cdef class Source:
         self.row_step, self.column_step = [step // array.itemsize for step in array.strides]
         self.storage = STORAGE.get(array.dtype, OTHER) if array.flags.aligned else OTHER
 
+    cdef Py_ssize_t panel_height(self, Py_ssize_t partners) noexcept nogil:
+        """Rows to load together, beside so many vectors. Memory is quickest in long runs."""
+        if is_by_column(self.row_step, self.column_step):
+            return min(self.n, max(PANEL_SIZE // (TILE + partners) // 1024, 1) * 1024)
+        return min(self.n, <Py_ssize_t>1024)
+
     cdef Py_ssize_t panel_width(self, Py_ssize_t height) noexcept nogil:
         """Columns to load together: few stay in the L1 cache, but rows are read in long runs."""
         if is_by_column(self.row_step, self.column_step):
-            return TILE
+            return TILE if height * TILE <= PANEL_SIZE else 1
         return min(round_up(self.p, TILE), max(32, round_up(PANEL_SIZE // height, WIDTH)))
+
+    cdef const double* view(
+        self, Py_ssize_t first_row, Py_ssize_t n_rows,
+        const Py_ssize_t* columns, Py_ssize_t first_column, Py_ssize_t n_columns,
+        double* panel, Py_ssize_t* stride,
+    ) except NULL nogil:
+        """As `load` into panel; but where X is such a panel already, X itself, with its stride."""
+        if self.storage == FLOAT64 and self.row_step == 1 and self.rows is None and not columns:
+            stride[0] = self.column_step
+            return <const double*>self.data + first_column * self.column_step + first_row
+        self.load(first_row, n_rows, columns, first_column, n_columns, panel, stride[0])
+        return panel
 
     cdef int load(
         self, Py_ssize_t first_row, Py_ssize_t n_rows,
