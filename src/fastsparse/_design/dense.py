@@ -78,8 +78,7 @@ class DenseMatrix(Matrix):
                 self._survey = self._make_sketch(team)
             else:
                 [means], [variances] = self.moments(np.full((1, n), 1 / n), team)
-                norms = np.sqrt(n * (variances + means**2))
-                self._survey = Survey(np.where(norms > 0, norms, 1), np.sign(norms) * FLOAT32_SLACK)
+                self._survey = Survey.of_moments(means, variances, n, FLOAT32_SLACK)
         return self._survey
 
     def _make_sketch(self, team: Team) -> Survey:
@@ -96,7 +95,7 @@ class DenseMatrix(Matrix):
         slack = (errors + (spreads + errors) * residual_error + 1e-15 * np.sqrt(n) * level) / units
         self._plain_moments = means[None].copy(), squares[None] / n
         self._sketch = Sketch(levels, steps / (units * RESIDUAL_NORM), means / units)
-        return Survey(units, slack)
+        return Survey(units, slack, spreads / units, n)
 
     def estimate(self, residuals: Floats, team: Team) -> Estimates:
         units = self.survey(team).units

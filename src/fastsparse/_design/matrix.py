@@ -41,9 +41,17 @@ def capacity_for(size: int, n: int, p: int) -> int:
 class Survey:
     """What `Matrix.estimate` promises: xⱼ·r = unitsⱼ (estimateⱼ ± slackⱼ) for a unit vector r."""
 
-    units: Floats  # about each column's norm, and never 0
-    slack: Floats
+    units: Floats  # from each column's norm to twice that, and never 0
+    slack: Floats  # 0 only for a column of zeros
+    spreads: Floats  # at least each column's norm about its mean, in those units
+    height: int  # the rows that a column covers
     exact: bool = False  # if so, estimates are float64 products, with their rounding to float32
+
+    @classmethod
+    def of_moments(cls, means: Floats, variances: Floats, n: int, slack: float) -> Self:
+        norms = np.sqrt(n * (variances + means**2))
+        units = np.where(norms > 0, norms, 1)
+        return cls(units, slack * np.sign(norms), np.sqrt(n * variances) / units, n)
 
 
 class Gathered(ABC):

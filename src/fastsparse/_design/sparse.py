@@ -65,7 +65,8 @@ class SparseMatrix(Matrix):
             # Each term of a float32 sum is rounded a few times, and so is each partial sum.
             slack = (np.diff(starts) + 4.0) * (2 * FLOAT32_ROUNDING)
             slack[empty], squares[empty] = 0, 1
-            self._survey = Survey(np.sqrt(squares, out=squares), slack)
+            units = np.sqrt(squares, out=squares)
+            self._survey = Survey(units, slack, np.ones(len(units)), self.shape[0])
         return self._survey
 
     def estimate(self, residuals: Floats, team: Team) -> Estimates:

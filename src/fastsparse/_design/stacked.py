@@ -27,8 +27,9 @@ class Stacked(Scannable):
 
     def survey(self, team: Team) -> Survey:
         survey = self._matrix.survey(team)
-        units, slack = (np.tile(part, self._n_outputs) for part in (survey.units, survey.slack))
-        return Survey(units, slack, survey.exact)
+        parts = survey.units, survey.slack, survey.spreads
+        units, slack, spreads = (np.tile(part, self._n_outputs) for part in parts)
+        return Survey(units, slack, spreads, survey.height, survey.exact)
 
     def estimate(self, residuals: Floats, team: Team) -> Estimates:
         return self._matrix.estimate(residuals.reshape(-1, self._n), team).reshape(

@@ -1,7 +1,7 @@
 """X on disk or on a cluster: each question is put to its tiles, and their answers are pooled."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from threading import Lock
 from typing import Any, Self
 from weakref import WeakKeyDictionary
@@ -115,9 +115,8 @@ class StreamedMatrix(Matrix):
         if self._survey is None:
             n = self.shape[0]
             [means], [variances] = self.moments(np.full((1, n), 1 / n), team)
-            norms = np.sqrt(n * (variances + means**2))
-            slack = np.sign(norms) * FLOAT64_SLACK
-            self._survey = Survey(np.where(norms > 0, norms, 1), slack, exact=True)
+            survey = Survey.of_moments(means, variances, n, FLOAT64_SLACK)
+            self._survey = replace(survey, exact=True)
         return self._survey
 
     def estimate(self, residuals: Floats, team: Team) -> Estimates:

@@ -1,12 +1,24 @@
-from fastsparse._arrays import Estimates, Floats, Mask
+from fastsparse._arrays import Estimates, Floats
 
-def find_suspects(
+def find_directions(
+    leftovers: Floats,
+    allowed: Floats,
+    height: int,
+    lengths: Floats,
+    directions: Floats,
+    mixtures: Floats,
+    errors: Floats,
+) -> int: ...
+def bound_pressures(
     estimates: Estimates,
+    mixtures: Floats,
+    errors: Floats,
     scales: Floats,
     slack: Floats,
+    spreads: Floats,
     up: Floats,
     down: Floats,
-    suspect: Mask,
+    out: Floats,
     start: int,
     stop: int,
 ) -> None: ...

@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fastsparse._arrays import Estimates, Floats, Indices, Mask
+from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.matrix import Scannable
 from fastsparse._kernels import groups as kernels
 from fastsparse._kernels.penalties import Penalty as CompiledPenalty
 from fastsparse._solvers.penalties import ElasticNet, Penalty, at
-from fastsparse._solvers.screening import Gradient, Scan, Screen
+from fastsparse._solvers.scan import Gradient, Scan
+from fastsparse._solvers.screening import Screen
 from fastsparse._team import Team
 
 
@@ -105,23 +106,15 @@ class GroupScreen(Screen):
 
     def largest_pressure(self, scan: Scan) -> float:
         level = super().largest_pressure(scan)
-        pulls = np.abs(scan.estimates[0]) * self._up * (scan.lengths[0] / (level or 1))
+        pulls = np.abs(scan.estimates[0]) * self._up * (scan.probe.lengths[0] / (level or 1))
         return level * float(self._penalty.pressures(pulls, slice(None)).max())
 
     def forecast(self, latest: Gradient, earlier: Gradient, ahead: float) -> Estimates:
         pulls = super().forecast(latest, earlier, ahead).astype(float)
         return self._penalty.pressures(pulls, slice(None)).astype(np.float32)
 
-    def _suspects(self, scan: Scan, scales: Floats) -> Mask:
-        worst = np.zeros(len(self._up))
-        for estimates, scale in zip(scan.estimates, scales, strict=True):
-            pulls = (np.abs(estimates) + self._survey.slack) * self._up * scale
-            np.maximum(worst, self._penalty.pressures(pulls, slice(None)), out=worst)
-        return worst > 1 - 1e-6
-
-    def _pressures(self, gradients: Floats, scales: Floats, columns: Indices) -> Floats:
-        pulls = super()._pressures(gradients, scales, columns)
-        return np.array([self._penalty.pressures(lane, columns) for lane in pulls])
+    def _pooled(self, pulls: Floats, columns: Indices | slice) -> Floats:
+        return np.apply_along_axis(self._penalty.pressures, -1, pulls, columns)
 
 
 def screen_for(matrix: Scannable, penalty: Penalty, team: Team) -> Screen:

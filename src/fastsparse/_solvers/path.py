@@ -16,7 +16,7 @@ from fastsparse._solvers.orthogonal import rescue
 from fastsparse._solvers.penalties import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
 from fastsparse._solvers.run import Run
-from fastsparse._solvers.screening import scan_together
+from fastsparse._solvers.scan import scan_together
 from fastsparse._solvers.working_set import GatheredSet, ScreenedSet, SummedSet, WorkingSet
 from fastsparse._team import Team
 
@@ -142,9 +142,9 @@ def _take_turn(matrix: Scannable, runs: list[Run], team: Team) -> None:
     """Solve a stretch of each run, and check them all in one pass."""
     work = matrix.pass_work * len(runs) / 4
     matrix.prefetch([run.columns() for run in runs], team)
-    residuals = team.map(Run.advance, runs, work)
-    waiting = [index for index, run in enumerate(runs) if not run.finished]
+    probes = [probe for probe in team.map(Run.advance, runs, work) if probe is not None]
+    waiting = [run for run in runs if not run.finished]
     if waiting:
-        scans = scan_together(matrix, [residuals[index] for index in waiting], team)
+        scans = scan_together(matrix, probes, team)
         shared = work if matrix.pass_work > SHARED_REVIEW else 0
-        team.map(lambda k: runs[waiting[k]].review(scans[k]), range(len(waiting)), shared)
+        team.map(lambda k: waiting[k].review(scans[k]), range(len(waiting)), shared)

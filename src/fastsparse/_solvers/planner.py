@@ -17,9 +17,9 @@ from fastsparse._solvers.working_set import ScreenedSet
 # Longer ones need fewer passes, but forecast worse.
 FEWEST_ENTRANTS, MOST_ENTRANTS, ENTRANTS_SHARE = 6, 1000, 0.3
 ROUND_WORK = 4e6  # of the Python around each pass
-# Estimates are held for every column at each penalty of a stretch: at most so many penalties in
-# one run, and about so many estimates in all the runs that share a scan.
-MAX_STRETCH, MOST_ESTIMATES = 16, 100_000_000
+# A stretch has at most so many penalties. Each may hold a residual, and an estimate for every
+# column, and all the runs that share a scan hold about so many bytes of them.
+MAX_STRETCH, STRETCH_BYTES = 32, 400_000_000
 MOST_DOUBT = 3  # counts refuted stretches, less those that stood; above 1, stretches are cut short
 
 # For each column forecast to enter, this many of the likeliest are admitted, and a few more. An
@@ -46,7 +46,8 @@ class Planner:
     def __init__(self, matrix: Scannable, working_set: ScreenedSet, n_runs: int) -> None:
         self._matrix, self._set = matrix, working_set
         self._span = 1.0  # of log(alpha), for the next stretch
-        self._longest = min(max(MOST_ESTIMATES // (n_runs * matrix.shape[1]), 2), MAX_STRETCH)
+        n, p = matrix.shape
+        self._longest = min(max(STRETCH_BYTES // (n_runs * (24 * n + 4 * p)), 2), MAX_STRETCH)
         self._trusted, self._doubt = self._longest, 0
         self._most_entrants = MOST_ENTRANTS / n_runs**0.5
         self._may_drop = False

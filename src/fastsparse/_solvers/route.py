@@ -22,7 +22,8 @@ from fastsparse._solvers.linear.root import find_root
 from fastsparse._solvers.linear.system import System
 from fastsparse._solvers.path import solve_paths
 from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions, Stretch
-from fastsparse._solvers.screening import Scan, Screen, scan_together
+from fastsparse._solvers.scan import Probe, Scan, scan_together
+from fastsparse._solvers.screening import Screen
 from fastsparse._solvers.strongest import strongest
 from fastsparse._solvers.working_set import GatheredSet, WorkingSet
 from fastsparse._team import Team
@@ -64,8 +65,8 @@ def _travel(matrix: Matrix, sets: list["RouteSet"], grid: Floats | DefaultGrid) 
     routes, team = [Route(matrix, working_set, grid) for working_set in sets], sets[0].team
     while going := [route for route in routes if not route.finished]:
         matrix.prefetch([route.columns() for route in going], team)
-        residuals = team.map(Route.advance, going, matrix.pass_work * len(going))
-        for route, scan in zip(going, scan_together(matrix, residuals, team), strict=True):
+        probes = team.map(Route.advance, going, matrix.pass_work * len(going))
+        for route, scan in zip(going, scan_together(matrix, probes, team), strict=True):
             route.review(scan)
     return [Solutions.join(route.accepted) for route in routes]
 
@@ -112,7 +113,7 @@ class Route:
         """Those that the next `advance` will work on."""
         return np.concatenate([self._set.columns, self._intake])
 
-    def advance(self) -> Floats:
+    def advance(self) -> Probe:
         self._set.admit(self._intake)
         if not self._least_level:
             return self._begin()
@@ -121,14 +122,14 @@ class Route:
         count = min(self._count, 2 + MOST_ESTIMATES // self._matrix.shape[1])
         levels = self._grid[self._position :][:count]
         self._stretch: Stretch = self._set.solve(levels, np.full(len(levels), self._set.effort.tol))
-        return self._set.residuals(self._stretch.coefs)
+        return self._screen.probe(self._set.residuals(self._stretch.coefs), self._stretch.alphas)
 
-    def _begin(self) -> Floats:
+    def _begin(self) -> Probe:
         if len(self._intake) and self._warm_start is not None:
             self._set.start_from(self._warm_start[self._intake])
         elif len(self._intake):
             self._set.solve_start()
-        return self._set.residuals(self._set.coef[None])
+        return self._screen.probe(self._set.residuals(self._set.coef[None]))
 
     def review(self, scan: Scan) -> None:
         """Keep the solutions up to the first that a column outside refutes, and go on from it."""

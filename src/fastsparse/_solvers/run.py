@@ -11,7 +11,7 @@ from fastsparse._solvers.grid import DefaultGrid, add_waypoints
 from fastsparse._solvers.groups import screen_for
 from fastsparse._solvers.planner import Planner, highest
 from fastsparse._solvers.problem import Solutions, Stretch
-from fastsparse._solvers.screening import Gradient, Scan
+from fastsparse._solvers.scan import Gradient, Probe, Scan
 from fastsparse._solvers.working_set import ScreenedSet
 
 WAYPOINT_TOL = 1e-2
@@ -19,7 +19,7 @@ INNER_SHARE = 0.9  # of tol, for the gap on the working set; the rest is for the
 
 
 class Run:
-    """Alternates `advance`, which returns residuals to scan, and `review` of their scan.
+    """Alternates `advance`, which returns a probe to scan, and `review` of their scan.
 
     A review only chooses the next `columns`, so that the columns of all n_runs can be read at once.
     """
@@ -46,24 +46,25 @@ class Run:
     def solutions(self) -> Solutions:
         return Solutions.join(self._accepted)
 
-    def advance(self) -> Floats:
+    def advance(self) -> Probe | None:
         """Solve the next stretch. Once every column is a member, no scan is needed to finish."""
         self._set.admit(self._intake)
         while self._stop and not self.finished:
             rows = slice(self._position, self._stop)
             self._stretch = self._set.solve(self._alphas[rows], self._tols[rows])
             if len(self._set.columns) < self._matrix.shape[1]:
-                return self._set.residuals(self._stretch.coefs)
+                residuals = self._set.residuals(self._stretch.coefs)
+                return self._screen.probe(residuals, self._levels[rows][: len(residuals)])
             self._take(self._stretch, len(self._stretch.alphas))
             self._stop = len(self._levels)
         if self.finished:
-            return np.empty(0)
+            return None
         if self._warm_start is not None and not isinstance(self._grid, DefaultGrid):
             self._admit(self._warm_start.nonzero()[0])
             self._set.start_from(self._warm_start[self._set.columns])
         elif len(self._set.columns):
             self._set.solve_start()
-        return self._set.residuals(self._set.coef[None])
+        return self._screen.probe(self._set.residuals(self._set.coef[None]))
 
     def review(self, scan: Scan) -> None:
         if self._stretch is None:

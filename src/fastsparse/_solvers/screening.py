@@ -1,55 +1,22 @@
 """The check of the columns outside a working set, and the choice of those to bring in."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from fastsparse._arrays import Estimates, Floats, Indices, Mask
+from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.matrix import Scannable
 from fastsparse._kernels import screening as kernels
 from fastsparse._solvers.penalties import Penalty
+from fastsparse._solvers.scan import FLOAT32_ROUNDING, Gradient, Probe, Scan
 from fastsparse._team import Team
 
 ROUNDING = 1e-15  # of a float64 gradient, relative to the norms of its column and residual
-FLOAT32_ROUNDING = 6e-8  # relative to the value
 MAX_EXTRAPOLATION = 4.0  # times the distance between the two gradients; further is mostly noise
 
-
-@dataclass(frozen=True)
-class Scan:
-    """Estimated gradients of every column, at each of some residuals."""
-
-    directions: Floats  # the residuals, scaled to length 1
-    lengths: Floats
-    estimates: Estimates
-
-    def gradient(self, row: int, level: float) -> "Gradient":
-        return Gradient(level, self.lengths[row], self.estimates[row].copy())
-
-
-@dataclass(frozen=True)
-class Gradient:
-    """One row of a scan, and the level of the penalty at which it was the solution's."""
-
-    level: float
-    length: float
-    estimates: Estimates
-
-
-def scan_together(matrix: Scannable, batches: Sequence[Floats], team: Team) -> list[Scan]:
-    """One pass over X for any number of batches of residuals."""
-    directions = np.concatenate(batches)
-    lengths = np.sqrt(np.einsum("ij,ij->i", directions, directions))
-    directions /= (lengths + (lengths == 0))[:, None]
-    estimates = matrix.estimate(directions, team)
-    scans, start = [], 0
-    for batch in batches:
-        rows = slice(start, start + len(batch))
-        scans.append(Scan(directions[rows], lengths[rows], estimates[rows]))
-        start = rows.stop
-    return scans
+# The pressure that a probe's leftovers may add to a typical column. With more, a pass has fewer
+# directions to multiply by, but leaves more columns to be looked at again.
+BLUR = 0.06
 
 
 class Screen:
@@ -59,13 +26,30 @@ class Screen:
         self._matrix, self._team = matrix, team
         self._survey = matrix.survey(team)
         up, down = penalty.reciprocal_thresholds()
-        self._up = up * self._survey.units
-        self._down = self._up if np.array_equal(up, down) else down * self._survey.units
+        units = self._survey.units * (self._survey.slack > 0)  # nothing moves a column of zeros
+        self._up = up * units
+        self._down = self._up if np.array_equal(up, down) else down * units
+
+    def probe(self, residuals: Floats, levels: Floats | None = None) -> Probe:
+        """What to scan for these residuals. Without their levels, nothing of them is left over."""
+        exact = levels is None or self._survey.exact
+        allowed = np.zeros(len(residuals)) if exact else self._allowance * levels
+        return Probe.of(residuals, allowed, self._survey.height)
+
+    @cached_property
+    def _allowance(self) -> float:
+        """The length of a leftover that adds BLUR at a level of 1. Long columns count the most."""
+        reach = np.maximum(self._up, self._down) * self._survey.spreads
+        if not (longest := reach.max()):
+            return 0.0
+        reach /= longest
+        squares = reach * reach
+        return float(BLUR * squares.sum() / (longest * np.einsum("j,j", squares, reach)))
 
     def largest_pressure(self, scan: Scan) -> float:
-        """About the least level that holds every column at the scan's first residual."""
+        """About the least level that holds every column at the scan's only residual."""
         z = scan.estimates[0]
-        return float(scan.lengths[0] * max((z * self._up).max(), -(z * self._down).min(), 0))
+        return float(scan.probe.lengths[0] * max((z * self._up).max(), -(z * self._down).min(), 0))
 
     def forecast(self, latest: Gradient, earlier: Gradient, ahead: float) -> Estimates:
         """Each column's greatest pressure from now to the level ahead, going by two gradients."""
@@ -86,32 +70,41 @@ class Screen:
 
         Whatever the estimates cannot clear is computed again in float64, unless they are exact.
         """
-        scales = scan.lengths / levels
-        suspect = self._suspects(scan, scales)
-        suspect[members] = False
-        suspects = suspect.nonzero()[0]
+        probe, survey, p = scan.probe, self._survey, len(self._up)
+        scales, bounds = probe.lengths / levels, np.empty(p)
+        kernel = partial(
+            kernels.bound_pressures, scan.estimates, probe.mixtures, probe.errors, scales,
+            survey.slack, survey.spreads, self._up, self._down, bounds,
+        )  # fmt: skip
+        self._team.split(kernel, p, (16 + probe.mixtures.size / 2) * p)
+        bounds[members] = 0
+        suspects = (self._pooled(bounds, slice(None)) > 1).nonzero()[0]
         if not len(suspects):
             return np.zeros(len(levels)), suspects
-        if self._survey.exact:
-            gradients = scan.estimates[:, suspects].astype(float) * (1 + FLOAT32_ROUNDING)
-        else:
-            gradients = self._matrix.correlate(scan.directions, suspects, self._team)
-            gradients /= self._survey.units[suspects]
-        pressures = self._pressures(gradients, scales, suspects)
+        gradients, errors = self._look_again(scan, suspects)
+        pulls = np.maximum(
+            (errors + gradients) * self._up[suspects], (errors - gradients) * self._down[suspects]
+        )
+        pressures = self._pooled(pulls * scales[:, None], suspects)
         return pressures.max(axis=1), suspects[pressures.max(axis=0) > 1]
 
     def companions(self, columns: Indices) -> Indices:
         """These columns, with any others that must join a working set beside them."""
         return columns
 
-    def _suspects(self, scan: Scan, scales: Floats) -> Mask:
-        p = len(self._up)
-        suspect, limits = np.empty(p, bool), (self._survey.slack, self._up, self._down)
-        kernel = partial(kernels.find_suspects, scan.estimates, scales, *limits, suspect)
-        self._team.split(kernel, p, (8 + 2 * len(scales)) * p)
-        return suspect
+    def _pooled(self, pulls: Floats, columns: Indices | slice) -> Floats:
+        """The pressures on these columns, along the last axis, given each one's own."""
+        return pulls
 
-    def _pressures(self, gradients: Floats, scales: Floats, columns: Indices) -> Floats:
-        upward, downward = ROUNDING + gradients, ROUNDING - gradients
-        pulls = np.maximum(upward * self._up[columns], downward * self._down[columns])
-        return pulls * scales[:, None]
+    def _look_again(self, scan: Scan, columns: Indices) -> tuple[Floats, Floats | float]:
+        """Their gradients at each residual, in the units of the estimates, and their errors."""
+        probe = scan.probe
+        if self._survey.exact:
+            estimates = scan.estimates[:, columns]
+            sizes = np.einsum("lk,kj->lj", np.abs(probe.mixtures), np.abs(estimates))
+            errors = FLOAT32_ROUNDING * sizes + (ROUNDING + probe.errors[:, :1])
+            return np.einsum("lk,kj->lj", probe.mixtures, estimates), errors
+        gradients = self._matrix.correlate(probe.residuals, columns, self._team)
+        gradients /= self._survey.units[columns]
+        gradients /= (probe.lengths + (probe.lengths == 0))[:, None]
+        return gradients, ROUNDING

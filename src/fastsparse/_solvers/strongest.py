@@ -4,7 +4,7 @@ import numpy as np
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.matrix import Scannable
-from fastsparse._solvers.screening import Scan
+from fastsparse._solvers.scan import Scan
 from fastsparse._team import Team
 
 ESTIMATE_ROUNDING = 1e-6  # float32's, with room for the ties below
@@ -18,11 +18,13 @@ def strongest(
     Those that agree to float32's digits, as copies of a column do, keep their order in X.
     """
     survey, count = matrix.survey(team), min(count, len(scales))
-    reach, sizes = scales * survey.units, np.abs(scan.estimates[row])
-    errors = survey.slack + ESTIMATE_ROUNDING
+    reach, sizes = scales * survey.units, np.abs(scan.gradient(row, 1).estimates)
+    errors = scan.slack(row, survey) + ESTIMATE_ROUNDING
     least = np.partition((sizes - errors) * reach, -count)[-count]
     rivals = (((sizes + errors) * reach >= least) & (scales > 0)).nonzero()[0]
-    exact = np.abs(matrix.correlate(scan.directions[row][None], rivals, team)[0]) * scales[rivals]
+    exact = (
+        np.abs(matrix.correlate(scan.probe.residuals[row][None], rivals, team)[0]) * scales[rivals]
+    )
     digits, exponents = np.frexp(exact)
     rounded = np.ldexp(digits.astype(np.float32).astype(float), exponents)
     return rivals[np.argsort(-rounded, kind="stable")[:count]]

@@ -1,6 +1,6 @@
 """The columns that the search chooses from: all of them, or those that passes over X bring in."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
@@ -10,7 +10,7 @@ from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.sums import Sums
 from fastsparse._kernels.tableau import scan
 from fastsparse._solvers.problem import Observations, deviations
-from fastsparse._solvers.screening import Scan, scan_together
+from fastsparse._solvers.scan import Probe, scan_together
 from fastsparse._solvers.strongest import strongest
 from fastsparse._solvers.subsets.goal import Goal, Records
 from fastsparse._team import Team
@@ -93,10 +93,11 @@ class ScreenedPool(Pool):
         self.columns = np.empty(0, np.intp)
         self._gram, self._linear = np.empty((0, 0)), np.empty(0)
         self._estimates: dict[int, Estimates] = {}  # by position in the pool; y's is at -1
-        found = scan_together(data.matrix, [self._y[None] * self._gathered.roots], team)[0]
+        y = self._y[None] * self._gathered.roots / (self._y_norm or 1)
+        [found] = scan_together(data.matrix, [Probe.of(y, np.zeros(1), len(weights))], team)
         best = strongest(data.matrix, found, 0, self._scales, 1, team)
         self._admit(goal.keep if self._kept else best if len(best) else np.zeros(1, np.intp))
-        self._keep_estimates([-1], replace(found, lengths=found.lengths / (self._y_norm or 1)))
+        self._keep_estimates([-1], found.probe.directions, found.probe.lengths, found.estimates)
 
     def grow(self, records: Records, sizes: Indices, generous: bool) -> int:
         supports, counts = records.supports[sizes], records.counts[sizes]
@@ -106,8 +107,10 @@ class ScreenedPool(Pool):
             picks = np.zeros((len(new), len(self.columns)))
             picks[np.arange(len(new)), new] = -self._scales[self.columns[new]]
             vectors = self._gathered.residuals(np.zeros_like(self._y), picks, self._team)
-            found = scan_together(self._matrix, [vectors * self._gathered.roots], self._team)[0]
-            self._keep_estimates(new, found)
+            vectors *= self._gathered.roots
+            lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+            vectors /= (lengths + (lengths == 0))[:, None]
+            self._keep_estimates(new, vectors, lengths, self._matrix.estimate(vectors, self._team))
         pressures = np.empty(len(self._scales))
         kernel = partial(
             scan, self.scaled.gram[np.ix_(used, used)], self.scaled.linear[used], self._kept,
@@ -125,11 +128,13 @@ class ScreenedPool(Pool):
             self._admit(highest[pressures[highest] > 0])
         return violators
 
-    def _keep_estimates(self, positions: list[int], found: Scan) -> None:
-        exact = self._matrix.correlate(found.directions, self._blurred, self._team)
-        found.estimates[:, self._blurred] = exact / self._survey.units[self._blurred]
-        found.estimates[:] *= found.lengths.astype(np.float32)[:, None]
-        self._estimates.update(zip(positions, found.estimates, strict=True))
+    def _keep_estimates(
+        self, positions: list[int], directions: Floats, lengths: Floats, estimates: Estimates
+    ) -> None:
+        exact = self._matrix.correlate(directions, self._blurred, self._team)
+        estimates[:, self._blurred] = exact / self._survey.units[self._blurred]
+        estimates *= lengths.astype(np.float32)[:, None]
+        self._estimates.update(zip(positions, estimates, strict=True))
 
     def _admit(self, columns: Indices) -> None:
         held, size = len(self.columns), len(self.columns) + len(columns)

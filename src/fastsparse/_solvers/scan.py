@@ -1,0 +1,74 @@
+"""One pass over X that estimates every column's gradient at any number of residuals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fastsparse._arrays import Estimates, Floats
+from fastsparse._design.matrix import Scannable, Survey
+from fastsparse._kernels.screening import find_directions
+from fastsparse._team import Team
+
+FLOAT32_ROUNDING = 6e-8  # relative to the value
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Some residuals, as mixtures of the fewer unit vectors that a pass then multiplies X by.
+
+    Residual l is lengths[l] * (mixtures[l] @ directions + a leftover). Its row of errors holds the
+    leftover's length, and its component along a constant.
+    """
+
+    residuals: Floats
+    lengths: Floats
+    directions: Floats
+    mixtures: Floats
+    errors: Floats
+
+    @classmethod
+    def of(cls, residuals: Floats, allowed: Floats, height: int) -> Self:
+        """Each residual may be missed by its allowed length. Each output has height rows."""
+        count = len(residuals)
+        lengths, directions = np.empty(count), np.empty(residuals.shape)
+        mixtures, errors = np.empty((count, count)), np.empty((count, 2))
+        rank = find_directions(
+            residuals.copy(), allowed, height, lengths, directions, mixtures, errors
+        )
+        return cls(residuals, lengths, directions[:rank], mixtures[:, :rank], errors)
+
+
+@dataclass(frozen=True)
+class Gradient:
+    """Estimates for one residual of length 1, and the level at which it was the solution's."""
+
+    level: float
+    length: float
+    estimates: Estimates
+
+
+@dataclass(frozen=True)
+class Scan:
+    probe: Probe
+    estimates: Estimates  # a row for each of its directions
+
+    def gradient(self, row: int, level: float) -> Gradient:
+        mixture = self.probe.mixtures[row].astype(np.float32)
+        estimates = np.einsum("k,kj->j", mixture, self.estimates)
+        return Gradient(level, self.probe.lengths[row], estimates)
+
+    def slack(self, row: int, survey: Survey) -> Floats:
+        """How far the estimates in that row's gradient may be from the truth."""
+        mixture, (leftover, level) = self.probe.mixtures[row], self.probe.errors[row]
+        own = survey.slack + (len(mixture) + 2) * FLOAT32_ROUNDING
+        return np.abs(mixture).sum() * own + leftover * survey.spreads + level
+
+
+def scan_together(matrix: Scannable, probes: Sequence[Probe], team: Team) -> list[Scan]:
+    estimates = matrix.estimate(np.concatenate([probe.directions for probe in probes]), team)
+    scans, start = [], 0
+    for probe in probes:
+        scans.append(Scan(probe, estimates[start : (start := start + len(probe.directions))]))
+    return scans
