@@ -130,6 +130,22 @@ def test_iteration_reaches_the_solution_of_least_norm(monkeypatch, shape):
         assert not ols.fit(sparse.csc_array(X), y, max_iter=3).certified
 
 
+@pytest.mark.parametrize("repeated", [0, 1])
+@pytest.mark.parametrize("intercept", [True, False])
+def test_iteration_on_a_wide_x_notices_a_repeated_row(monkeypatch, intercept, repeated):
+    monkeypatch.setattr("fastsparse._solvers.linear.krylov.BLAS_GAIN", 0.1)
+    if not repeated:
+        monkeypatch.delattr(solver, "cholesky")
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 600)) * (rng.random((60, 600)) < 0.1)
+    X[0], weights = X[repeated], rng.uniform(1, 2, 60)
+    y = X @ rng.normal(size=600)  # so that it alone could be fitted regardless
+    fit = ols.fit(sparse.csc_array(X), y, fit_intercept=intercept, sample_weight=weights)
+    expected = np.linalg.pinv(X - intercept * X.mean(0), 1e-10) @ (y - intercept * y.mean())
+    assert_allclose(fit.coef, expected, atol=1e-9)
+    assert (fit.rank, fit.certified) == (60 - intercept - repeated, True)
+
+
 def test_the_result_prints_pickles_and_saves():
     frame = pd.DataFrame({"dose": [0, 1, 2, 3, 5], "arm": list("ababa")})
     fit, file = ols.fit(frame, [1, 2, 6, 7, 9]), io.BytesIO()

@@ -40,8 +40,8 @@ def noise(shape, seed=0):
 
 @pytest.fixture
 def iterating(monkeypatch):
-    for name in "ALWAYS_FACTORISED", "ALWAYS_DECOMPOSED", "LARGEST_ORDER":
-        monkeypatch.setattr(solver, name, 0)
+    monkeypatch.setattr(solver, "LARGEST_ORDER", 0)
+    monkeypatch.setattr("fastsparse._selection.ridge.ALWAYS_DECOMPOSED", 0)
 
 
 @st.composite
@@ -103,11 +103,36 @@ def test_iteration_covers_the_default_grid_and_unequal_columns(iterating, shape)
 
 @pytest.mark.parametrize("alpha", [1.0, 1e-9])
 def test_a_trial_of_iteration_gives_way_to_a_factorisation(alpha):
-    X, y, _ = datasets.simulate(700, 600, 50, nonzeros_per_column=3)
+    X, y, _ = datasets.simulate(1100, 1010, 50, nonzeros_per_column=3)
     fit, oracle = ridge.fit(X, y, alpha), Oracle(X, y, 0.0)
-    coef = np.linalg.solve(oracle.A.T @ oracle.A + alpha * np.eye(600), oracle.A.T @ oracle.b)
+    coef = np.linalg.solve(oracle.A.T @ oracle.A + alpha * np.eye(1010), oracle.A.T @ oracle.b)
     assert fit.objective == pytest.approx(oracle.objective(coef, alpha))
     assert np.isnan(fit.df) == (alpha == 1)
+    assert ridge.path(X, y, [alpha]).df > 0
+
+
+@pytest.mark.parametrize("shape", [(600, 700), (700, 600)])
+def test_df_is_known_wherever_a_factorisation_is_affordable(shape):
+    X, y, _ = datasets.simulate(*shape, 50, nonzeros_per_column=3)
+    squares = np.linalg.eigvalsh(np.cov(X.T.toarray(), ddof=0))
+    assert ridge.fit(X, y, 1).df == pytest.approx((squares / (squares + 1)).sum())
+
+
+@pytest.mark.parametrize("mean", [0, 3, 1e9])
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("form", ["C", "Fortran"])
+@pytest.mark.parametrize("shape", [(40, 2600), (400, 260)])
+def test_a_large_dense_x_read_in_place_gives_the_closed_form(shape, form, intercept, mean):
+    X, y = noise(shape)
+    X = FORMS[form](X + mean * intercept)
+    oracle, before = Oracle(X, y, 0.0, fit_intercept=intercept), X.copy()
+    dual = np.linalg.solve(oracle.A @ oracle.A.T + 30 * np.eye(len(X)), oracle.b)
+    options = {"fit_intercept": intercept}
+    for fit in ridge.fit(X, y, 30, **options), ridge.path(X, y, [50, 30], **options)[1]:
+        assert_allclose(fit.coef, dual @ oracle.A, atol=1e-9)
+        assert fit.intercept == pytest.approx(oracle.intercept(fit.coef))
+    assert X.flags.writeable
+    assert np.array_equal(X, before)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -247,11 +272,3 @@ def test_another_family_meets_its_own_optimality_conditions():
         assert_allclose(X.T @ ((y > 0) - fit.predict(X)) / 60, fit.alpha * fit.coef, atol=1e-3)
         assert repr(fit).startswith("binomial ridge")
     assert ridge.path(X, np.arange(60) % 3, [1], family="multinomial")[0].coef.shape == (3, 4)
-
-
-@given(problems())
-def test_a_failed_trial_is_finished_on_the_columns_it_gathered(monkeypatch, problem):
-    monkeypatch.setattr(solver, "LEAST_TRIAL", 0)
-    X, y, options = problem
-    oracle, fit = Oracle(X, y, 0.0, **options), ridge.fit(X, y, 0.3, tol=1e-13, **options)
-    assert_allclose(oracle.A @ fit.coef, oracle.A @ closed_form(oracle, 0.3)[0], atol=1e-6)

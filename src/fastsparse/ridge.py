@@ -27,7 +27,7 @@ from fastsparse._inputs.response import FamilyOptions
 from fastsparse._inputs.validation import DEFAULT_FOLDS, ValidationOptions, read_validation
 from fastsparse._inputs.values import number
 from fastsparse._results.cross_validation import CrossValidation
-from fastsparse._results.linear import RidgeFit, RidgePath, as_ridge_path, renamed_ridge
+from fastsparse._results.linear import RidgeFit, RidgePath, renamed_ridge
 from fastsparse._results.model import Model
 from fastsparse._selection.cross_validation import cross_validate
 from fastsparse._selection.ridge import RidgeEstimator
@@ -94,8 +94,7 @@ def fit(
     if options["family"] != "gaussian":
         return path(X, y, grid, **options)[0]
     with limit_blas(options), open_call(X, y, options) as call:
-        estimator = _estimator(call, grid)
-        return as_ridge_path(estimator.solve(call.problem), estimator.model)[0]
+        return _estimator(call, grid).fit(call.problem)
 
 
 @verb

@@ -1,14 +1,17 @@
 """Gathered columns as one matrix A, for the solvers that are made of BLAS and LAPACK calls."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, reduce
 from itertools import pairwise
-from typing import Any, Self
+from operator import add
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from fastsparse._arrays import Floats
+from fastsparse._kernels.sparse import add_row_products, squared_norms
 from fastsparse._team import Team
 
 ENTRY_WORK = 3.0  # a sparse product's entry costs about this many of a dense one's
@@ -22,7 +25,6 @@ class Block(ABC):
 
     n_columns: int
     n_rows: int
-    pass_work: float
 
     @abstractmethod
     def times(self, coefs: Floats) -> Floats:
@@ -31,6 +33,10 @@ class Block(ABC):
     @abstractmethod
     def correlate(self, residuals: Floats) -> Floats:
         """A' @ r for each r."""
+
+    def row_products_times(self, vector: Floats) -> Floats:
+        """AA' @ vector."""
+        return self.times(self.correlate(vector))
 
     @abstractmethod
     def squares(self) -> Floats:
@@ -41,39 +47,35 @@ class Block(ABC):
         """AA'."""
 
     @abstractmethod
-    def column_products(self) -> Floats:
-        """A'A."""
-
-    @abstractmethod
     def dense(self) -> Floats:
         """A', not to be written to."""
 
     @abstractmethod
-    def take_rows(self, rows: slice) -> Self: ...
+    def take_rows(self, rows: slice) -> "Block": ...
 
     @abstractmethod
     def scale(self, factors: Floats) -> None:
         """Multiply each column by its factor, in place."""
 
-    @abstractmethod
-    def subtract(self, loadings: Floats, basis: Floats) -> None:
-        """A' -= loadings' @ basis, in place: a projection off the basis's orthonormal rows."""
+    def projected(self, loadings: Floats, basis: Floats) -> "Block":
+        """Less the columns' parts along the basis's orthonormal rows. It may use up this block."""
+        return Projected(self, loadings, basis)
 
 
 class DenseBlock(Block):
-    def __init__(self, columns: Floats) -> None:
-        self._columns = columns
+    def __init__(self, columns: Floats, gain: float = 1.0) -> None:
+        """A' = gain * columns, so that a read-only array can serve as it is."""
+        self._columns, self._gain = columns, gain
         self.n_columns, self.n_rows = columns.shape
-        self.pass_work = columns.size
 
     def times(self, coefs: Floats) -> Floats:
-        return coefs @ self._columns
+        return self._gain * (coefs @ self._columns)
 
     def correlate(self, residuals: Floats) -> Floats:
-        return residuals @ self._columns.T
+        return (self._gain * residuals) @ self._columns.T
 
     def squares(self) -> Floats:
-        return np.einsum("ij,ij->i", self._columns, self._columns)
+        return self._gain**2 * np.einsum("ij,ij->i", self._columns, self._columns)
 
     def row_products(self) -> Floats:
         step = max(LEAST_STEP, int(CALL_WORK // max(self.n_rows, 1) ** 2))
@@ -81,22 +83,21 @@ class DenseBlock(Block):
         products = first.T @ first
         for part in others:
             products += part.T @ part
+        products *= self._gain**2
         return products
 
-    def column_products(self) -> Floats:
-        return DenseBlock(self._columns.T).row_products()
-
     def dense(self) -> Floats:
-        return self._columns
+        return self._columns if self._gain == 1 else self._gain * self._columns
 
-    def take_rows(self, rows: slice) -> Self:
-        return type(self)(self._columns[:, rows])
+    def take_rows(self, rows: slice) -> Block:
+        return DenseBlock(self._columns[:, rows], self._gain)
 
     def scale(self, factors: Floats) -> None:
         self._columns *= factors[:, None]
 
-    def subtract(self, loadings: Floats, basis: Floats) -> None:
-        self._columns -= loadings.T @ basis
+    def projected(self, loadings: Floats, basis: Floats) -> Block:
+        self._columns -= loadings.T / self._gain @ basis  # now, which keeps more digits than later
+        return self
 
 
 class Share:
@@ -113,84 +114,103 @@ class Share:
 
 
 class SparseBlock(Block):
-    """A' = entries - loadings' @ basis, so that centring and projecting keep it sparse."""
-
-    def __init__(
-        self, entries: "csr_array[Any]", loadings: Floats, basis: Floats, team: Team
-    ) -> None:
-        self._entries, self._loadings, self._basis, self._team = entries, loadings, basis, team
+    def __init__(self, entries: "csr_array[Any]", team: Team) -> None:
+        """From A'."""
+        self._entries, self._team = entries, team
         self.n_columns, self.n_rows = entries.shape
-        self.pass_work = ENTRY_WORK * (entries.nnz + self.n_columns + self.n_rows)
+        self._work = ENTRY_WORK * (entries.nnz + self.n_columns + self.n_rows)
 
     @cached_property
     def _shares(self) -> list[Share]:
         """A run of columns for each thread, with about equal work."""
         starts = self._entries.indptr
         work = starts + 4 * np.arange(len(starts))  # starting a column costs a few entries
-        cuts = np.linspace(0, work[-1], self._team.threads_for(self.pass_work) + 1)
+        cuts = np.linspace(0, work[-1], self._team.threads_for(self._work) + 1)
         return [Share(self._entries, *ends) for ends in pairwise(work.searchsorted(cuts))]
 
-    def times(self, coefs: Floats) -> Floats:
-        def multiply(share: Share) -> Floats:
-            return (share.matrix @ coefs[..., share.columns].T).T
+    def _by_share(self, multiply: Callable[[Share], Floats]) -> list[Floats]:
+        return self._team.map(multiply, self._shares, self._work)
 
-        parts = self._team.map(multiply, self._shares, self.pass_work)
-        return sum(parts, -_through(coefs, self._loadings, self._basis))
+    def times(self, coefs: Floats) -> Floats:
+        parts = self._by_share(lambda share: share.matrix @ coefs[..., share.columns].T)
+        return reduce(add, parts).T
 
     def correlate(self, residuals: Floats) -> Floats:
-        out = np.empty((*residuals.shape[:-1], self.n_columns))
+        return np.concatenate(self._by_share(lambda share: share.transpose @ residuals.T)).T
 
-        def multiply(share: Share) -> None:
-            shift = _through(residuals, self._basis, self._loadings[:, share.columns])
-            np.subtract((share.transpose @ residuals.T).T, shift, out=out[..., share.columns])
+    def row_products_times(self, vector: Floats) -> Floats:
+        def multiply(share: Share) -> Floats:
+            matrix, out = share.matrix, np.zeros(self.n_rows)
+            add_row_products(matrix.indptr, matrix.indices, matrix.data, vector, out)
+            return out
 
-        self._team.map(multiply, self._shares, self.pass_work)
-        return out
+        return reduce(add, self._by_share(multiply))
 
     def squares(self) -> Floats:
-        starts, values = self._entries.indptr, self._entries.data
-        filled = starts[:-1] < starts[1:]
-        squares = np.zeros(self.n_columns)
-        with np.errstate(over="ignore", invalid="ignore"):
-            squares[filled] = np.add.reduceat(values * values, starts[:-1][filled])
-            return np.maximum(squares - (self._loadings**2).sum(axis=0), 0)
+        squares, entries = np.empty(self.n_columns), self._entries
+        squared_norms(entries.indptr, entries.data, squares, 0, self.n_columns)
+        return squares
 
     def row_products(self) -> Floats:
-        products = self._products(self._entries.T.tocsr(), self._entries)
-        overlap = self._loadings @ self._loadings.T
-        shift = self._basis.T @ (self._loadings @ self._entries - overlap @ self._basis / 2)
-        products -= shift
-        products -= shift.T
-        return products
-
-    def column_products(self) -> Floats:
-        products = self._products(self._entries, self._entries.T.tocsr())
-        products -= self._loadings.T @ self._loadings
-        return products
-
-    def _products(self, lines: "csr_array[Any]", transpose: "csr_array[Any]") -> Floats:
-        products = np.zeros((lines.shape[0], lines.shape[0]))
+        rows, products = self._entries.T.tocsr(), np.zeros((self.n_rows, self.n_rows))
 
         def multiply(start: int, stop: int) -> None:
-            (lines[start:stop] @ transpose).toarray(out=products[start:stop])
+            (rows[start:stop] @ self._entries).toarray(out=products[start:stop])
 
-        work = 10 * ENTRY_WORK * (np.diff(transpose.indptr).astype(float) ** 2).sum()
+        work = 10 * ENTRY_WORK * (np.diff(self._entries.indptr).astype(float) ** 2).sum()
         self._team.split(multiply, len(products), work)
         return products
 
     def dense(self) -> Floats:
-        return self._entries.toarray() - self._loadings.T @ self._basis
+        return self._entries.toarray()
 
-    def take_rows(self, rows: slice) -> Self:
-        return type(self)(self._entries[:, rows], self._loadings, self._basis[:, rows], self._team)
+    def take_rows(self, rows: slice) -> Block:
+        return SparseBlock(self._entries[:, rows], self._team)
 
     def scale(self, factors: Floats) -> None:
         self._entries.data *= np.repeat(factors, np.diff(self._entries.indptr))
-        self._loadings = self._loadings * factors
 
-    def subtract(self, loadings: Floats, basis: Floats) -> None:
-        self._loadings = np.concatenate([self._loadings, loadings])
-        self._basis = np.concatenate([self._basis, basis])
+
+class Projected(Block):
+    """A' = base' - loadings' @ basis, so that centring neither fills in nor changes the base."""
+
+    def __init__(self, base: Block, loadings: Floats, basis: Floats) -> None:
+        self._base, self._loadings, self._basis = base, loadings, basis
+        self.n_columns, self.n_rows = base.n_columns, base.n_rows
+
+    def times(self, coefs: Floats) -> Floats:
+        return self._base.times(coefs) - _through(coefs, self._loadings, self._basis)
+
+    def correlate(self, residuals: Floats) -> Floats:
+        return self._base.correlate(self._project(residuals))
+
+    def row_products_times(self, vector: Floats) -> Floats:
+        return self._project(self._base.row_products_times(self._project(vector)))
+
+    def _project(self, vectors: Floats) -> Floats:
+        return vectors - _through(vectors, self._basis, self._basis)
+
+    def squares(self) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.maximum(self._base.squares() - (self._loadings**2).sum(axis=0), 0)
+
+    def row_products(self) -> Floats:
+        products, basis = self._base.row_products(), self._basis
+        along = basis @ products
+        along -= along @ basis.T @ basis / 2
+        products -= np.vstack([basis, along]).T @ np.vstack([along, basis])
+        return products
+
+    def dense(self) -> Floats:
+        return self._base.dense() - self._loadings.T @ self._basis
+
+    def take_rows(self, rows: slice) -> Block:
+        """Only for `times` and `dense`, since part of the basis is not orthonormal."""
+        return Projected(self._base.take_rows(rows), self._loadings, self._basis[:, rows])
+
+    def scale(self, factors: Floats) -> None:
+        self._base.scale(factors)
+        self._loadings = self._loadings * factors
 
 
 def _through(vectors: Floats, first: Floats, second: Floats) -> Floats:

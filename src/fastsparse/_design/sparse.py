@@ -197,12 +197,12 @@ class SparseColumns(Gathered):
         return CompressedColumns(*self._parts(), len(self.weights), sources, outputs, gram_work)
 
     def as_block(self, team: Team) -> Block:
-        used, count = self._starts[-1], int(self.centred)
+        used = self._starts[-1]
         starts = self._starts.astype(np.int32 if used < 2**31 else np.int64)  # as the rows are
         shape = len(self), len(self.weights)
         parts: Any = self._values[:used], self._rows[:used], starts
-        entries = csr_array(parts, shape)
-        return SparseBlock(entries, self._shifts[None][:count], self.roots[None][:count], team)
+        block = SparseBlock(csr_array(parts, shape), team)
+        return block.projected(self._shifts[None], self.roots[None]) if self.centred else block
 
     def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:
         out = np.empty((len(coefs), len(y)))

@@ -9,14 +9,13 @@ import numpy as np
 from fastsparse._arrays import Floats
 from fastsparse._inputs.validation import Validation
 from fastsparse._results.cross_validation import CrossValidation
-from fastsparse._results.linear import RidgePath, as_ridge_path
+from fastsparse._results.linear import RidgeFit, RidgePath, as_ridge_path
 from fastsparse._results.model import Model
 from fastsparse._selection.cross_validation import warn_if_at_an_end
 from fastsparse._selection.estimator import Estimator
 from fastsparse._selection.freedom import noise_variance
 from fastsparse._selection.metrics import LEAST_SQUARES, SQUARED_ERROR, Metric
 from fastsparse._solvers.linear.ridge import (
-    ALWAYS_DECOMPOSED,
     LARGEST_ORDER,
     Ridge,
     SpectralGrid,
@@ -28,6 +27,7 @@ from fastsparse._solvers.penalties import PerColumn
 from fastsparse._solvers.problem import Effort, Observations, Problem, Stretch
 from fastsparse._team import Team
 
+ALWAYS_DECOMPOSED = 4000  # up to this order a path is factorised, for its df, whatever that costs
 EXTENSION = 1e-2  # how much further a default grid goes, once, if its end has the least loss
 ERROR_GROUPS = 20  # of rows, whose spread gives the standard error of a metric that is not the MSE
 
@@ -45,7 +45,13 @@ class RidgeEstimator(Estimator[Stretch]):
         return p < n and p <= ALWAYS_DECOMPOSED
 
     def solve(self, problem: Problem) -> LinearSolutions:
-        return self._ridge(problem).solve(self.grid, self.effort)
+        ridge = self._ridge(problem)
+        if ridge.system.order <= ALWAYS_DECOMPOSED:
+            return ridge.solve_exactly(self.grid)
+        return ridge.solve(self.grid, self.effort)
+
+    def fit(self, problem: Problem) -> RidgeFit:
+        return as_ridge_path(self._ridge(problem).solve(self.grid, self.effort), self.model)[0]
 
     def solve_folds(self, problems: Sequence[Problem], whole: Stretch) -> list[Stretch]:
         return [self._ridge(problem).solve(whole.alphas, self.effort) for problem in problems]

@@ -1,6 +1,7 @@
 """Ridge from products with B alone: for problems too large to factorise, or quicker without."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,83 +9,122 @@ from scipy.sparse.linalg import LinearOperator, lsqr
 
 from fastsparse._arrays import Floats
 from fastsparse._kernels.solver import ROUNDING_FLOOR
-from fastsparse._solvers.linear.root import lengths
+from fastsparse._solvers.linear.root import lengths, probe
 from fastsparse._solvers.linear.standard import Standard
-from fastsparse._solvers.linear.system import Answers
+from fastsparse._solvers.linear.system import Answers, System
 
 TOL_SHARE = 0.9  # of tol, for the recurrences; the rest covers their drift from the measured gap
 TRIAL_SHARE = 0.1  # of the iterations allowed, after which the rate so far is taken as a forecast
+LEAST_TRIAL = 5  # iterations; with a smaller budget, trying them first is not worth the risk
+BLAS_GAIN = 12  # multiplications in a matrix product for the time of one in a pass over X
+
+# A unit vector in general position has this share of 1 / n, or less, as its squared part along a
+# null direction once in a million.
+PROBE_SHARE = 1e-12
 
 # At an alpha of 0 no dual point is feasible until the gradient vanishes. As in the lasso's
 # certificate, it counts as having done so when its cosines are within rounding of 0.
 ROUNDING_COSINE = 1e-12
 
 
-def iterate(
-    standard: Standard, alphas: Floats, tol: float, max_iter: int, on_trial: bool = False
-) -> Answers:
-    """Solve for decreasing alphas. On trial, it gives up once max_iter looks too few."""
+@dataclass(frozen=True)
+class Limit:
+    iterations: int
+    on_trial: bool = False  # so that it gives up as soon as they look too few
+
+
+def trial(system: System, cubes: float, share: float = 1.0) -> Limit | None:
+    """This share of the time of a Gram matrix and a factorisation of cubes * order³ steps."""
+    entries, order = system.observations.matrix.pass_work / 3, system.order
+    work = entries**2 / max(system.n, system.p) / 2 + cubes * order**3
+    iterations = int(share * work / BLAS_GAIN / (2 * entries))
+    return Limit(iterations, on_trial=True) if iterations >= LEAST_TRIAL else None
+
+
+def iterate(standard: Standard, alphas: Floats, tol: float, limit: Limit) -> Answers:
+    """Solve for decreasing alphas."""
     block, target = standard.block, standard.target
     positive = alphas[alphas > 0]
-    null_loss = _dot(target, target) / 2
     floor = ROUNDING_FLOOR * standard.system.null_loss
 
     # The gap of (c, θ) is ‖t - Bc - θ‖² / 2 + ‖B'θ - alpha c‖² / (2 alpha). Either side's
     # equations zero one term by construction, and their residual is the other.
     if block.n_rows <= block.n_columns:
-        duals, n_iter = _shifted_gradients(
-            lambda vector: block.times(block.correlate(vector)), target, positive,
-            lambda overlaps: TOL_SHARE * (tol * positive * overlaps + 2 * floor),
-            max_iter, on_trial,
-        )  # fmt: skip
+        goal = TOL_SHARE * 2 * floor, TOL_SHARE * tol * positive
+        duals, n_iter = _shifted_gradients(block.row_products_times, target, positive, goal, limit)
         coefs = block.correlate(duals)
         residuals = target - block.times(coefs)
         excesses = _dot(errors := residuals - positive[:, None] * duals, errors) / 2
     else:
-        coefs, n_iter = _shifted_gradients(
-            lambda vector: block.correlate(block.times(vector)), block.correlate(target), positive,
-            lambda overlaps: TOL_SHARE * positive * (tol * (2 * null_loss - overlaps) + 2 * floor),
-            max_iter, on_trial,
-        )  # fmt: skip
+
+        def multiply(coef: Floats) -> Floats:
+            return block.correlate(block.times(coef))
+
+        scale = TOL_SHARE * positive
+        goal = scale * (tol * _dot(target, target) + 2 * floor), -scale * tol
+        coefs, n_iter = _shifted_gradients(multiply, block.correlate(target), positive, goal, limit)
         residuals = target - block.times(coefs)
         errors = block.correlate(residuals) - positive[:, None] * coefs
         excesses = _dot(errors, errors) / (2 * positive)
     losses = _dot(residuals, residuals) / 2
 
     if zeros := len(alphas) - len(positive):
-        coef, loss, excess, more = _least_norm(standard, max_iter)
+        coef, loss, excess, more = _least_norm(standard, limit.iterations)
         coefs, n_iter = np.vstack([coefs, *[coef] * zeros]), n_iter + more
         losses, excesses = np.append(losses, [loss] * zeros), np.append(excesses, [excess] * zeros)
     return Answers(coefs, losses, excesses, np.full(len(alphas), np.nan), n_iter)
 
 
+def interpolate(standard: Standard, loss: float, limit: Limit) -> Floats | None:
+    """The fit of least norm with at most this loss, if only centring makes B's rows dependent.
+
+    That is so if a vector in general position, once centred, can be fitted too.
+    """
+    block, system, zero = standard.block, standard.system, np.zeros(1)
+    roots = np.sqrt(system.observations.unit_weights()) * system.problem.fit_intercept
+    test = probe(system.n)
+    test -= _dot(test, roots) * roots
+    for vector, allowed in (test, PROBE_SHARE / system.n), (standard.target, 2 * loss):
+        goal = TOL_SHARE * allowed, 0.0
+        [dual], _ = _shifted_gradients(block.row_products_times, vector, zero, goal, limit)
+        if not _dot(errors := vector - block.row_products_times(dual), errors) <= allowed:
+            return None
+    return block.correlate(dual)
+
+
 def _shifted_gradients(
-    multiply: Callable[[Floats], Floats], vector: Floats, shifts: Floats,
-    allowed: Callable[[Floats], Floats], max_iter: int, on_trial: bool,
-) -> tuple[Floats, int]:  # fmt: skip
+    multiply: Callable[[Floats], Floats],
+    vector: Floats,
+    shifts: Floats,
+    goal: tuple[Floats | float, Floats | float],
+    limit: Limit,
+) -> tuple[Floats, int]:
     """Conjugate gradients on (M + shift) x = vector, with one product by M for all the shifts.
 
     Their residuals stay parallel, so each is a ratio times that of the least shift. A system is
-    done when its squared residual is at most allowed(vector·x); they finish in decreasing order.
+    done when its squared residual is at most goal[0] + goal[1] vector·x, in decreasing order.
     """
+    max_iter = limit.iterations
     solutions, searches = np.zeros((len(shifts), len(vector))), np.tile(vector, (len(shifts), 1))
     ratios, earlier_ratios = np.ones((2, len(shifts)))
     overlaps, residual = np.zeros(len(shifts)), vector.copy()
     size = first_size = _dot(vector, vector)
     earlier_step, carry, done = 1.0, 0.0, 0
     for iteration in range(max_iter):
-        goals = allowed(overlaps)
+        goals = goal[0] + goal[1] * overlaps
         while done < len(shifts) and ratios[done] ** 2 * size <= goals[done]:
             done += 1
         if done == len(shifts):
             return solutions, iteration
-        if on_trial and iteration > 1 + TRIAL_SHARE * max_iter:
+        if limit.on_trial and iteration > 1 + TRIAL_SHARE * max_iter:
             forecast = first_size * min(size / first_size, 1) ** (max_iter / iteration)
             if forecast > goals[-1]:
                 return solutions, iteration
 
         product = multiply(searches[-1]) + shifts[-1] * searches[-1]
-        step = size / _dot(searches[-1], product)
+        if not (bend := _dot(searches[-1], product)) > 0:  # M is singular, and the shift 0
+            return solutions, iteration
+        step = size / bend
         residual -= step * product
         now, before = ratios[done:], earlier_ratios[done:]
         growth = 1 + step * (shifts[done:] - shifts[-1])

@@ -40,8 +40,8 @@ class LeastSquares:
 def solve_ols(system: System, effort: Effort) -> LeastSquares:
     weights, alphas = np.ones(system.p), np.zeros(1)
     if system.rows is not None and system.order > LARGEST_ORDER:
-        standard = Standard(system, weights, compress=False)
-        answers, whitener = krylov.iterate(standard, alphas, effort.tol, effort.max_iter), None
+        standard, limit = Standard(system, weights, compress=False), krylov.Limit(effort.max_iter)
+        answers, whitener = krylov.iterate(standard, alphas, effort.tol, limit), None
     else:
         answers, whitener = _solve_tall(system) if system.tall else _solve_wide(system)
 
@@ -63,8 +63,7 @@ def solve_ols(system: System, effort: Effort) -> LeastSquares:
 
 def _solve_wide(system: System) -> tuple[Answers, Floats | None]:
     standard = Standard(system, np.ones(system.p), compress=False)
-    exact = cholesky.interpolate(standard)  # the usual case, in a fraction of the spectrum's time
-    if exact and exact.losses[0] <= INTERPOLATED * system.null_loss:
+    if exact := _interpolate(standard):  # the usual case, in a fraction of the spectrum's time
         return exact, None
     spectrum = decompose(standard.block, standard.squares)
     answers, rank = spectrum.solve(standard, np.zeros(1)), len(spectrum.squares)
@@ -75,6 +74,17 @@ def _solve_wide(system: System) -> tuple[Answers, Floats | None]:
     if rank + system.problem.fit_intercept == system.n or rank * system.p > LARGEST_INVERSE:
         return answers, None
     return answers, spectrum.right().T / spectrum.squares
+
+
+def _interpolate(standard: Standard) -> Answers | None:
+    system = standard.system
+    allowed, limit = INTERPOLATED * system.null_loss, krylov.trial(system, 1, share=1 / 2)
+    coef = krylov.interpolate(standard, allowed, limit) if limit else None
+    if coef is None and (coef := cholesky.interpolate(standard)) is None:
+        return None
+    loss = ((standard.target - standard.block.times(coef)) ** 2).sum() / 2
+    rank = system.n - system.problem.fit_intercept
+    return Answers.of_one(coef, loss, loss, rank) if loss <= allowed else None
 
 
 def _solve_tall(system: System) -> tuple[Answers, Floats]:
@@ -100,8 +110,7 @@ def _solve_tall(system: System) -> tuple[Answers, Floats]:
         coef = coef + basic @ (gradient @ basic)
         gradient, loss, intercepts = measure(coef)
     excess = ((gradient @ basic) ** 2).sum() / 2
-    losses, excesses, df = np.array([[loss], [excess], [rank]], float)
-    return Answers(coef[None].astype(float), losses, excesses, df, 1, intercepts), whitener
+    return replace(Answers.of_one(coef, loss, excess, rank), intercepts=intercepts), whitener
 
 
 def _measure(system: System, root: Root, whitener: Floats) -> Measure:

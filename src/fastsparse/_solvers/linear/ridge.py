@@ -11,16 +11,16 @@ from fastsparse._solvers.linear import cholesky, krylov
 from fastsparse._solvers.linear.root import lengths
 from fastsparse._solvers.linear.spectrum import Spectrum, decompose
 from fastsparse._solvers.linear.standard import Standard
-from fastsparse._solvers.linear.system import Answers, LinearSolutions, System
+from fastsparse._solvers.linear.system import LinearSolutions, System
 from fastsparse._solvers.path import solve_path
 from fastsparse._solvers.penalties import ElasticNet, PerColumn
 from fastsparse._solvers.problem import Effort
 
-# Up to these orders a factorisation is made even if iterating would be quicker, for its df.
-ALWAYS_FACTORISED, ALWAYS_DECOMPOSED = 500, 4000
+# Only a factorisation gives df. One is made up to the first order, or up to the second with so few
+# entries in X: a tenth of a second. Beyond, iteration must be the quicker by this factor.
+ALWAYS_FACTORISED, AFFORDABLE_ORDER, AFFORDABLE_ENTRIES, LEAST_GAIN = 500, 1000, 1e7, 2.5
 LARGEST_ORDER = 12_000  # its spectrum takes 5 GB and minutes
-LEAST_TRIAL = 10  # iterations; with a smaller budget, trying them first is not worth the risk
-BLAS_GAIN = 12  # multiplications in a matrix product for the time of one in a pass over X
+CHOLESKY_CUBES, SPECTRUM_CUBES = 0.5, 4  # multiplications, over the cube of the order
 
 # The default grid starts where df is below 1 / this, and ends this far below the spectrum.
 GRID_MARGIN = 100
@@ -54,16 +54,31 @@ class Ridge:
             self.weights *= lengths(system.moments()[1]) ** 2
 
     def solve(self, grid: Floats | SpectralGrid, effort: Effort) -> LinearSolutions:
-        single = None if isinstance(grid, SpectralGrid) or len(grid) > 1 else float(grid[0])
-        budget = self._iterations_worth_trying(single is not None)
-        if budget >= LEAST_TRIAL:
-            solutions = self._iterate(grid, effort, budget)
+        """By iteration if a factorisation is far dearer, or out of reach."""
+        system = self.system
+        if system.rows is None:
+            return self.solve_exactly(grid)
+        if system.order > LARGEST_ORDER:
+            solutions = self._iterate(grid, effort.tol, krylov.Limit(effort.max_iter))
+            return self._finish_by_sweeps(solutions, effort)
+        cubes = CHOLESKY_CUBES if _lone_alpha(grid) else SPECTRUM_CUBES
+        small = system.order <= AFFORDABLE_ORDER and system.n * system.p <= AFFORDABLE_ENTRIES
+        affordable = small or system.order <= ALWAYS_FACTORISED
+        if not affordable and (limit := krylov.trial(system, cubes, 1 / LEAST_GAIN)):
+            solutions = self._iterate(grid, effort.tol, limit)
             if not solutions.gaps.max() > effort.tol:
                 return solutions
-            if budget == np.inf:
-                return self._finish_by_sweeps(solutions, effort)
-        if single and (answers := self._by_cholesky(single, budget >= LEAST_TRIAL)):
-            return self.system.solutions(answers, np.array([single]), self.weights)
+        return self.solve_exactly(grid)
+
+    def solve_exactly(self, grid: Floats | SpectralGrid) -> LinearSolutions:
+        if alpha := _lone_alpha(grid):
+            answers = (
+                cholesky.solve_tall(self.system, self.weights, alpha)
+                if self.system.tall
+                else cholesky.solve_wide(self._gathered, alpha)
+            )
+            if answers:
+                return self.system.solutions(answers, np.array([alpha]), self.weights)
         return self.follow(*self.factorise(), grid)
 
     def factorise(self) -> tuple[Standard, Spectrum]:
@@ -87,26 +102,14 @@ class Ridge:
         factors = np.append(np.ones(len(standard.free_basis)), shrunk)
         return np.pad(factors, (0, min(self.system.n, self.system.p) - len(factors)))
 
-    def _iterations_worth_trying(self, single: bool) -> float:
-        """As many as would take the time of a factorisation."""
-        system, order = self.system, self.system.order
-        if system.rows is None or order <= (ALWAYS_FACTORISED if single else ALWAYS_DECOMPOSED):
-            return 0
-        if order > LARGEST_ORDER:
-            return np.inf
-        entries = system.rows.matrix.pass_work / 3
-        products = entries**2 / max(system.n, system.p) / 2 + order**3 * (0.5 if single else 4)
-        return products / BLAS_GAIN / (2 * entries)
-
     def _iterate(
-        self, grid: Floats | SpectralGrid, effort: Effort, budget: float
+        self, grid: Floats | SpectralGrid, tol: float, limit: krylov.Limit
     ) -> LinearSolutions:
         standard = self._gathered
         if isinstance(grid, SpectralGrid):
             total = float(standard.squares.sum())
             grid = grid.over(total, total / self.system.order)
-        max_iter = int(min(budget, effort.max_iter))
-        answers = krylov.iterate(standard, grid, effort.tol, max_iter, on_trial=budget < np.inf)
+        answers = krylov.iterate(standard, grid, tol, limit)
         return self.system.solutions(standard.restore(answers), grid, self.weights)
 
     def _finish_by_sweeps(self, solutions: LinearSolutions, effort: Effort) -> LinearSolutions:
@@ -124,14 +127,13 @@ class Ridge:
             solutions.intercepts[left], solutions.reports[left] = swept.intercepts, swept.reports
         return solutions
 
-    def _by_cholesky(self, alpha: float, gathered: bool) -> Answers | None:
-        if self.system.tall and not gathered:
-            return cholesky.solve_summed(self.system, self.weights, alpha)
-        return cholesky.solve_standard(self._gathered, alpha)
-
     @cached_property
     def _gathered(self) -> Standard:
         return Standard(self.system, self.weights, compress=False)
+
+
+def _lone_alpha(grid: Floats | SpectralGrid) -> float | None:
+    return None if isinstance(grid, SpectralGrid) or len(grid) > 1 else float(grid[0])
 
 
 def spectrum_alphas(spectrum: Spectrum, grid: Floats | SpectralGrid) -> Floats:

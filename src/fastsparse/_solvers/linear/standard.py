@@ -27,8 +27,8 @@ class Standard:
         self.root = find_root(system, self._columns) if compress else None
         self.target = system.target if self.root is None else self.root.target
         self.least_loss = 0.0 if self.root is None else self.root.least_loss
-        self.block, self.squares = self._take(self._penalised)
         self._scales = weights[self._penalised] ** -0.5
+        self.block, self.squares = self._take(self._penalised, (self._scales != 1).any())
         self.free_basis: Floats = np.empty((0, len(self.target)))
         self._free_target: Floats = np.empty(0)
         if len(self._free):
@@ -37,17 +37,14 @@ class Standard:
             self.block.scale(self._scales)
             self.squares *= self._scales**2
 
-    def _take(self, columns: Indices) -> tuple[Block, Floats]:
+    def _take(self, columns: Indices, to_change: bool) -> tuple[Block, Floats]:
         if self.root is not None:
             block = DenseBlock(self.root.factor.T[self._columns.searchsorted(columns)])
             return block, block.squares()
-        gathered = self.system.gather(columns)
-        squares = gathered.squares()
-        self.system.check(columns, squares)
-        return gathered, squares
+        return self.system.measured(columns, to_change)
 
     def _project_out_free(self) -> None:
-        free, squares = self._take(self._free)
+        free, squares = self._take(self._free, False)
         q, factor, _ = pivoted_qr(free.dense().T)
         norms = lengths(squares)
         self.free_basis = q.T
@@ -55,7 +52,7 @@ class Standard:
         self._free_target = self.target @ q
         self._loadings = self.block.correlate(self.free_basis)
         self.target = self.target - q @ self._free_target
-        self.block.subtract(self._loadings, self.free_basis)
+        self.block = self.block.projected(self._loadings, self.free_basis)
         before, self.squares = self.squares, self.block.squares()
         self._scales[self.squares <= RANK_TOL**2 * before] = 0  # only rounding is left of them
 

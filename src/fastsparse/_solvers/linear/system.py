@@ -7,6 +7,7 @@ import numpy as np
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.block import Block
+from fastsparse._design.borrowed import borrow, sum_by_blas
 from fastsparse._design.sums import Sums
 from fastsparse._kernels.solver import relative_gaps
 from fastsparse._solvers.problem import Observations, Problem, Stretch
@@ -23,6 +24,11 @@ class Answers:
     df: Floats  # NaN where no factorisation was made
     n_iter: int = 1
     intercepts: Floats | None = None  # if they are known better than from the means
+
+    @classmethod
+    def of_one(cls, coef: Floats, loss: float, excess: float, df: float) -> "Answers":
+        losses, excesses, dfs = np.array([[loss], [excess], [df]], float)
+        return cls(coef[None].astype(float), losses, excesses, dfs)
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,9 @@ class System:
     def sums(self) -> Sums:
         if isinstance(self.problem.data, Sums):
             return self.problem.data
-        return self.observations.sums(self.team)
+        data = self.observations
+        found = sum_by_blas(data.matrix, data.y, self.team) if data.weights is None else None
+        return found or data.sums(self.team)
 
     @cached_property
     def products(self) -> Floats:
@@ -77,11 +85,17 @@ class System:
         self._means[columns] = gathered.means
         return gathered.as_block(self.team)
 
-    def check(self, columns: Indices, squares: Floats) -> None:
-        """Refuse X if these gathered columns' squares show values that cannot be computed with."""
-        everywhere = np.zeros(self.p)
-        everywhere[columns] = squares
-        self.observations.matrix.refuse_unbounded(everywhere)
+    def measured(self, columns: Indices, to_change: bool) -> tuple[Block, Floats]:
+        """These columns of A and their squares, refusing values that cannot be computed with."""
+        data = self.observations
+        as_it_is = not to_change and len(columns) == self.p and data.weights is None
+        if as_it_is and (found := borrow(data.matrix, self.problem.fit_intercept, self.team)):
+            block, self.means[:], squares = found
+            return block, squares
+        block, squares = self.gather(columns), np.zeros(self.p)
+        squares[columns] = block.squares()
+        data.matrix.refuse_unbounded(squares)
+        return block, squares[columns]
 
     @property
     def means(self) -> Floats:

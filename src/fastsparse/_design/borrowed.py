@@ -1,0 +1,50 @@
+"""A dense X handed to BLAS as it is: a copy would cost as much as several iterations on it."""
+
+import numpy as np
+
+from fastsparse._arrays import Floats
+from fastsparse._design.block import Block, DenseBlock, Projected
+from fastsparse._design.dense import DenseMatrix
+from fastsparse._design.matrix import Matrix
+from fastsparse._design.sums import Sums
+from fastsparse._team import Team
+
+LEAST_BORROWED = 100_000  # entries; a copy of fewer is the quicker
+LEAST_SUMMED = 256  # columns; with fewer, `Matrix.sums` is as quick as BLAS
+MOST_OFFSET = 16  # a column's squared mean over its variance: centring late loses a digit by here
+
+
+def borrow(matrix: Matrix, centred: bool, team: Team) -> tuple[Block, Floats, Floats] | None:
+    """X under equal weights, not to be changed; what was subtracted; and the columns' squares.
+
+    None if BLAS cannot read X as it is, or if it needs centring first.
+    """
+    n, p = matrix.shape
+    if not isinstance(matrix, DenseMatrix) or matrix.rows is not None or n * p < LEAST_BORROWED:
+        return None
+    columns = matrix.array.T
+    if columns.dtype != np.float64 or not (columns.flags.forc and columns.flags.aligned):
+        return None
+    [means], [variances] = matrix.moments(np.full((1, n), 1 / n), team)
+    columns.flags.writeable = False
+    block = DenseBlock(columns, n**-0.5)
+    if not centred:
+        return block, np.zeros(p), variances + means**2
+    if (means**2 > MOST_OFFSET * variances).any():
+        return None
+    return Projected(block, means[None], np.full((1, n), n**-0.5)), means, variances
+
+
+def sum_by_blas(matrix: Matrix, y: Floats, team: Team) -> Sums | None:
+    """`Matrix.sums` under equal weights, if X can be borrowed."""
+    n, p = matrix.shape
+    if p < LEAST_SUMMED or not (found := borrow(matrix, True, team)):
+        return None
+    assert isinstance(matrix, DenseMatrix)
+    block, means, _ = found
+    shift = (y - y[0]).mean()
+    centred, products = (y - y[0]) - shift, np.empty((p + 1, p + 1))
+    np.multiply.outer(-n * means, means, out=products[:p, :p])
+    products[:p, :p] += DenseBlock(matrix.array).row_products()
+    products[p] = products[:, p] = np.append(block.correlate(centred) * n**0.5, centred @ centred)
+    return Sums(products, np.append(means, y[0]), np.append(np.zeros(p), shift), n, n)
