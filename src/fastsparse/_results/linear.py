@@ -54,9 +54,9 @@ class RidgeFit(Fit):
     Attributes
     ----------
     df : float
-        The sum of the shrinkage factors, without the intercept's 1. NaN for a family other than least
-        squares, and for an X so large that the fit was found by iteration, which needs both n and p
-        above 500; ``ridge.shrinkage(X, alpha).sum()`` then gives it.
+        The sum of the shrinkage factors, without the intercept's 1. NaN for a family other than
+        least squares, and for an X so large that the fit was found by iteration, which needs both n
+        and p above 500; ``ridge.shrinkage(X, alpha).sum()`` then gives it.
     """
 
     df: float
