@@ -1,6 +1,6 @@
 """Sums of products, which are all that least squares needs to know about its rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,11 @@ class Sums:
     offsets: Floats
     weight: float
     n_rows: int
+    shape: tuple[int, ...] = ()  # of one row of y
+
+    @property
+    def n_features(self) -> int:
+        return len(self.anchors) - (self.shape[0] if self.shape else 1)
 
     @property
     def means(self) -> Floats:
@@ -34,13 +39,15 @@ class Sums:
         products += self.products
         products += other.products
         offsets = self.offsets + shift * (other.weight / weight)
-        return Sums(products, self.anchors, offsets, weight, self.n_rows + other.n_rows)
+        return Sums(products, self.anchors, offsets, weight, self.n_rows + other.n_rows, self.shape)
 
     def take_columns(self, columns: Indices) -> "Sums":
         """The sums for these columns of X, and y."""
-        kept = np.append(columns, len(self.anchors) - 1)
+        kept = np.append(columns, np.arange(self.n_features, len(self.anchors)))
         products = self.products[np.ix_(kept, kept)]
-        return Sums(products, self.anchors[kept], self.offsets[kept], self.weight, self.n_rows)
+        return replace(
+            self, products=products, anchors=self.anchors[kept], offsets=self.offsets[kept]
+        )
 
     def mean_products(self, centred: bool) -> Floats:
         """The weighted means of the products, about the columns' means or about zero."""

@@ -14,8 +14,8 @@ from fastsparse._inputs.call import Call
 from fastsparse._inputs.features import as_given, require_aligned
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions, Option
-from fastsparse._inputs.response import read_labels
-from fastsparse._inputs.values import count, flag, per_row
+from fastsparse._inputs.response import read_labels, read_offset
+from fastsparse._inputs.values import count, flag
 
 DEFAULT_FOLDS = 10
 PAIR = list, tuple, np.ndarray
@@ -103,7 +103,7 @@ def read_validation(
     if classes is not None:
         _refuse_rare_classes(folds, classes)
     if offset is not None:
-        offset = None if data.offset is not None else per_row("offset", offset, len(kept))[kept]
+        offset = read_offset(offset, len(kept), data.family)[kept] if data.offset is None else None
     validation = Validation(folds, options["metric"], options["keep_predictions"], kept, offset)
     if folds and validation.keep_predictions and validation.times_held_out.max() > 1:
         raise ValueError("keep_predictions needs folds that hold no row out more than once")

@@ -1,6 +1,13 @@
-from fastsparse._kernels.quadratics cimport GramQuadratic
+from fastsparse._kernels.quadratics cimport Quadratic
 
 cdef double DAMPING
+
+cdef enum:
+    PANEL = 32  # columns that enter together, sharing one read of the factor
+
+
+cdef inline double factor_work(double count) noexcept nogil:
+    return count * count * count / 12
 
 
 cdef class Factor:
@@ -8,7 +15,6 @@ cdef class Factor:
     cdef Py_ssize_t[::1] members, places, offsets
     cdef double[::1] memory, inverse_pivots, shifts, panel
     cdef double credit
-    cdef bint needed
 
     cdef inline double* column(self, Py_ssize_t place) noexcept nogil
     cdef int make_room(self, Py_ssize_t size) except -1
@@ -17,8 +23,7 @@ cdef class Factor:
     cdef void remove(self, Py_ssize_t j) noexcept nogil
     cdef int reserve(self, Py_ssize_t count) except -1 nogil
     cdef void append(
-        self, GramQuadratic quadratic, const Py_ssize_t* columns, Py_ssize_t count,
-        const double* shifts, const double* radials, const Py_ssize_t* labels,
+        self, Quadratic quadratic, const Py_ssize_t* columns, Py_ssize_t count, const double* shifts
     ) noexcept nogil
     cdef void forward(self, double* x, Py_ssize_t count) noexcept nogil
     cdef void solve(

@@ -3,7 +3,7 @@
 from libc.math cimport sqrt
 from libc.string cimport memset
 
-from fastsparse._kernels.quadratics cimport GramQuadratic
+from fastsparse._kernels.quadratics cimport Quadratic
 from fastsparse._kernels.vectors cimport WIDTH, aligned, dot, dots, round_up, subtract_scaled
 
 import numpy as np
@@ -13,14 +13,7 @@ import numpy as np
 cdef double DAMPING = 1e-12
 
 cdef enum:
-    PANEL = 32  # columns that enter together, sharing one read of the factor
-    BAND = 320  # rows of WIDTH columns that stay in the L1 cache meanwhile
-
-
-cdef inline double coupling(
-    Py_ssize_t i, Py_ssize_t j, const double* radials, const Py_ssize_t* labels
-) noexcept nogil:
-    return radials[i] * radials[j] if labels and labels[i] == labels[j] else 0
+    BAND = 320  # rows of WIDTH columns that stay in the L1 cache while a panel enters
 
 
 cdef class Factor:
@@ -140,53 +133,43 @@ cdef class Factor:
         return 0
 
     cdef void append(
-        self, GramQuadratic quadratic, const Py_ssize_t* columns, Py_ssize_t count,
-        const double* shifts, const double* radials, const Py_ssize_t* labels,
+        self, Quadratic quadratic, const Py_ssize_t* columns, Py_ssize_t count, const double* shifts
     ) noexcept nogil:
-        """Add these members, in reserved room.
-
-        Member j has shifts[j] added on the diagonal. If there are labels, radials[i] * radials[j]
-        is taken from the entry of any two members that share one.
-        """
-        cdef Py_ssize_t done = 0, batch, known, k, m, place, j
+        """Add at most a panel of members, in reserved room."""
+        cdef Py_ssize_t k, m, place, j, known = self.length
         cdef const double* products
         cdef double* panel = aligned(&self.panel[0])
         cdef double* row
         cdef double square, least
-        while done < count:
-            batch, known = min(<Py_ssize_t>PANEL, count - done), self.length
-            for k in range(batch):
-                row, products = panel + k * self.capacity, &quadratic.gram[columns[done + k], 0]
-                for place in range(known):
-                    row[place] = products[max(self.members[place], 0)]
-                j = columns[done + k]
-                for place in range(known if labels else 0):
-                    row[place] -= coupling(max(self.members[place], 0), j, radials, labels)
-                for place in range(known, round_up(known, WIDTH)):
-                    row[place] = 0
-            self.forward(panel, batch)
-            for k in range(batch):
-                j, row, place = columns[done + k], panel + k * self.capacity, known + k
-                for m in range(k):
-                    row[known + m] = self.inverse_pivots[known + m] * (
-                        quadratic.gram[j, columns[done + m]]
-                        - coupling(j, columns[done + m], radials, labels)
-                        - dot(row, panel + m * self.capacity, known + m)
-                    )
-                square = quadratic.diagonal[j] + shifts[j]
-                least = DAMPING * square  # only rounding takes the square lower
-                square -= coupling(j, j, radials, labels) + dot(row, row, place)
-                row[place] = sqrt(max(square, least))
-                self.shifts[place] = shifts[j] + max(least - square, 0.0)
-                self.inverse_pivots[place] = 1 / row[place]
-                self.members[place], self.places[j] = j, place
-            for place in range(known + batch):
-                row = self.column(place)
-                for k in range(max(place - known, 0), batch):
-                    row[known + k] = panel[k * self.capacity + place]
-            self.length += batch
-            self.count += batch
-            done += batch
+        cdef double[PANEL][PANEL] among
+        for k in range(count):
+            row, products = panel + k * self.capacity, quadratic.products(columns[k])
+            for place in range(known):
+                row[place] = products[max(self.members[place], 0)]
+            for place in range(known, round_up(known, WIDTH)):
+                row[place] = 0
+            for m in range(k):
+                among[k][m] = products[columns[m]]
+        self.forward(panel, count)
+        for k in range(count):
+            j, row, place = columns[k], panel + k * self.capacity, known + k
+            for m in range(k):
+                row[known + m] = self.inverse_pivots[known + m] * (
+                    among[k][m] - dot(row, panel + m * self.capacity, known + m)
+                )
+            square = quadratic.diagonal[j] + shifts[j]
+            least = DAMPING * square  # only rounding takes the square lower
+            square -= dot(row, row, place)
+            row[place] = sqrt(max(square, least))
+            self.shifts[place] = shifts[j] + max(least - square, 0.0)
+            self.inverse_pivots[place] = 1 / row[place]
+            self.members[place], self.places[j] = j, place
+        for place in range(known + count):
+            row = self.column(place)
+            for k in range(max(place - known, 0), count):
+                row[known + k] = panel[k * self.capacity + place]
+        self.length += count
+        self.count += count
 
     cdef void forward(self, double* x, Py_ssize_t count) noexcept nogil:
         """Solve L z = x in place, for count vectors that lie a capacity apart."""

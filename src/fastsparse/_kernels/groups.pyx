@@ -17,11 +17,6 @@ cdef class GroupNet(ElasticNet):
     The only bounds that it takes are those that hold a whole group at 0.
     """
 
-    cdef const Py_ssize_t[::1] label_array, starts, members
-    cdef const double[::1] weights, scales
-    cdef double[::1] norms, inward
-    cdef Py_ssize_t count
-
     def __init__(self, terms, labels, weights, scales):
         """labels numbers the groups from 0, and weights has one entry for each."""
         super().__init__(terms)
@@ -29,22 +24,19 @@ cdef class GroupNet(ElasticNet):
         self.labels, self.count = &self.label_array[0], len(weights)
         self.members = labels.argsort(kind="stable")
         self.starts = np.concatenate([[0], np.bincount(labels).cumsum()]).astype(np.intp)
-        self.norms, self.inward = np.zeros((2, self.count))
+        self.norms, self.bends = np.zeros((2, self.count))
 
     cdef void locate(self, const double* coef) noexcept nogil:
-        cdef Py_ssize_t j, h
-        self.norms[:] = 0
-        for j in range(self.size):
-            self.norms[self.labels[j]] += (self.scales[j] * coef[j]) ** 2
+        """Find each group's norm, and its bend: its term's slope in u, over u; 0 at zero."""
+        cdef Py_ssize_t k, j, h
+        cdef double squares
         for h in range(self.count):
-            self.norms[h] = sqrt(self.norms[h])
-
-    cdef inline double bend(self, Py_ssize_t j) noexcept nogil:
-        """The norm's slope in bⱼ, over bⱼ; 0 in a group at zero."""
-        cdef Py_ssize_t h = self.labels[j]
-        if self.norms[h] == 0:
-            return 0
-        return self.alpha * self.weights[h] * self.scales[j] ** 2 / self.norms[h]
+            squares = 0
+            for k in range(self.starts[h], self.starts[h + 1]):
+                j = self.members[k]
+                squares += (self.scales[j] * coef[j]) ** 2
+            self.norms[h] = sqrt(squares)
+            self.bends[h] = self.alpha * self.weights[h] / self.norms[h] if squares else 0
 
     cdef double value(self, const double* coef) noexcept nogil:
         cdef Py_ssize_t h
@@ -75,33 +67,15 @@ cdef class GroupNet(ElasticNet):
         return self.alpha * self.l2[j] / self.scales[j] ** 2
 
     cdef Piece piece(self, Py_ssize_t j, double coef) noexcept nogil:
-        """The curvature is the Hessian's diagonal part; `radial` has the rest."""
+        """The curvature is only the Hessian's diagonal part: a norm has none along itself."""
+        cdef Py_ssize_t h = self.labels[j]
+        cdef double bend = self.bends[h] * self.scales[j] ** 2
         cdef Piece piece = ElasticNet.piece(self, j, coef)
-        if self.norms[self.labels[j]] == 0 and self.alpha * self.weights[self.labels[j]] > 0:
+        if self.norms[h] == 0 and self.alpha * self.weights[h] > 0:
             return Piece(coef, coef, 0, 0)
-        piece.slope += self.bend(j) * coef
-        piece.curvature += self.bend(j)
+        piece.slope += bend * coef
+        piece.curvature += bend
         return piece
-
-    cdef double radial(self, Py_ssize_t j, double coef) noexcept nogil:
-        """A norm has no curvature along its own direction."""
-        cdef double norm = self.norms[self.labels[j]]
-        return sqrt(self.bend(j)) * self.scales[j] * coef / norm if norm else 0
-
-    cdef void find_exits(
-        self, const Py_ssize_t* face, Py_ssize_t count, const double* coef, const double* direction,
-        double* times, double* edges,
-    ) noexcept nogil:
-        """A group leaves when the step would turn it back through zero."""
-        cdef Py_ssize_t k, j, h
-        self.inward[:] = 0
-        for k in range(count):
-            j = face[k]
-            self.inward[self.labels[j]] -= self.scales[j] ** 2 * coef[j] * direction[k]
-        for k in range(count):
-            h = self.labels[face[k]]
-            if self.inward[h] * times[k] > self.norms[h] ** 2 and self.bend(face[k]) > 0:
-                times[k], edges[k] = self.norms[h] ** 2 / self.inward[h], 0
 
     cdef void violations(
         self, const double* coef, const double* gradient, const double* curvature, double* out
@@ -110,7 +84,7 @@ cdef class GroupNet(ElasticNet):
         cdef double norm, excess
         self.locate(coef)
         for j in range(self.size):
-            out[j] = gradient[j] - self.bend(j) * coef[j]
+            out[j] = gradient[j] - self.bends[self.labels[j]] * self.scales[j] ** 2 * coef[j]
         ElasticNet.violations(self, coef, out, curvature, out)
         for h in range(self.count):
             if self.norms[h] == 0:

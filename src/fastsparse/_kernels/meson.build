@@ -10,6 +10,7 @@ kernels = [
   'quadratics',
   'factor',
   'newton',
+  'blocks',
   'solver',
   'families',
   'columns',

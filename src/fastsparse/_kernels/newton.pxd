@@ -16,10 +16,10 @@ cdef class Newton:
     cdef Penalty penalty
     cdef Factor factor
     cdef Meter meter
+    cdef bint aided  # by a factor, now or whenever one would pay
     cdef bint factored, stale
     cdef Py_ssize_t count
     cdef Py_ssize_t* face
-    cdef Py_ssize_t* entering
     cdef double* shifts
     cdef double* spread
     cdef double* trial_state
@@ -33,20 +33,23 @@ cdef class Newton:
     cdef double* search
     cdef double* gram_search
     cdef double* preconditioned
+    cdef double* gram_preconditioned
     cdef double* bent
     cdef double* times
     cdef double* edges
-    cdef double* radials
     cdef double* inverses
-    cdef double* overlaps
-    cdef double* gains
     cdef object memory
 
     cdef int descend(self, double* coef, double noise, double forcing, double reach) except -1 nogil
     cdef void find_face(self, const double* coef) noexcept nogil
     cdef int follow_face(self, const double* coef) except -1 nogil
-    cdef int find_direction(self, double forcing) except -1 nogil
-    cdef void sum_by_block(self, const double* vector, double* out) noexcept nogil
-    cdef void precondition(self) noexcept nogil
+    cdef int update(self, Factor factor, Quadratic quadratic, const double* shifts) except -1 nogil
+    cdef int find_direction(self, const double* coef, double forcing) except -1 nogil
     cdef void multiply(self, const double* vector, double* out) noexcept nogil
     cdef Py_ssize_t step(self, double* coef, double reach) noexcept nogil
+
+    cdef int prepare(self, const double* coef) except -1 nogil
+    cdef double residual_size(self) noexcept nogil
+    cdef int precondition(self, Py_ssize_t iteration) except -1 nogil
+    cdef void curve(self, const double* vector, const double* product, double* out) noexcept nogil
+    cdef double longest_step(self, const double* coef, double reach) noexcept nogil

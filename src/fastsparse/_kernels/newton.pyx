@@ -8,9 +8,9 @@ one pays for itself (a current factor ends it in one iteration) and by the diago
 from libc.math cimport fabs
 from libc.string cimport memset
 
-from fastsparse._kernels.factor cimport DAMPING, Factor
+from fastsparse._kernels.factor cimport DAMPING, PANEL, Factor, factor_work
 from fastsparse._kernels.penalties cimport Penalty, Piece
-from fastsparse._kernels.quadratics cimport GramQuadratic, Quadratic
+from fastsparse._kernels.quadratics cimport Quadratic
 from fastsparse._kernels.vectors cimport WIDTH, add_scaled, aligned, dot, round_up
 
 import numpy as np
@@ -18,8 +18,6 @@ import numpy as np
 # A factor is built if it costs less than the iterations made without it, plus this many more.
 cdef double ITERATIONS_SAVED = 40
 cdef double STALE_ITERATIONS_SAVED = 4
-cdef double REBUILDS_SAVED = 20
-cdef Py_ssize_t EASY_ITERATIONS = 40  # with blocks, only iterations beyond these call for a factor
 cdef double ITERATION_OVERHEAD = 10_000
 
 cdef double CHECKPOINT_WORK = 1e8  # about 10 ms
@@ -42,35 +40,29 @@ cdef class Meter:
         return 0
 
 
-cdef inline double factor_work(double count) noexcept nogil:
-    return count * count * count / 12
-
-
 cdef class Newton:
     def __init__(self, Quadratic quadratic, Penalty penalty, Factor factor, Meter meter):
         """factor is None unless the quadratic is a Gram matrix."""
         cdef Py_ssize_t size = round_up(quadratic.size, WIDTH)
-        cdef double[::1] numbers = np.empty(19 * size + quadratic.state_size + WIDTH)
-        cdef Py_ssize_t[::1] indices = np.empty(2 * size + 1, np.intp)
+        cdef double[::1] numbers = np.empty(17 * size + quadratic.state_size + WIDTH)
+        cdef Py_ssize_t[::1] indices = np.empty(size + 1, np.intp)
         cdef double* free = aligned(&numbers[0])
         self.memory = numbers, indices
         self.quadratic, self.penalty, self.factor, self.meter = quadratic, penalty, factor, meter
-        self.factored = factor is not None
+        self.aided = self.factored = factor is not None
         if self.factored:
             factor.make_room(quadratic.size)
-        self.face, self.entering = &indices[0], &indices[size]
+        self.face = &indices[0]
         # Indexed by coordinate.
-        self.shifts, self.spread, self.trial_state = free, free + size, free + 19 * size
+        self.shifts, self.spread, self.trial_state = free, free + size, free + 17 * size
         # Indexed as the face is.
         self.low, self.high, self.curvature = free + 2 * size, free + 3 * size, free + 4 * size
         self.gradient, self.residual = free + 5 * size, free + 6 * size
         self.direction, self.gram_direction = free + 7 * size, free + 8 * size
         self.search, self.gram_search = free + 9 * size, free + 10 * size
-        self.preconditioned, self.bent = free + 11 * size, free + 12 * size
+        self.preconditioned, self.gram_preconditioned = free + 11 * size, free + 12 * size
         self.times, self.edges = free + 13 * size, free + 14 * size
-        self.radials, self.inverses = free + 15 * size, free + 16 * size
-        # Indexed by block.
-        self.overlaps, self.gains = free + 17 * size, free + 18 * size
+        self.bent, self.inverses = free + 15 * size, free + 16 * size
 
     cdef int descend(
         self, double* coef, double noise, double forcing, double reach
@@ -80,15 +72,14 @@ cdef class Newton:
         Gradients below noise (per unit of column norm) count as zero. An inexact solve cuts the
         gradient by the factor forcing. `step` explains reach.
         """
-        cdef Py_ssize_t k, j, left = 1
+        cdef Py_ssize_t k, j
         cdef bint settled
         cdef Piece piece
         self.find_face(coef)
-        if self.factor is not None:
-            self.follow_face(coef)
+        self.follow_face(coef)
         for k in range(self.count):
             self.gradient[k] = self.quadratic.gradient(self.face[k], self.quadratic.state)
-        while left:
+        while True:
             settled = True
             self.penalty.locate(coef)
             for k in range(self.count):
@@ -96,19 +87,15 @@ cdef class Newton:
                 piece = self.penalty.piece(j, coef[j])
                 self.residual[k] = self.gradient[k] - piece.slope
                 self.curvature[k] = piece.curvature + DAMPING * self.quadratic.diagonal[j]
-                self.radials[k] = self.penalty.radial(j, coef[j]) if self.penalty.labels else 0
                 if self.residual[k] ** 2 <= noise * noise * self.quadratic.diagonal[j] / 4:
                     self.residual[k] = 0
                 else:
                     settled = False
             if settled:
-                break
-            self.find_direction(forcing)
-            left = self.step(coef, reach)
-            self.stale |= left > 0 and self.penalty.labels != NULL
-            if not self.factored:  # sweeps are then the cheaper way to sort out the signs
-                break
-        return 0
+                return 0
+            self.find_direction(coef, forcing)
+            if not (self.step(coef, reach) and self.factored):  # else sweeps sort out the signs
+                return 0
 
     cdef void find_face(self, const double* coef) noexcept nogil:
         cdef Py_ssize_t j, k = 0
@@ -126,9 +113,11 @@ cdef class Newton:
 
     cdef int follow_face(self, const double* coef) except -1 nogil:
         """Bring the factor's members up to date, or rebuild it, if either is worth the work."""
-        cdef Py_ssize_t k, j, place, batch, count = 0
+        cdef Py_ssize_t k, j, place, count = 0
         cdef double update = 0, rebuild = factor_work(self.count), later
         cdef double iteration = <double>self.count * self.quadratic.size + ITERATION_OVERHEAD
+        if self.factor is None:
+            return 0
         self.stale = False
         for place in range(self.factor.length):
             j = self.factor.members[place]
@@ -144,9 +133,6 @@ cdef class Newton:
             )
         update += rebuild - factor_work(self.count - count)
         self.factored = min(update, rebuild) <= self.factor.credit + ITERATIONS_SAVED * iteration
-        if self.penalty.labels:  # the Hessian moves on, so rebuilding must be cheap or necessary
-            self.factor.needed |= rebuild <= self.factor.credit
-            self.factored = self.factor.needed or rebuild <= REBUILDS_SAVED * iteration
         if not self.factored:
             return 0
         if rebuild < update or (
@@ -156,112 +142,63 @@ cdef class Newton:
             self.stale = False
         if not self.stale:
             self.factor.credit = 0
-        for place in range(self.factor.length - 1, -1, -1):
-            j = self.factor.members[place]
-            if j >= 0 and self.shifts[j] == 0:
-                self.factor.remove(j)
-                self.meter.add(iteration / 4)
-        count = 0
         for k in range(self.count):
-            self.entering[count] = self.face[k]
-            count += self.factor.places[self.face[k]] < 0
             self.stale |= self.curvature[k] < self.shifts[self.face[k]]
-        if self.penalty.labels:  # the old members' radials are gone, so only new ones are coupled
-            self.stale |= count < self.count
-            memset(self.spread, 0, self.quadratic.size * sizeof(double))
-            for k in range(count):
-                j = self.entering[k]
-                self.spread[j] = self.penalty.radial(j, coef[j])
-        self.factor.reserve(count)
-        for k in range((count + 63) // 64):
-            batch = min(64, count - 64 * k)
-            self.factor.append(
-                <GramQuadratic>self.quadratic, self.entering + 64 * k, batch, self.shifts,
-                self.spread, self.penalty.labels,
-            )
-            self.meter.add(batch * iteration / 4)
+        return self.update(self.factor, self.quadratic, self.shifts)
+
+    cdef int update(self, Factor factor, Quadratic quadratic, const double* shifts) except -1 nogil:
+        """Make a factor's members those with a shift. Any that stay keep their old one."""
+        cdef Py_ssize_t place, j, count = 0, total = 0
+        cdef Py_ssize_t[PANEL] entering
+        for place in range(factor.length - 1, -1, -1):
+            j = factor.members[place]
+            if j >= 0 and shifts[j] == 0:
+                factor.remove(j)
+                self.meter.add(factor.count * factor.count / 4)
+        for j in range(quadratic.size):
+            total += shifts[j] != 0
+        factor.reserve(total - factor.count)
+        for j in range(quadratic.size):
+            entering[count] = j
+            count += shifts[j] != 0 and factor.places[j] < 0
+            if count == PANEL or (count and factor.count + count == total):
+                factor.append(quadratic, entering, count, shifts)
+                self.meter.add(count * factor.count * factor.count / 4)
+                count = 0
         return 0
 
-    cdef int find_direction(self, double forcing) except -1 nogil:
-        """Solve (G + the penalty's Hessian) direction = residual, and keep G @ direction too."""
+    cdef int find_direction(self, const double* coef, double forcing) except -1 nogil:
+        """Solve (G + the penalty's Hessian) direction = residual, and keep G @ direction too.
+
+        The coefficients are in the flexible form, which a preconditioner need not be symmetric for.
+        """
         cdef Py_ssize_t k, iteration, count = self.count
-        cdef double* residual = self.residual
         cdef double* search = self.search
         cdef double* gram_search = self.gram_search
-        cdef double* preconditioned = self.preconditioned
-        cdef const double* diagonal = self.quadratic.diagonal
-        cdef double size, target = 0, overlap, last_overlap = 0, carry, bend, length
-        cdef double work = count * (count if self.factored else self.quadratic.column_work)
-        cdef const Py_ssize_t* labels = self.penalty.labels
-        cdef Py_ssize_t free = 1 if self.factored else EASY_ITERATIONS if labels else 0
+        cdef double target, carry, length, bend = 0
         for k in range(count):
             self.direction[k] = self.gram_direction[k] = search[k] = gram_search[k] = 0
-            self.inverses[k] = 1 / (diagonal[self.face[k]] + self.shifts[self.face[k]])
-        if labels:
-            for k in range(count):
-                self.bent[k] = self.inverses[k] * self.radials[k]
-            self.sum_by_block(self.bent, self.gains)
+        self.prepare(coef)
+        target = forcing * forcing * self.residual_size()
         for iteration in range(MAX_CG_ITERATIONS):
-            self.precondition()
-            size = dot(residual, preconditioned, count)
-            if iteration == 0:
-                target = forcing * forcing * size
-            elif size <= target:
-                break
-            if self.factored:
-                self.factor.solve(self.face, count, residual, preconditioned)
-            overlap = dot(residual, preconditioned, count)
-            carry = overlap / last_overlap if iteration else 0
-            last_overlap = overlap
+            self.precondition(iteration)
+            carry = -dot(self.preconditioned, self.bent, count) / bend if iteration else 0
             for k in range(count):
-                search[k] = preconditioned[k] + carry * search[k]
-            if self.factored and not labels:  # the solve itself tells G @ preconditioned
-                for k in range(count):
-                    gram_search[k] = carry * gram_search[k] + residual[k] - (
-                        self.factor.shifts[self.factor.places[self.face[k]]] * preconditioned[k]
-                    )
-            else:
-                self.multiply(search, gram_search)
-            self.meter.add(work)
-            if self.factor is not None and iteration >= free:
-                self.factor.credit += work
-            for k in range(count):
-                self.bent[k] = gram_search[k] + self.curvature[k] * search[k]
-            if labels:
-                self.sum_by_block(search, self.overlaps)
-                for k in range(count):
-                    self.bent[k] -= self.radials[k] * self.overlaps[labels[self.face[k]]]
+                search[k] = self.preconditioned[k] + carry * search[k]
+                gram_search[k] = self.gram_preconditioned[k] + carry * gram_search[k]
+            self.curve(search, gram_search, self.bent)
             bend = dot(search, self.bent, count)
             if bend <= 0 and iteration:
                 break
-            length = overlap / bend if bend > 0 else 1
+            length = dot(self.residual, search, count) / bend if bend > 0 else 1
             add_scaled(self.direction, length, search, count)
             add_scaled(self.gram_direction, length, gram_search, count)
             if bend <= 0 or (self.factored and not self.stale):
                 break
-            add_scaled(residual, -length, self.bent, count)
+            add_scaled(self.residual, -length, self.bent, count)
+            if self.residual_size() <= target:
+                break
         return 0
-
-    cdef void sum_by_block(self, const double* vector, double* out) noexcept nogil:
-        """Each block's product of the radials with a vector on the face."""
-        cdef Py_ssize_t k
-        memset(out, 0, self.quadratic.size * sizeof(double))
-        for k in range(self.count):
-            out[self.penalty.labels[self.face[k]]] += self.radials[k] * vector[k]
-
-    cdef void precondition(self) noexcept nogil:
-        """Solve for the residual with G cut to its diagonal; blocks by Sherman and Morrison."""
-        cdef Py_ssize_t k, h
-        for k in range(self.count):
-            self.preconditioned[k] = self.inverses[k] * self.residual[k]
-        if self.penalty.labels:
-            self.sum_by_block(self.preconditioned, self.overlaps)
-            for k in range(self.count):
-                h = self.penalty.labels[self.face[k]]
-                self.preconditioned[k] += (
-                    self.inverses[k] * self.radials[k] * self.overlaps[h]
-                    / max(1 - self.gains[h], DAMPING)
-                )
 
     cdef void multiply(self, const double* vector, double* out) noexcept nogil:
         """out = G @ vector, on the face."""
@@ -282,19 +219,17 @@ cdef class Newton:
         tried unless the step is longer than coef itself, as it is along a null direction.
         """
         cdef Py_ssize_t k, m, j, count = self.count, kept = 0
-        cdef double length = 1, edge, moved, coef_size = 0, step_size = 0
         cdef const double* products
+        cdef double length, edge, moved, coef_size = 0, step_size = 0
         for k in range(count):
             j = self.face[k]
             self.edges[k] = self.high[k] if self.direction[k] > 0 else self.low[k]
             self.times[k] = fabs((self.edges[k] - coef[j]) / self.direction[k])
             coef_size += self.quadratic.diagonal[j] * coef[j] * coef[j]
             step_size += self.quadratic.diagonal[j] * self.direction[k] * self.direction[k]
-        self.penalty.find_exits(self.face, count, coef, self.direction, self.times, self.edges)
+        length = self.longest_step(coef, reach)
         for k in range(count):
             length = min(length, self.times[k])
-        if self.penalty.labels:  # the objective is not quadratic, so even a clear step may be long
-            length = min(length, reach)
         if step_size <= coef_size:
             length = max(length, reach)
         add_scaled(self.gradient, -length, self.gram_direction, count)
@@ -307,7 +242,7 @@ cdef class Newton:
             coef[j], self.shifts[j] = edge, 0
             if self.factored:
                 self.factor.remove(j)
-                products = &(<GramQuadratic>self.quadratic).gram[j, 0]
+                products = self.quadratic.products(j)
                 for m in range(count):
                     self.gradient[m] -= (edge - moved) * products[self.face[m]]
         for k in range(count):
@@ -317,3 +252,50 @@ cdef class Newton:
             kept += self.shifts[j] != 0
         self.count = kept
         return count - kept
+
+    # The rest is what differs if the penalty couples its coordinates in blocks.
+
+    cdef int prepare(self, const double* coef) except -1 nogil:
+        """Set up the preconditioner for the curvatures at coef."""
+        cdef Py_ssize_t k, j
+        for k in range(self.count):
+            j = self.face[k]
+            self.inverses[k] = 1 / (self.quadratic.diagonal[j] + self.shifts[j])
+        return 0
+
+    cdef double residual_size(self) noexcept nogil:
+        """About twice what a sweep would gain from the residual."""
+        cdef Py_ssize_t k
+        cdef double size = 0
+        for k in range(self.count):
+            size += self.inverses[k] * self.residual[k] * self.residual[k]
+        return size
+
+    cdef int precondition(self, Py_ssize_t iteration) except -1 nogil:
+        """Solve roughly for the residual, and multiply the result by G."""
+        cdef Py_ssize_t k, count = self.count
+        cdef double* out = self.preconditioned
+        cdef double work = count * (count if self.factored else self.quadratic.column_work)
+        if self.factored:
+            self.factor.solve(self.face, count, self.residual, out)
+            for k in range(count):  # the solve itself tells the product
+                self.gram_preconditioned[k] = self.residual[k] - (
+                    self.factor.shifts[self.factor.places[self.face[k]]] * out[k]
+                )
+        else:
+            for k in range(count):
+                out[k] = self.inverses[k] * self.residual[k]
+            self.multiply(out, self.gram_preconditioned)
+        if self.factor is not None and iteration >= self.factored:
+            self.factor.credit += work
+        return self.meter.add(work)
+
+    cdef void curve(self, const double* vector, const double* product, double* out) noexcept nogil:
+        """out = (G + the penalty's Hessian) @ vector, given the product G @ vector."""
+        cdef Py_ssize_t k
+        for k in range(self.count):
+            out[k] = product[k] + self.curvature[k] * vector[k]
+
+    cdef double longest_step(self, const double* coef, double reach) noexcept nogil:
+        """The fraction of the step that is sure to descend if no coefficient meets an edge."""
+        return 1

@@ -44,11 +44,6 @@ cdef class Penalty:
     cdef void locate(self, const double* coef) noexcept nogil
     cdef Block block(self, Py_ssize_t j) noexcept nogil
     cdef void threshold_block(self, Block block, double* pulls, double stiffness) noexcept nogil
-    cdef double radial(self, Py_ssize_t j, double coef) noexcept nogil
-    cdef void find_exits(
-        self, const Py_ssize_t* face, Py_ssize_t count, const double* coef, const double* direction,
-        double* times, double* edges,
-    ) noexcept nogil
 
 
 cdef class ElasticNet(Penalty):

@@ -60,15 +60,6 @@ cdef class Penalty:
     cdef void threshold_block(self, Block block, double* pulls, double stiffness) noexcept nogil:
         """`threshold` for a whole block, in place, with curvatures of stiffness * scaleⱼ²."""
 
-    cdef double radial(self, Py_ssize_t j, double coef) noexcept nogil:
-        """vⱼ, where each block's Hessian is diag(its pieces' curvatures) - vv'."""
-
-    cdef void find_exits(
-        self, const Py_ssize_t* face, Py_ssize_t count, const double* coef, const double* direction,
-        double* times, double* edges,
-    ) noexcept nogil:
-        """Bring forward the times at which steps along the direction leave the face for an edge."""
-
 
 cdef class ElasticNet(Penalty):
     """gⱼ(b) = alpha * (l1ⱼ |b| + l2ⱼ b²/2) between lowerⱼ and upperⱼ."""

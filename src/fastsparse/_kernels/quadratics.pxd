@@ -14,9 +14,27 @@ cdef class Quadratic:
     cdef void reset(self, const double* coef) noexcept nogil
     cdef double loss(self, const double* coef) noexcept nogil
     cdef const double* origin(self) noexcept nogil
+    cdef const double* products(self, Py_ssize_t j) noexcept nogil
 
 
 cdef class GramQuadratic(Quadratic):
     cdef const double[:, :] gram
     cdef const double[::1] linear
     cdef Py_ssize_t stride
+
+
+cdef class DenseQuadratic(Quadratic):
+    cdef const double[:, ::1] block
+    cdef const double[::1] y
+
+
+cdef class StackedQuadratic(Quadratic):
+    cdef Quadratic shared
+    cdef list parts
+    cdef Py_ssize_t n_outputs, stride
+    cdef const Py_ssize_t[::1] sources, outputs
+    cdef double[:, ::1] by_output
+    cdef double[::1] zero_fit, row
+    cdef size_t[::1] addresses
+
+    cdef void spread(self, const double* values) noexcept nogil

@@ -2,7 +2,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from fastsparse._arrays import Floats
+from fastsparse._arrays import Floats, Indices
 
 class Quadratic:
     size: int
@@ -18,3 +18,6 @@ class SparseQuadratic(Quadratic):
     def __init__(
         self, starts: NDArray[Any], rows: NDArray[Any], values: Floats, shifts: Floats, y: Floats
     ) -> None: ...
+
+class StackedQuadratic(Quadratic):
+    def __init__(self, parts: list[Quadratic], sources: Indices, outputs: Indices) -> None: ...

@@ -36,6 +36,9 @@ cdef class Quadratic:
     cdef double loss(self, const double* coef) noexcept nogil:
         """The loss at coef, which the state must match."""
 
+    cdef const double* products(self, Py_ssize_t j) noexcept nogil:
+        """Row j of X'X, until the next call. Only a form with a Gram matrix has it."""
+
     cdef void move_all(self, const double* steps, double* state) noexcept nogil:
         """Update a state for b += steps."""
         cdef Py_ssize_t j
@@ -76,6 +79,9 @@ cdef class GramQuadratic(Quadratic):
     cdef double gradient(self, Py_ssize_t j, const double* state) noexcept nogil:
         return state[j]
 
+    cdef const double* products(self, Py_ssize_t j) noexcept nogil:
+        return &self.gram[j, 0]
+
     cdef void move(self, Py_ssize_t j, double step, double* state) noexcept nogil:
         add_scaled(state, -step, &self.gram[j, 0], self.size)
 
@@ -95,9 +101,6 @@ cdef class GramQuadratic(Quadratic):
 
 cdef class DenseQuadratic(Quadratic):
     """From dense columns, one in each row of block."""
-
-    cdef const double[:, ::1] block
-    cdef const double[::1] y
 
     def __init__(self, const double[:, ::1] block, const double[::1] y):
         cdef Py_ssize_t j, n = y.shape[0]
@@ -183,3 +186,64 @@ cdef class SparseQuadratic(Quadratic):
     cdef double loss(self, const double* coef) noexcept nogil:
         cdef Py_ssize_t n = self.state_size - 1
         return max(dot(self.state, self.state, n) - self.state[n] * self.state[n], 0.0) / 2
+
+
+cdef class StackedQuadratic(Quadratic):
+    """The sum of the losses of several outputs, which differ only in y and so share their columns.
+
+    Coordinate j is the coefficient of column sources[j] for outputs[j]. The parts' states lie one
+    after another in its own.
+    """
+
+    def __init__(self, list parts, const Py_ssize_t[::1] sources, const Py_ssize_t[::1] outputs):
+        cdef Quadratic part
+        cdef Py_ssize_t j, k
+        self.parts, self.shared, self.n_outputs = parts, parts[0], len(parts)
+        self.sources, self.outputs = sources, outputs
+        self.stride = round_up(self.shared.state_size, WIDTH)
+        self.column_work = self.shared.column_work
+        self.allocate(sources.shape[0], self.n_outputs * self.stride)
+        self.by_output = np.zeros((self.n_outputs, self.shared.size))
+        self.zero_fit, self.row = np.zeros(self.state_size), np.empty(self.size)
+        self.addresses = np.empty(self.n_outputs, np.uintp)
+        for k, part in enumerate(parts):
+            self.addresses[k], part.state = <size_t><void*>part, self.state + k * self.stride
+            self.null_loss += part.null_loss
+            memcpy(&self.zero_fit[k * self.stride], part.origin(), part.state_size * sizeof(double))
+        for j in range(self.size):
+            self.diagonal[j] = self.shared.diagonal[sources[j]]
+
+    cdef const double* origin(self) noexcept nogil:
+        return &self.zero_fit[0]
+
+    cdef double gradient(self, Py_ssize_t j, const double* state) noexcept nogil:
+        return self.shared.gradient(self.sources[j], state + self.outputs[j] * self.stride)
+
+    cdef const double* products(self, Py_ssize_t j) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef const double* products = self.shared.products(self.sources[j])
+        for i in range(self.size):
+            self.row[i] = products[self.sources[i]] if self.outputs[i] == self.outputs[j] else 0
+        return &self.row[0]
+
+    cdef void move(self, Py_ssize_t j, double step, double* state) noexcept nogil:
+        self.shared.move(self.sources[j], step, state + self.outputs[j] * self.stride)
+
+    cdef void spread(self, const double* values) noexcept nogil:
+        cdef Py_ssize_t j
+        for j in range(self.size):
+            self.by_output[self.outputs[j], self.sources[j]] = values[j]
+
+    cdef void move_all(self, const double* steps, double* state) noexcept nogil:
+        cdef Py_ssize_t k
+        self.spread(steps)
+        for k in range(self.n_outputs):
+            self.shared.move_all(&self.by_output[k, 0], state + k * self.stride)
+
+    cdef double loss(self, const double* coef) noexcept nogil:
+        cdef Py_ssize_t k
+        cdef double total = 0
+        self.spread(coef)
+        for k in range(self.n_outputs):
+            total += (<Quadratic><void*>self.addresses[k]).loss(&self.by_output[k, 0])
+        return total

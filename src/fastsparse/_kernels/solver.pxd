@@ -37,7 +37,7 @@ cdef class Solver(Descent):
     cdef double noise, worst_violation, largest_move
 
     cdef Py_ssize_t sweep(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil
-    cdef Py_ssize_t step_block(self, Block block) noexcept nogil
+    cdef bint step_block(self, Block block) noexcept nogil
     cdef void estimate_noise(self) noexcept nogil
     cdef int certify(self, double tol) except -1 nogil
     cdef int find_signs(self, double tol, bint thorough) except -1 nogil

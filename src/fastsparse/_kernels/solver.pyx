@@ -8,6 +8,7 @@ from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, fabs, sqrt
 from libc.string cimport memcpy
 
+from fastsparse._kernels.blocks cimport BlockNewton
 from fastsparse._kernels.factor cimport Factor
 from fastsparse._kernels.newton cimport Meter, Newton
 from fastsparse._kernels.penalties cimport Block, Penalty, Piece
@@ -138,7 +139,8 @@ cdef class Solver(Descent):
         cdef Py_ssize_t[::1] visits = np.zeros(2 * size + 1, np.intp)
         self.memory, self.size = (numbers, visits, coef), size
         self.quadratic, self.penalty, self.meter = quadratic, penalty, meter
-        self.newton = Newton(quadratic, penalty, factor, meter)
+        method = BlockNewton if penalty.labels else Newton
+        self.newton = method(quadratic, penalty, factor, meter)
         self.coef, self.visits, self.last_sweeps = &coef[0], &visits[0], &visits[size]
         self.dual, self.violation, self.fallback = &numbers[0], &numbers[size], &numbers[2 * size]
         self.stiffness, self.targets = &numbers[3 * size], &numbers[4 * size]
@@ -172,13 +174,14 @@ cdef class Solver(Descent):
         self.meter.add(count * self.quadratic.column_work)
         return changes
 
-    cdef Py_ssize_t step_block(self, Block block) noexcept nogil:
+    cdef bint step_block(self, Block block) noexcept nogil:
         """Minimise over a block, once a sweep, as if its curvature were alike in all directions.
 
         That stiffness starts as the largest along any coordinate, and is raised whenever a step
         meets enough more to risk an ascent.
         """
-        cdef Py_ssize_t k, j, first = block.members[0], changes = 0
+        cdef Py_ssize_t k, j, first = block.members[0]
+        cdef bint changed = False
         cdef const double* diagonal = self.quadratic.diagonal
         cdef double* state = self.quadratic.state
         cdef double* stiffness = self.stiffness + first
@@ -215,9 +218,9 @@ cdef class Solver(Descent):
             stiffness[0] = bend / length
         for k in range(block.size):
             j = block.members[k]
-            changes += (self.fallback[j] == 0) != (self.coef[j] == 0)
+            changed |= (self.fallback[j] == 0) != (self.coef[j] == 0)
         self.largest_move = max(self.largest_move, length * stiffness[0])
-        return changes
+        return changed
 
     cdef double divergence(self, double scale) noexcept nogil:
         return (1 - scale) ** 2 * self.loss
@@ -349,7 +352,7 @@ cdef class Solver(Descent):
             if self.setbacks < MAX_SETBACKS or iteration % NEWTON_RETRY == 0:
                 self.find_signs(tol, stalls > 0)
                 reach = min(2 * reach, 1.0) if self.descend(tol, reach) else reach / 8
-                if self.newton.factor is None:
+                if not self.newton.aided:
                     self.setbacks += 1 if self.worst_violation > violation / 4 else -1
                     self.setbacks = min(max(self.setbacks, 0), MAX_SETBACKS)
             else:

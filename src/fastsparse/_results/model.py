@@ -44,8 +44,8 @@ class Model:
 
     @property
     def title(self) -> str:
-        least_squares = self.family.is_least_squares
-        return self.estimator if least_squares else f"{self.family.name} {self.estimator}"
+        name = self.family.name
+        return self.estimator if name == GAUSSIAN.name else f"{name} {self.estimator}"
 
     @property
     def n_coefs(self) -> int:

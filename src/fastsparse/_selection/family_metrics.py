@@ -12,11 +12,7 @@ def scoring_for(family: Family) -> Scoring:
         return LEAST_SQUARES
 
     def of_errors(name: str, size: np.ufunc) -> Metric:
-        def loss(y: Floats, linear: Floats) -> Floats:
-            sizes = size(y - family.mean(linear))
-            return sizes.sum(axis=-1) if family.shape else sizes
-
-        return row_mean(name, loss)
+        return row_mean(name, lambda y, linear: size(y - family.mean(linear)))
 
     metrics = {
         "deviance": row_mean("mean deviance", family.deviance),

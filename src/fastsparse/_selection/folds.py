@@ -99,8 +99,7 @@ class PartitionedFolds:
         return take_rows(self._data, rows).sums(self._team)
 
     def _sum_each(self, batch: Sequence[Fold]) -> list[Sums]:
-        data, tests = self._data, [fold.test for fold in batch]
-        return data.matrix.sums_by_part(tests, data.y[:, None], data.weights, self._team)
+        return self._data.sums_by_part([fold.test for fold in batch], self._team)
 
 
 Folds: TypeAlias = WeightedFolds | OverlappingFolds | PartitionedFolds

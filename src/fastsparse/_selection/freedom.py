@@ -13,6 +13,7 @@ from scipy.linalg import blas
 from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._design.sums import Sums
 from fastsparse._results.deferred import Deferred
+from fastsparse._solvers.families import GAUSSIAN
 from fastsparse._solvers.penalties import ElasticNet, at
 from fastsparse._solvers.problem import Observations, Problem, Solutions, Stretch, deviations
 from fastsparse._team import Team
@@ -37,7 +38,7 @@ def can_estimate_noise(n: int, p: int) -> bool:
 
 def noise_variance(problem: Problem, team: Team) -> float | Deferred[float] | None:
     """RSS / (n - rank) of least squares on all columns, if n is well above p."""
-    if not problem.family.is_least_squares:
+    if problem.family is not GAUSSIAN:
         return None if problem.family.has_scale else 1.0
     if not can_estimate_noise(problem.data.n_rows, problem.n_features):
         return None
@@ -70,7 +71,7 @@ def degrees_of_freedom(
     count those non-zeros.
     """
     bounded = np.isfinite(penalty.lower).any() or np.isfinite(penalty.upper).any()
-    counted = not penalty.is_curved or not problem.family.is_least_squares
+    counted = not penalty.is_curved or problem.family is not GAUSSIAN
     if (counted and not bounded) or not len(solutions.indices):
         return None
     models = solutions.expanded()

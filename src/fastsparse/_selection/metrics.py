@@ -18,8 +18,13 @@ class Metric:
 
 
 def row_mean(name: str, loss: Callable[[Floats, Floats], Floats]) -> Metric:
-    """The weighted mean of a loss of (y, linear predictions), with y broadcast over the models."""
-    return Metric(name, lambda y, linear, w: np.average(loss(y[:, None], linear), 0, w))
+    """The weighted mean of a loss of (y, linear predictions), summed over any outputs."""
+
+    def score(y: Floats, linear: Floats, weights: Floats | None) -> Floats:
+        means = np.average(loss(y[:, None], linear), 0, weights)
+        return means.reshape(len(means), -1).sum(axis=1)
+
+    return Metric(name, score)
 
 
 SQUARED_ERROR = row_mean("mean squared error", lambda y, linear: (y - linear) ** 2)

@@ -14,6 +14,7 @@ import numpy as np
 
 from fastsparse._arrays import Floats
 from fastsparse._kernels.solver import ROUNDING_FLOOR
+from fastsparse._solvers.families import GAUSSIAN
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.path import open_sets, solve_path, solve_sets, summarise
 from fastsparse._solvers.penalties import ElasticNet
@@ -137,7 +138,7 @@ class Walk:
 
     def end(self, earlier: Point, later: Point) -> Point | None:
         """The path's limit at an alpha of 0, if these solutions are on its last segment."""
-        if not self._problem.family.is_least_squares:  # whose path is curved to its end
+        if self._problem.family is not GAUSSIAN:  # then the path is curved to its end
             return self.prove(0, later) if later.alpha < VANISHED * self.start.alpha else None
         signs = np.sign(later.coef)
         if not np.array_equal(signs, np.sign(earlier.coef)):

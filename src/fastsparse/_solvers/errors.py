@@ -6,6 +6,7 @@ from fastsparse._arrays import Floats
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.stacked import stacked
 from fastsparse._design.sums import Sums
+from fastsparse._solvers.outputs import Outputs
 from fastsparse._solvers.problem import Observations, Stretch
 from fastsparse._team import Team
 
@@ -23,9 +24,12 @@ def mean_squared_errors(data: Observations | Sums, models: Stretch, team: Team) 
         deviances = data.family.deviance(data.y[:, None], linear_predictions(data, models, team))
         return np.einsum("i,ij->j", data.unit_weights(), deviances)
     # An error is [x, y]·v + intercept, for v = [coef, -1]: its variance plus its squared mean.
-    columns = np.append(models.columns, len(data.anchors) - 1)
-    v = np.column_stack([models.coefs, np.full(len(models.coefs), -1.0)])
+    p, count = data.n_features, len(data.anchors) - data.n_features
+    outputs = Outputs(p, data.shape)
+    columns = np.append(outputs.admit(models.columns), p + np.arange(count))
+    minus_y = -np.eye(count)[:, None].repeat(len(models.coefs), axis=1)
+    v = np.concatenate([outputs.split(models.coefs), minus_y], axis=2).reshape(-1, len(columns))
     products = DenseMatrix(data.products.T).predict(columns, v, team)[columns]
     variances = np.einsum("ij,ji->i", v, products) / data.weight
-    means = np.einsum("ij,j->i", v, data.means[columns]) + models.intercepts
-    return np.maximum(variances, 0) + means**2
+    means = np.einsum("ij,j->i", v, data.means[columns]) + models.intercepts.T.ravel()
+    return (np.maximum(variances, 0) + means**2).reshape(count, -1).sum(axis=0)

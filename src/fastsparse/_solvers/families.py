@@ -46,13 +46,7 @@ class Family:
 
     def null_intercepts(self, y: Floats, offset: Floats, weights: Floats) -> Floats:
         """The best intercepts with no columns: exactly if there is no offset, and else roughly."""
-        errors = y - offset
-        anchor = errors[weights.argmax()]  # makes a constant y exact
-        return anchor + _mean(errors - anchor, weights)
-
-    def compiled_inputs(self, y: Floats, offset: Floats) -> tuple[Floats, Floats]:
-        """The y and offset for the kernel."""
-        return y, offset
+        raise NotImplementedError
 
     def saturated_loss(self, y: Floats, weights: Floats) -> float:
         """What the kernel's loss comes to at a perfect fit."""
@@ -75,13 +69,10 @@ class Family:
 
 
 class Multigaussian(Family):
-    name, kernel = "multigaussian", kernels.Gaussian
+    name = "multigaussian"
 
     def deviance(self, y: Floats, linear: Floats) -> Floats:
         return super().deviance(y, linear).sum(axis=-1)
-
-    def compiled_inputs(self, y: Floats, offset: Floats) -> tuple[Floats, Floats]:
-        return y - offset, np.zeros(y.shape)  # so that a large mean costs no digits
 
 
 class Binomial(Family):

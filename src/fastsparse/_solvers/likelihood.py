@@ -26,8 +26,6 @@ class LikelihoodSet(ScreenedSet):
     ) -> None:  # fmt: skip
         super().__init__(data, fit_intercept, penalty, effort, team)
         self._family, self._n = data.family, len(data.y)
-        # Which of X's columns are gathered, and each member's position among them.
-        self._gathered_columns = self._sources = np.empty(0, np.intp)
         self._polish = np.inf if n_alphas == 1 else POLISH_WORK / n_alphas
         weights = self.gathered.weights
         offset = np.zeros(data.y.shape) if data.offset is None else data.offset
@@ -35,11 +33,10 @@ class LikelihoodSet(ScreenedSet):
         self._base = np.zeros(self._family.shape)
         if fit_intercept:
             self._base = self._null_intercepts(data.y, offset, weights)
-        y, offset = self._family.compiled_inputs(data.y, offset + self._base)
         assert self._family.kernel is not None
         compiled = self._family.kernel(
-            self._by_output(y), self._by_output(offset), self._by_output(self.gathered.roots)[0],
-            self._family.saturated_loss(data.y, weights),
+            self._by_output(data.y), self._by_output(offset + self._base),
+            self._by_output(self.gathered.roots)[0], self._family.saturated_loss(data.y, weights),
         )  # fmt: skip
         self._hessian = Hessian(compiled, fit_intercept, team.split)
         self._intercepts = np.zeros((2, self._family.n_outputs))  # the latest, and the one before
@@ -67,8 +64,7 @@ class LikelihoodSet(ScreenedSet):
         coef = coef.copy()
         self.penalty.confine(self.columns, coef)
         # Keep the mean of the linear predictor as it is, though sparse columns are not centred.
-        shifts = self.gathered.shifts[self._sources]
-        moved = self._sum_by_output((coef - self.coef)[None] * shifts)[0]
+        moved = self.outputs.at_point((coef - self.coef)[None], self.gathered.shifts).ravel()
         count = self._hessian.n_intercepts
         self._intercepts[:, :count] = (self._intercepts[0] - moved + moved[count:].sum())[:count]
         super().restart(coef)
@@ -81,8 +77,8 @@ class LikelihoodSet(ScreenedSet):
     def solver(self, penalty: CompiledPenalty) -> ProximalNewton:
         gram = self._gram_storage()
         if self._attached is not self.columns or self._hessian.explicit != (gram is not None):
-            outputs = self.columns // self.n_features
-            columns = self.gathered.reweighable(self._sources, outputs, self._work()[1])
+            sources, outputs = self.outputs.sources, self.outputs.outputs
+            columns = self.gathered.reweighable(sources, outputs, self._work()[1])
             self._hessian.attach(columns, gram)
             self._attached = self.columns
         return ProximalNewton(
@@ -120,26 +116,10 @@ class LikelihoodSet(ScreenedSet):
     def intercepts(self, coefs: Floats) -> Floats:
         found = self._found[: len(coefs)] + self._base
         subtracted = self.gathered.means - self.gathered.shifts
-        found -= self._sum_by_output(coefs * subtracted[self._sources])
+        found -= self.outputs.at_point(coefs, subtracted).reshape(found.shape)
         if self._hessian.n_intercepts in range(1, self._family.n_outputs):  # only differences count
             found -= found.mean(axis=1, keepdims=True)
         return found.reshape(len(coefs), *self._family.shape)
-
-    def _gather(self, columns: Indices) -> None:
-        """Outputs share one copy of a column."""
-        wanted, known = columns % self.n_features, self._gathered_columns
-        new = np.setdiff1d(wanted, known) if self._family.n_outputs > 1 else wanted
-        if len(new):
-            super()._gather(new)
-        self._gathered_columns = known = np.concatenate([known, new])
-        order = known.argsort()
-        positions = order[known.searchsorted(wanted, sorter=order)]
-        self._sources = np.concatenate([self._sources, positions])
-
-    def _release(self, kept: Indices) -> None:
-        used, self._sources = np.unique(self._sources[kept], return_inverse=True)
-        self._gathered_columns = self._gathered_columns[used]
-        super()._release(used)
 
     def _null_intercepts(self, y: Floats, offset: Floats, weights: Floats) -> Floats:
         with np.errstate(divide="ignore"):
@@ -150,11 +130,6 @@ class LikelihoodSet(ScreenedSet):
                 "some class. Choose other folds"
             )
         return intercepts
-
-    def _sum_by_output(self, values: Floats) -> Floats:
-        outputs = self.columns // self.n_features
-        sums = [values[:, outputs == k].sum(axis=1) for k in range(self._family.n_outputs)]
-        return np.stack(sums, axis=1)
 
     def _by_output(self, values: Floats) -> Floats:
         """A row for each output, padded as gathered columns are."""

@@ -9,6 +9,7 @@ from scipy.linalg import solve_triangular
 
 from fastsparse._arrays import Floats
 from fastsparse._kernels.solver import ROUNDING_FLOOR
+from fastsparse._solvers.families import GAUSSIAN
 from fastsparse._solvers.linear.root import RANK_TOL, lengths
 from fastsparse._solvers.linear.system import System
 from fastsparse._solvers.penalties import ElasticNet, Penalty
@@ -26,7 +27,7 @@ def rescue(
     problem: Problem, penalty: Penalty, solutions: Solutions, effort: Effort, team: Team
 ) -> Solutions:
     """Solve again wherever rounding, and not max_iter, kept the solver from a proof."""
-    gaps, applies = solutions.reports[:, 2], problem.family.is_least_squares
+    gaps, applies = solutions.reports[:, 2], problem.family is GAUSSIAN
     if not (applies and type(penalty) is ElasticNet and gaps.max(initial=0) > effort.tol):
         return solutions
     stalled = (gaps > effort.tol) & (solutions.reports[:, 3] < effort.max_iter)

@@ -10,7 +10,7 @@ from fastsparse._arrays import Floats, Indices
 from fastsparse._design.matrix import Matrix
 from fastsparse._design.sums import Sums
 from fastsparse._kernels.sparse import compress
-from fastsparse._solvers.families import GAUSSIAN, Family
+from fastsparse._solvers.families import GAUSSIAN, Family, Multigaussian
 from fastsparse._team import Team
 
 
@@ -32,19 +32,24 @@ class Observations:
         return replace(self, matrix=self.matrix.take_columns(columns))
 
     def sums(self, team: Team) -> Sums:
-        return self.matrix.sums(self.y[:, None], self.weights, team)
+        sums = self.matrix.sums(self.y.reshape(len(self.y), -1), self.weights, team)
+        return replace(sums, shape=self.family.shape) if self.family.shape else sums
+
+    def sums_by_part(self, parts: Sequence[Indices], team: Team) -> list[Sums]:
+        each = self.matrix.sums_by_part(parts, self.y.reshape(len(self.y), -1), self.weights, team)
+        return [replace(sums, shape=self.family.shape) for sums in each]
 
     def unit_weights(self) -> Floats:
         if self.weights is None:
             return np.full(len(self.y), 1 / len(self.y))
         return self.weights / self.weights.sum()
 
-    def centred_response(self, centred: bool) -> tuple[Floats, float]:
+    def centred_response(self, centred: bool, output: int = 0) -> tuple[Floats, float]:
         """y as gathered columns are, centred if asked and weighted; and what was subtracted."""
-        weights = self.unit_weights()
-        anchor = self.y[weights.argmax()] * centred  # makes a constant y exactly 0
-        offset = (weights * (self.y - anchor)).sum() * centred
-        return ((self.y - anchor) - offset) * np.sqrt(weights), anchor + offset
+        y, weights = self.y.reshape(len(self.y), -1)[:, output], self.unit_weights()
+        anchor = y[weights.argmax()] * centred  # makes a constant y exactly 0
+        offset = (weights * (y - anchor)).sum() * centred
+        return ((y - anchor) - offset) * np.sqrt(weights), anchor + offset
 
 
 @dataclass(frozen=True)
@@ -67,12 +72,14 @@ class Problem:
 
     @property
     def family(self) -> Family:
-        return self.data.family if isinstance(self.data, Observations) else GAUSSIAN
+        if isinstance(self.data, Observations):
+            return self.data.family
+        return Multigaussian(self.data.shape) if self.data.shape else GAUSSIAN
 
     @property
     def n_features(self) -> int:
         data = self.data
-        return len(data.anchors) - 1 if isinstance(data, Sums) else data.matrix.shape[1]
+        return data.n_features if isinstance(data, Sums) else data.matrix.shape[1]
 
 
 def column_moments(problems: Sequence[Problem], team: Team) -> tuple[Floats, Floats]:
@@ -81,8 +88,9 @@ def column_moments(problems: Sequence[Problem], team: Team) -> tuple[Floats, Flo
     if rows:
         return rows[0].matrix.moments(np.array([data.unit_weights() for data in rows]), team)
     sums = [problem.data for problem in problems if isinstance(problem.data, Sums)]
-    means = np.array([data.means[:-1] for data in sums])
-    return means, np.array([data.products.diagonal()[:-1] / data.weight for data in sums])
+    p = problems[0].n_features
+    means = np.array([data.means[:p] for data in sums])
+    return means, np.array([data.products.diagonal()[:p] / data.weight for data in sums])
 
 
 def deviations(variances: Floats) -> Floats:

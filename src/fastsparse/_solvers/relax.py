@@ -44,8 +44,9 @@ def _refit(
     """
     working_set: WorkingSet
     if isinstance(problem.data, Sums):
-        sums = problem.data.take_columns(lasso.columns)
-        working_set = SummedSet(sums, problem.fit_intercept, penalty, effort, team)
+        working_set = SummedSet(
+            problem.data, problem.fit_intercept, penalty, effort, team, lasso.columns
+        )
     else:
         working_set = screened_set(
             problem.data, problem.fit_intercept, penalty, len(lasso.alphas), effort, team

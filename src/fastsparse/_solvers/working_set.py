@@ -14,6 +14,7 @@ from fastsparse._kernels.newton import Meter
 from fastsparse._kernels.penalties import Penalty as CompiledPenalty
 from fastsparse._kernels.quadratics import GramQuadratic, Quadratic
 from fastsparse._kernels.solver import Descent, Solver
+from fastsparse._solvers.outputs import Outputs
 from fastsparse._solvers.penalties import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Stretch
 from fastsparse._team import Team
@@ -106,42 +107,50 @@ class WorkingSet(ABC):
 
 
 class SummedSet(WorkingSet):
-    """Every column, from their sums of products. Nothing is left to screen."""
+    """Every column, or the given members, from their sums of products. Nothing is screened."""
 
     def __init__(
-        self, sums: Sums, fit_intercept: bool, penalty: Penalty, effort: Effort, team: Team
-    ) -> None:
-        p = len(sums.anchors) - 1
-        super().__init__(np.arange(p), penalty, effort, team)
-        products = sums.mean_products(fit_intercept)
-        self._gram = products[:p, :p]
-        self._aim(products[p], sums.means if fit_intercept else np.zeros(p + 1))
+        self, sums: Sums, fit_intercept: bool, penalty: Penalty, effort: Effort, team: Team,
+        members: Indices | None = None,
+    ) -> None:  # fmt: skip
+        self._outputs = Outputs(sums.n_features, sums.shape)
+        if members is None:
+            self._outputs.admit(members := np.arange(sums.n_features * self._outputs.count))
+        else:
+            sums = sums.take_columns(self._outputs.admit(members))
+        super().__init__(members, penalty, effort, team)
+        p, products = sums.n_features, sums.mean_products(fit_intercept)
+        means = sums.means if fit_intercept else np.zeros(len(products))
+        self._gram, self._means = products[:p, :p], means[:p]
+        self._aim(products[p:], means[p:].reshape(sums.shape))
 
     def retargeted(self, products: Floats, mean: float) -> "SummedSet":
         """A fresh set on the same Gram matrix, for a y with these mean products with [X, y]."""
         other = copy(self)
         WorkingSet.__init__(other, self.columns, self.penalty, self.effort, self.team)
-        other._aim(products, np.append(self._means[:-1], mean))
+        other._aim(products[None], mean)
         return other
 
-    def _aim(self, products: Floats, means: Floats) -> None:
-        self._quadratic = GramQuadratic(self._gram, products[:-1], products[-1])
-        self.null_loss, self._means = products[-1] / 2, means
+    def _aim(self, products: Floats, y_means: Floats | float) -> None:
+        p = len(self._gram)
+        squares = products.diagonal(p)
+        self._quadratic = self._outputs.stack(
+            [GramQuadratic(self._gram, products[k, :p], squares[k]) for k in range(len(squares))]
+        )
+        self.null_loss, self._y_means = squares.sum() / 2, y_means
 
     def quadratic(self) -> Quadratic:
         return self._quadratic
 
     def intercepts(self, coefs: Floats) -> Floats:
-        return self._means[-1] - (coefs * self._means[:-1]).sum(axis=1)
+        return self._y_means - self._outputs.at_point(coefs, self._means)
 
 
 class ScreenedSet(WorkingSet):
-    """Columns copied from X as screening admits them, with their Gram matrix while that pays.
+    """Columns copied from X as screening admits them, with their Gram matrix while that pays."""
 
-    With several outputs, member k * p + j is the coefficient of column j for output k.
-    """
-
-    held = 0  # the first members, which the Gram matrix covers so far
+    shares_gram = False  # between the outputs, so that it is on the columns and not the members
+    held = 0  # the first of those, which the Gram matrix covers so far
 
     def __init__(
         self, data: Observations, fit_intercept: bool, penalty: Penalty, effort: Effort, team: Team
@@ -150,6 +159,7 @@ class ScreenedSet(WorkingSet):
         self.gathered = data.matrix.gather(data.unit_weights(), fit_intercept)
         self.n_features = data.matrix.shape[1]
         self.largest_size = self.n_features * data.family.n_outputs
+        self.outputs = Outputs(self.n_features, data.family.shape)
         self._gram = aligned_zeros(0, 0)
         self._needs_gram = False
         self._n_rows = data.matrix.shape[0] * data.family.n_outputs
@@ -161,7 +171,8 @@ class ScreenedSet(WorkingSet):
 
     def admit(self, columns: Indices) -> None:
         if len(columns):
-            self._gather(columns)
+            if len(new := self.outputs.admit(columns)):
+                self.gathered.append(new, self.team)
             self.columns = np.concatenate([self.columns, columns])
             zeros = np.zeros(len(columns))
             self.coef = np.concatenate([self.coef, zeros])
@@ -169,7 +180,7 @@ class ScreenedSet(WorkingSet):
 
     def keep(self, kept: Indices) -> None:
         """Drop all but the columns at these increasing positions."""
-        self._release(kept)
+        self.gathered.keep(used := self.outputs.keep(kept))
         self.columns, self.coef, self.earlier = (
             self.columns[kept],
             self.coef[kept],
@@ -177,18 +188,18 @@ class ScreenedSet(WorkingSet):
         )
         if self.factor is not None:
             self.factor.renumber(kept)
-            self.held = int(kept.searchsorted(self.held))
-            keep_rows(self._gram, kept[: self.held], True)
+            self._keep_held(used if self.shares_gram else kept)
 
-    def _gather(self, columns: Indices) -> None:
-        self.gathered.append(columns, self.team)
+    def _keep_held(self, kept: Indices) -> None:
+        self.held = int(kept.searchsorted(self.held))
+        keep_rows(self._gram, kept[: self.held], True)
 
-    def _release(self, kept: Indices) -> None:
-        self.gathered.keep(kept)
+    def _gram_size(self) -> int:
+        return len(self.gathered if self.shares_gram else self.columns)
 
     def _work(self) -> tuple[float, float]:
-        """That of a pass over the members, and of their Gram matrix. Outputs share columns."""
-        sharing = len(self.columns) / max(len(self.gathered), 1)
+        """That of a pass over what the Gram matrix is on, and of that matrix."""
+        sharing = self._gram_size() / max(len(self.gathered), 1)
         return sharing * self.gathered.pass_work, sharing**2 * self.gathered.gram_work()
 
     def column_work(self) -> float:
@@ -197,7 +208,7 @@ class ScreenedSet(WorkingSet):
         return gram / max(len(self.columns), 1) + self._gather_work
 
     def _uses_gram(self) -> bool:
-        size = len(self.columns)
+        size = self._gram_size()
         cheap = size <= SMALL_GRAM or size**2 <= self.penalty.gram_preference * self._work()[0]
         return size <= LARGEST_GRAM and (cheap or self._needs_gram)
 
@@ -206,10 +217,11 @@ class ScreenedSet(WorkingSet):
         if not self._uses_gram():
             self._gram, self.held, self.factor = aligned_zeros(0, 0), 0, None
             return None
-        size, held = len(self.columns), self.held
+        size, held = self._gram_size(), self.held
         self.factor = self.factor or Factor()
         if size > len(self._gram):
-            capacity = capacity_for(size, self._n_rows, self.largest_size)
+            most = self.n_features if self.shares_gram else self.largest_size
+            capacity = capacity_for(size, self._n_rows, most)
             capacity = min(capacity, 3 * size if size < 1000 else int(1.4 * size))
             grown, old = aligned_zeros(capacity, capacity), self._gram[:held, :held]
             self.team.split(lambda a, b: np.copyto(grown[a:b, :held], old[a:b]), held, 8 * held**2)
@@ -217,7 +229,7 @@ class ScreenedSet(WorkingSet):
         return self._gram
 
     def patience(self) -> float:
-        size = len(self.columns)
+        size = self._gram_size()
         if self.factor is not None or size > LARGEST_GRAM:
             return np.inf
         return self._work()[1] + size**3 / 12 + 100 * size**2
@@ -237,37 +249,46 @@ class ScreenedSet(WorkingSet):
 class GatheredSet(ScreenedSet):
     """Least squares on screened columns."""
 
+    shares_gram = True
+
     def __init__(
         self, data: Observations, fit_intercept: bool, penalty: Penalty, effort: Effort, team: Team
     ) -> None:
         super().__init__(data, fit_intercept, penalty, effort, team)
-        self._y, self._y_mean = data.centred_response(fit_intercept)
-        self.null_loss = float((self._y * self._y).sum()) / 2
-        self._linear: Floats = np.empty(0)  # for the members that are held
+        centred = [data.centred_response(fit_intercept, k) for k in range(self.outputs.count)]
+        self._ys = [y for y, _ in centred]
+        self._y_means = np.reshape([mean for _, mean in centred], data.family.shape)
+        self._squares = [float((y * y).sum()) for y in self._ys]
+        self.null_loss = sum(self._squares) / 2
+        self._linear = np.empty((len(centred), 0))  # for the columns that are held
 
-    def keep(self, kept: Indices) -> None:
-        super().keep(kept)
-        self._linear = self._linear[kept[: self.held]]
+    def _keep_held(self, kept: Indices) -> None:
+        super()._keep_held(kept)
+        self._linear = self._linear.take(kept[: self.held], axis=1)
 
     def residuals(self, coefs: Floats) -> Floats:
-        residuals = self.gathered.residuals(self._y, coefs, self.team)
-        residuals *= self.gathered.roots
+        residuals = np.empty((len(coefs), len(self._ys), len(self._ys[0])))
+        for k, own in enumerate(self.outputs.split(coefs)):
+            own = self.gathered.residuals(self._ys[k], own, self.team)
+            np.multiply(own, self.gathered.roots, out=residuals[:, k])
         self.gathered.rest()
-        return residuals
+        return residuals.reshape(len(coefs), -1)
 
     def intercepts(self, coefs: Floats) -> Floats:
-        return self._y_mean - (coefs * self.gathered.means).sum(axis=1)
+        return self._y_means - self.outputs.at_point(coefs, self.gathered.means)
 
     def quadratic(self) -> Quadratic:
         gram = self._gram_storage()
         if gram is None:
-            return self.gathered.quadratic(self._y)
-        size, held = len(self.columns), self.held
+            return self.outputs.stack([self.gathered.quadratic(y) for y in self._ys])
+        size, held = len(self.gathered), self.held
         if size > held:
             self.gathered.extend_gram(gram, held, self.team)
-            linear = self.gathered.quadratic(self._y, held).gradient_at(np.zeros(size - held))
-            self._linear, self.held = np.concatenate([self._linear[:held], linear]), size
-        return GramQuadratic(gram[:size, :size], self._linear[:size], 2 * self.null_loss)
+            zeros = np.zeros(size - held)
+            new = [self.gathered.quadratic(y, held).gradient_at(zeros) for y in self._ys]
+            self._linear, self.held = np.concatenate([self._linear[:, :held], new], axis=1), size
+        ys = zip(self._linear[:, :size], self._squares, strict=True)
+        return self.outputs.stack([GramQuadratic(gram[:size, :size], *y) for y in ys])
 
     def _follow(
         self,
