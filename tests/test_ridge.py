@@ -121,7 +121,7 @@ def test_df_is_known_wherever_a_factorisation_is_affordable(shape):
 @pytest.mark.parametrize("mean", [0, 3, 1e9])
 @pytest.mark.parametrize("intercept", [True, False])
 @pytest.mark.parametrize("form", ["C", "Fortran"])
-@pytest.mark.parametrize("shape", [(40, 2600), (400, 260)])
+@pytest.mark.parametrize("shape", [(40, 2600), (650, 600)])
 def test_a_large_dense_x_read_in_place_gives_the_closed_form(shape, form, intercept, mean):
     X, y = noise(shape)
     X = FORMS[form](X + mean * intercept)

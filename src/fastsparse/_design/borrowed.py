@@ -10,7 +10,7 @@ from fastsparse._design.sums import Sums
 from fastsparse._team import Team
 
 LEAST_BORROWED = 100_000  # entries; a copy of fewer is the quicker
-LEAST_SUMMED = 256  # columns; with fewer, `Matrix.sums` is as quick as BLAS
+LEAST_SUMMED = 600  # columns; with fewer, `Matrix.sums` is as quick as BLAS
 MOST_OFFSET = 16  # a column's squared mean over its variance: centring late loses a digit by here
 
 

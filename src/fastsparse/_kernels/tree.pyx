@@ -44,9 +44,12 @@ cdef class Tree:
 
     def __init__(self, Node root, Py_ssize_t size, double rss, double tol):
         """Subsets within the share tol of the best that is known need not be looked at."""
+        cdef Py_ssize_t j
         self.size, self.rss, self.tol, self.cutoff = size, rss, tol, rss * (1 - tol)
         self.chosen = np.empty(size + 2, np.intp)
-        self.ridged = root.size >= LEAST_RELAXED and np.all(<double[:root.size]>root.ridge)
+        self.ridged = root.size >= LEAST_RELAXED
+        for j in range(root.size):
+            self.ridged &= root.ridge[j] != 0
         self.top = Node(root.size)
         self.top.copy(root)
 

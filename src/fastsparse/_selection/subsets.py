@@ -16,7 +16,6 @@ from fastsparse._solvers.subsets.goal import Goal
 from fastsparse._solvers.subsets.solve import prefers_sums, solve_subsets
 from fastsparse._team import Team
 
-FOLD_EFFORT = 0.02  # of a proof's default work: a fold needs a good subset, not a proved one
 MOST_EXTENDED_SIZES = 120  # a default path doubles, up to this, while its last size is the best
 
 
@@ -31,7 +30,7 @@ class BestSubsets(Estimator[Solutions]):
 
     @property
     def _fold_goal(self) -> Goal:
-        return replace(self.goal, time_limit=None, effort=FOLD_EFFORT)
+        return replace(self.goal, time_limit=None, for_fold=True)
 
     def prefers_sums(self, data: Observations) -> bool:
         return prefers_sums(data, self._fold_goal)

@@ -20,7 +20,7 @@ class Goal:
     keep: Indices
     tol: float
     time_limit: float | None
-    effort: float = 1.0  # a share of the default work for the proof
+    for_fold: bool = False  # of cross-validation
 
 
 class Records:

@@ -16,6 +16,7 @@ from fastsparse._solvers.subsets.pool import Scaled
 from fastsparse._team import Team
 
 DEFAULT_WORK = 1e11  # a few seconds
+FOLD_WORK = 2e9  # a fold needs a good subset, and nobody sees its gap
 CACHED_COLUMNS = 400  # with this many, a node has left the cache and work takes twice as long
 WORK_PER_SECOND = 1e11  # more than any machine does: enumerations beyond it are not begun
 
@@ -28,11 +29,8 @@ PATH_COLUMNS, SIZE_COLUMNS, LONG_SHOT_SHARE = 72, 150, 1 / 160
 CLOSE_FIT, NEARLY_SINGULAR = 1e-5, 1e-9
 
 EXACT_SHARE = 0.9  # of the effort; the rest narrows the gaps of the sizes that stay unproved
-LEAST_SLICE, FIRST_SLICE, SLICE_GROWTH = (
-    1e5,
-    1e8,
-    16,
-)  # of work for one tree, before the next's turn
+# Trees take turns, each with a slice of work.
+LEAST_SLICE, FIRST_SLICE, SLICE_GROWTH = 1e5, 1e8, 16
 EXACT_TOL = 1e-6  # a tol this small prunes next to nothing more, so the proof is made exact
 MOST_TREE_ENTRIES = 1e8  # in the Gram matrices along one branch; with their inverses, 1.6 GB
 MOST_WAITING_ENTRIES = 1e7  # the same, for all the trees that wait for their next slice
@@ -79,19 +77,21 @@ class Prover:
             and (bounded or _enumeration_work(root.size, size) <= reach)
         ]
         self._close_gaps(root, sizes)
-        if bounded:
+        if bounded and not goal.for_fold:
             self._allow(work, 1)
-            self._narrow_gaps(root, sizes)
+            self._narrow_gaps(root, self._unproved(sizes))
 
     def _allowed_work(self, root: Node, bounded: bool) -> float:
         goal = self._goal
         if goal.time_limit is not None:
             return np.inf
-        work, largest = goal.effort * DEFAULT_WORK, max(self._unproved(goal.sizes), default=0)
+        work = FOLD_WORK if goal.for_fold else DEFAULT_WORK
+        largest = max(self._unproved(goal.sizes), default=0)
         most = SIZE_COLUMNS if len(goal.sizes) == 1 else PATH_COLUMNS
         promising = goal.l2 or (bounded and root.size <= most)
-        in_reach = promising or _enumeration_work(root.size, largest) <= work
-        return work / (1 + root.size / CACHED_COLUMNS) if in_reach else work * LONG_SHOT_SHARE
+        if promising or _enumeration_work(root.size, largest) <= work:
+            return work / (1 + root.size / CACHED_COLUMNS)
+        return 0 if goal.for_fold else work * LONG_SHOT_SHARE
 
     def _allow(self, work: float, share: float) -> None:
         self._work_limit = share * work

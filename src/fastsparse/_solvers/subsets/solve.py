@@ -24,7 +24,7 @@ MAX_CANCELLATION = 1e6  # coefficients whose squares pass this, scaled, cost the
 def prefers_sums(data: Observations, goal: Goal) -> bool:
     p, pairs = data.matrix.shape[1], goal.sizes[-1] == 2
     hopeful = goal.time_limit is not None or pairs or (goal.l2 and 2 * p <= MOST_PROVED_COLUMNS)
-    return p <= (MOST_PROVED_COLUMNS if hopeful and goal.effort == 1 else CHEAP_COLUMNS)
+    return p <= (MOST_PROVED_COLUMNS if hopeful and not goal.for_fold else CHEAP_COLUMNS)
 
 
 def solve_subsets(problem: Problem, goal: Goal, team: Team) -> Solutions:
