@@ -104,18 +104,10 @@ class DenseMatrix(Matrix):
             return (self.correlate(residuals, np.arange(p), team) / units).astype(np.float32)
         sketch = self._sketch
         rounded = np.zeros((lanes, sketch.levels.shape[1]), np.int16)
-        rounded[:, :n] = np.rint(residuals * RESIDUAL_NORM)
+        sketches.round_residuals(residuals, RESIDUAL_NORM, rounded)
         out = np.empty((lanes, p), np.float32)
-        totals = residuals.sum(axis=1)
-        kernel = partial(
-            sketches.correlate,
-            sketch.levels,
-            sketch.steps,
-            sketch.means,
-            rounded,
-            totals,
-            out,
-        )
+        parts = sketch.levels, sketch.steps, sketch.means
+        kernel = partial(sketches.correlate, *parts, rounded, residuals.sum(axis=1), out)
         team.split(kernel, p, (n + 64) * p * (3 + lanes) / 12)
         return out
 
@@ -253,10 +245,10 @@ class DenseColumns(Gathered):
 
     def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:
         out, block = np.empty((len(coefs), len(y))), self.block
-        out[:] = y
 
         def subtract(start: int, stop: int) -> None:
-            kernels.subtract_fitted(block, coefs[start:stop], out[start:stop])
+            out[:, start:stop] = y[start:stop]
+            kernels.subtract_fitted(block[:, start:stop], coefs, out[:, start:stop])
 
-        team.split(subtract, len(coefs), self.pass_work * len(coefs) / 2)
+        team.split(subtract, len(y), self.pass_work * (2 + len(coefs) / 2))
         return out

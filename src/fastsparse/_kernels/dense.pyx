@@ -207,16 +207,17 @@ def extend_gram(
                 gram[j, i] = gram[i, j]
 
 
-def subtract_fitted(const double[:, ::1] block, const double[:, ::1] coefs, double[:, :] out):
+def subtract_fitted(const double[:, :] block, const double[:, ::1] coefs, double[:, :] out):
     """out -= coefs @ block, in pieces of block that stay cached for every row of coefs."""
     cdef Py_ssize_t count = coefs.shape[1], n = out.shape[1], first, row = 0, lane
+    cdef Py_ssize_t stride = block.strides[0] // sizeof(double)
     with nogil:
         while row < n:
             first = 0
             while first < count:
                 for lane in range(coefs.shape[0]):
                     subtract_rows(
-                        &out[lane, row], &coefs[lane, first], &block[first, row], block.shape[1],
+                        &out[lane, row], &coefs[lane, first], &block[first, row], stride,
                         min(64, count - first), min(<Py_ssize_t>ROW_BLOCK, n - row),
                     )
                 first += 64

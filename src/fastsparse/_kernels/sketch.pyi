@@ -6,6 +6,7 @@ from fastsparse._arrays import Floats
 from fastsparse._kernels.source import Source
 
 def make(X: Source, levels: NDArray[Any], statistics: Floats, start: int, stop: int) -> None: ...
+def round_residuals(residuals: Floats, scale: float, out: NDArray[np.int16]) -> None: ...
 def correlate(
     levels: NDArray[Any],
     steps: Floats,

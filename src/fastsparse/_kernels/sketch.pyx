@@ -76,6 +76,18 @@ def make(
             first += width
 
 
+def round_residuals(const double[:, ::1] residuals, double scale, int16_t[:, ::1] out):
+    """Round scale * residuals, which lies within the range of int16."""
+    cdef Py_ssize_t lane, i, n = residuals.shape[1]
+    cdef const double* residual
+    cdef int16_t* rounded
+    with nogil:
+        for lane in range(residuals.shape[0]):
+            residual, rounded = &residuals[lane, 0], &out[lane, 0]
+            for i in range(n):
+                rounded[i] = <int16_t>(<int32_t>(residual[i] * scale + 32768.5) - 32768)
+
+
 def correlate(
     const int8_t[:, ::1] levels, const double[::1] steps, const double[::1] means,
     const int16_t[:, ::1] residuals, const double[::1] totals,

@@ -7,6 +7,8 @@ import numpy as np
 from fastsparse._arrays import Floats, Mask
 
 WAYPOINT_RATIO = 0.6  # longer steps need fewer passes, but screen worse and start further off
+# Waypoints close in on each penalty by this power, since a large support makes a bad forecast dear.
+CLOSING = 1.6
 LAST_WAYPOINT = 1e-4  # of the start; by here the support has all but stopped growing
 
 # How many decades each extension adds to a default grid. Each solves the whole grid again, but
@@ -46,8 +48,8 @@ def add_waypoints(alphas: Floats, start: float) -> tuple[Floats, Mask]:
     levels = np.clip(np.concatenate([[start], alphas]), floor, start)
     steps = np.ceil(np.log(levels[1:] / levels[:-1]) / np.log(WAYPOINT_RATIO)).astype(int)
     for k in np.flatnonzero(steps > 1)[::-1]:
-        fractions = np.arange(1, steps[k]) / steps[k]
-        waypoints = levels[k] * (levels[k + 1] / levels[k]) ** fractions
+        to_go = (np.arange(steps[k], 0, -1) / (steps[k] + 1)) ** CLOSING
+        waypoints = levels[k + 1] * (levels[k] / levels[k + 1]) ** to_go
         alphas = np.concatenate([alphas[:k], waypoints, alphas[k:]])
         asked = np.concatenate([asked[:k], np.zeros(len(waypoints), bool), asked[k:]])
     return alphas, asked

@@ -32,8 +32,9 @@ class Screen:
 
     def probe(self, residuals: Floats, levels: Floats | None = None) -> Probe:
         """What to scan for these residuals. Without their levels, nothing of them is left over."""
-        exact = levels is None or self._survey.exact
-        allowed = np.zeros(len(residuals)) if exact else self._allowance * levels
+        allowed: Floats = np.zeros(len(residuals))
+        if levels is not None and not self._survey.exact:
+            allowed = self._allowance * levels
         return Probe.of(residuals, allowed, self._survey.height)
 
     @cached_property
