@@ -14,6 +14,7 @@ from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.likelihood import LikelihoodSet
 from fastsparse._solvers.orthogonal import rescue
 from fastsparse._solvers.penalties import Penalty
+from fastsparse._solvers.planner import Forecaster, Planner
 from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
 from fastsparse._solvers.run import Run
 from fastsparse._solvers.scan import scan_together
@@ -100,7 +101,8 @@ def solve_sets(
 ) -> list[Solutions]:
     """Solve on all columns. The sets keep what they gather and factor, for any later call."""
     if isinstance(first.data, Observations):
-        return _solve_screened(first.data, cast(list[ScreenedSet], sets), grid, team)
+        matrix = stacked(first.data.matrix, first.family.shape)
+        return solve_screened(matrix, cast(list[ScreenedSet], sets), grid, Forecaster)
     work = len(sets) * len(grid) * first.n_features * (first.n_features + 100) * 4
     return team.map(partial(solve_summed, grid=grid), sets, work)
 
@@ -128,11 +130,14 @@ def screened_set(
     return LikelihoodSet(data, fit_intercept, penalty, effort, team, n_alphas)
 
 
-def _solve_screened(
-    data: Observations, sets: list[ScreenedSet], grid: Floats | DefaultGrid, team: Team
+def solve_screened(
+    matrix: Scannable,
+    sets: Sequence[ScreenedSet],
+    grid: Floats | DefaultGrid,
+    planner: type[Planner],
 ) -> list[Solutions]:
-    matrix = stacked(data.matrix, data.family.shape)
-    runs = [Run(matrix, working_set, grid, len(sets)) for working_set in sets]
+    team = sets[0].team
+    runs = [Run(matrix, working_set, grid, planner, len(sets)) for working_set in sets]
     while going := [run for run in runs if not run.finished]:
         _take_turn(matrix, going, team)
     return [run.solutions() for run in runs]

@@ -1,15 +1,17 @@
 """How far the next stretch goes, and which columns it works on.
 
-These are guesses, which cost time when they are wrong but never change a solution.
+These are guesses, which cost time when they are wrong but never change a convex solution.
 """
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
-from fastsparse._arrays import Estimates, Floats, Indices
-from fastsparse._design.matrix import Scannable
+from fastsparse._arrays import Estimates, Floats, Indices, Mask
+from fastsparse._solvers.grid import add_waypoints
+from fastsparse._solvers.scan import Gradient, Scan
+from fastsparse._solvers.screening import Screen
 from fastsparse._solvers.working_set import ScreenedSet
 
 # A stretch goes as far as the forecast has a budget of columns enter: as many as cost one pass,
@@ -20,11 +22,11 @@ ROUND_WORK = 4e6  # of the Python around each pass
 # A stretch has at most so many penalties. Each may hold a residual, and an estimate for every
 # column, and all the runs that share a scan hold about so many bytes of them.
 MAX_STRETCH, STRETCH_BYTES = 32, 400_000_000
-MOST_DOUBT = 3  # counts refuted stretches, less those that stood; above 1, stretches are cut short
 
 # For each column forecast to enter, this many of the likeliest are admitted, and a few more. An
 # extra one costs its row of the Gram matrix; a missed one, the rest of the stretch and a pass.
-INTAKE, SPARE_INTAKE = 2.0, 16
+INTAKE, SPARE_INTAKE = 1.8, 16
+WAYPOINT_INTAKE = 1.1  # a waypoint is not checked, so a missed column costs it little
 DEAR_COLUMNS = 24  # where fewer than these cost as much as a pass, the extra ones are cut to match
 SPARE_SHARE = 0.1  # of the columns that would cost one pass, if that is more
 
@@ -35,70 +37,100 @@ IDLE_COUNT, IDLE_SHARE = 50, 0.05
 
 
 @dataclass(frozen=True)
-class Plan:
-    count: int  # of the penalties in the stretch
-    likely: Indices  # the unused columns that it should work on
+class Findings:
+    """What a scan showed of a stretch, and what lies ahead. The first is of the path's start."""
+
+    scan: Scan
+    levels: Floats  # of the stretch's solutions
+    proved: int  # how many of them stand
+    violators: Indices
+    in_use: Indices  # the members that the solution to go on from needs
+    ahead: Floats  # the levels that are left
+    asked: Mask  # which of those are not waypoints
 
 
-class Planner:
-    """Plans for one of n_runs runs, whose working sets and estimates are all held at once."""
+class Planner(ABC):
+    """Plans for one of n_runs runs, whose working sets and scans are all held at once."""
 
-    def __init__(self, matrix: Scannable, working_set: ScreenedSet, n_runs: int) -> None:
-        self._matrix, self._set = matrix, working_set
-        self._span = 1.0  # of log(alpha), for the next stretch
-        n, p = matrix.shape
+    def __init__(self, screen: Screen, working_set: ScreenedSet, n_runs: int) -> None:
+        self._screen, self._set, self._n_runs = screen, working_set, n_runs
+        n, p = screen.matrix.shape
         self._longest = min(max(STRETCH_BYTES // (n_runs * (24 * n + 4 * p)), 2), MAX_STRETCH)
-        self._trusted, self._doubt = self._longest, 0
+
+    def lay_out(self, grid: Floats, start: float) -> tuple[Floats, Mask]:
+        """The alphas to pass through on the way down from the start, and which were asked for."""
+        return grid, np.ones(len(grid), bool)
+
+    @abstractmethod
+    def plan(self, findings: Findings) -> tuple[int, Indices]:
+        """Drop idle members; return the next stretch's length, and columns that it should have."""
+
+
+class Forecaster(Planner):
+    """Extrapolates the gradients, and weighs what columns cost against what passes do."""
+
+    def __init__(self, screen: Screen, working_set: ScreenedSet, n_runs: int) -> None:
+        super().__init__(screen, working_set, n_runs)
+        self._span = 1.0  # of log(alpha), for the next stretch
         self._most_entrants = MOST_ENTRANTS / n_runs**0.5
-        self._may_drop = False
+        self._latest: Gradient | None = None
 
-    def learn(self, proved: int, count: int) -> None:
-        """Once refutations keep coming, go little further than the last stretch stood.
+    def lay_out(self, grid: Floats, start: float) -> tuple[Floats, Mask]:
+        return add_waypoints(grid, start)
 
-        They do where a concave penalty's solutions jump, which no forecast can see coming.
-        """
-        refuted = proved < count
-        self._doubt = min(self._doubt + 1, MOST_DOUBT) if refuted else max(self._doubt - 1, 0)
-        trusted = proved + 1 + refuted if self._doubt > 1 else 2 * self._trusted
-        self._trusted = min(trusted, self._longest)
-        # Without progress the working set only grows, so that the run must end.
-        self._may_drop = proved >= (count if self._doubt > 1 else 1)
-
-    def should_drop(self, idle: int) -> bool:
-        return self._may_drop and idle > IDLE_COUNT + IDLE_SHARE * len(self._set.columns)
-
-    def plan(
-        self, level: float, levels: Floats, forecast_at: Callable[[float], Estimates],
-        in_use: Indices, violators: Indices,
-    ) -> Plan:  # fmt: skip
-        """Plan the way from the latest solution, at this level, along the levels to come."""
-        n, p = self._matrix.shape
-        per_pass = (self._matrix.scan_work + ROUND_WORK) / self._set.column_work()
+    def plan(self, findings: Findings) -> tuple[int, Indices]:
+        (n, p), used = self._screen.matrix.shape, len(findings.in_use)
+        per_pass = (self._screen.matrix.scan_work + ROUND_WORK) / self._set.column_work()
         budget = min(max(per_pass, FEWEST_ENTRANTS), self._most_entrants)
-        budget = min(budget + ENTRANTS_SHARE * len(in_use), 100 + abs(n - len(in_use)) / 3)
+        budget = min(budget + ENTRANTS_SHARE * used, 100 + abs(n - used) / 3)
+        count, forecast, entrants = self._look_ahead(findings, budget)
 
-        levels, count = levels[: self._trusted], 0
+        forecast[findings.violators] += 1000  # they go first
+        entrants = int(
+            min(max(entrants, len(findings.violators)), budget + len(self._set.columns) / 2)
+        )
+        intake = INTAKE if findings.asked[count - 1] else WAYPOINT_INTAKE
+        thrift = min(max(per_pass / DEAR_COLUMNS, 0.2), 1)
+        margin = thrift * (SPARE_INTAKE + (intake - 1) * entrants)
+        spare = min(SPARE_SHARE * per_pass, self._most_entrants)
+        likely = highest(forecast, int(max(spare, entrants + margin)))
+        if used + len(likely) > ALL_SHARE * p:
+            return count, np.arange(p)
+        if findings.proved:  # without progress the working set only grows, so that the run ends
+            self._drop_idle(findings.in_use, self._screen.companions(likely))
+        return count, likely
+
+    def _look_ahead(self, findings: Findings, budget: float) -> tuple[int, Estimates, int]:
+        """A stretch in which about a budget of columns enter, its forecast, and how many do."""
+        latest, earlier = self._gradients(findings.scan, findings.levels)
+        levels, count = findings.ahead[: self._longest], 0
         for _ in range(4):
-            reach = level * np.exp(-self._span)
+            reach = latest.level * np.exp(-self._span)
             count, last_count = max(1, int(np.count_nonzero(levels >= reach))), count
             if count == last_count:
                 break
-            forecast = forecast_at(levels[count - 1])
-            forecast[in_use] = 0
+            forecast = self._screen.forecast(latest, earlier, levels[count - 1])
+            forecast[findings.in_use] = 0
             entrants = int(np.count_nonzero(forecast > 1))
             room = budget / (entrants + 1)
             if 0.7 < room < 2 or count == (1 if room < 1 else len(levels)):
                 break
             self._span = min(max(self._span * min(max(room, 0.1), 6) ** 0.5, 0.04), 8)
+        return count, forecast, entrants
 
-        forecast[violators] += 1000  # they go first
-        entrants = int(min(max(entrants, len(violators)), budget + len(self._set.columns) / 2))
-        spare = min(SPARE_SHARE * per_pass, self._most_entrants)
-        margin = (SPARE_INTAKE + (INTAKE - 1) * entrants) * min(
-            max(per_pass / DEAR_COLUMNS, 0.2), 1
-        )
-        likely = highest(forecast, int(max(spare, entrants + margin)))
-        return Plan(count, np.arange(p) if len(in_use) + len(likely) > ALL_SHARE * p else likely)
+    def _gradients(self, scan: Scan, levels: Floats) -> tuple[Gradient, Gradient]:
+        """At the end of the stretch, and half way along it."""
+        middle, latest = len(levels) // 2 - 1, scan.gradient(-1, levels[-1])
+        earlier = (self._latest or latest) if middle < 0 else scan.gradient(middle, levels[middle])
+        self._latest = latest
+        return latest, earlier
+
+    def _drop_idle(self, in_use: Indices, likely: Indices) -> None:
+        members, wanted = self._set.columns, np.zeros(self._screen.matrix.shape[1], bool)
+        wanted[in_use] = wanted[likely] = True
+        kept = wanted[members].nonzero()[0]
+        if len(members) - len(kept) > IDLE_COUNT + IDLE_SHARE * len(members):
+            self._set.keep(kept)
 
 
 def highest(forecast: Estimates, count: int) -> Indices:

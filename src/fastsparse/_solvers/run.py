@@ -1,17 +1,15 @@
 """One problem's progress along its grid, a stretch of penalties for each pass over X."""
 
-from functools import partial
-
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._design.matrix import Scannable
 from fastsparse._kernels.solver import ROUNDING_FLOOR
-from fastsparse._solvers.grid import DefaultGrid, add_waypoints
+from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.groups import screen_for
-from fastsparse._solvers.planner import Planner, highest
+from fastsparse._solvers.planner import Findings, Planner, highest
 from fastsparse._solvers.problem import Solutions, Stretch
-from fastsparse._solvers.scan import Gradient, Probe, Scan
+from fastsparse._solvers.scan import Probe, Scan
 from fastsparse._solvers.working_set import ScreenedSet
 
 WAYPOINT_TOL = 1e-2
@@ -25,7 +23,12 @@ class Run:
     """
 
     def __init__(
-        self, matrix: Scannable, working_set: ScreenedSet, grid: Floats | DefaultGrid, n_runs: int
+        self,
+        matrix: Scannable,
+        working_set: ScreenedSet,
+        grid: Floats | DefaultGrid,
+        planner: type[Planner],
+        n_runs: int,
     ) -> None:
         self._matrix, self._set, self._grid = matrix, working_set, grid
         self._effort = working_set.effort
@@ -34,7 +37,7 @@ class Run:
         self._warm_start = self._effort.warm_start
         self._stretch: Stretch | None = None  # None until the first scan has located the start
         self._accepted: list[Solutions] = []
-        self._planner = Planner(matrix, working_set, n_runs)
+        self._planner = planner(self._screen, working_set, n_runs)
         self._position = self._stop = 0
         self.finished, self._intake = False, np.empty(0, np.intp)
         self._admit(self._required.nonzero()[0])
@@ -68,22 +71,21 @@ class Run:
 
     def review(self, scan: Scan) -> None:
         if self._stretch is None:
-            self._plan(scan)
+            self._begin(scan)
         else:
             self._accept(scan, self._stretch)
 
-    def _plan(self, scan: Scan) -> None:
+    def _begin(self, scan: Scan) -> None:
         """Lay out the penalties from the first scan, and choose the first working set."""
         start = self._screen.largest_pressure(scan)
         if isinstance(self._grid, DefaultGrid):
             start = self._exact_start(scan, start)
             self._grid = self._grid.below(start)
-        self._alphas, self._asked = add_waypoints(self._grid, start)
+        self._alphas, self._asked = self._planner.lay_out(self._grid, start)
         self._tols = np.where(self._asked, INNER_SHARE * self._effort.tol, WAYPOINT_TOL)
         # Pressures are relative to alpha, so an alpha of 0 is screened as a very small one.
         self._levels = np.maximum(self._alphas, (start or 1.0) * 1e-20)
-        self._latest = scan.gradient(0, start or self._levels[0])
-        self._prepare(self._latest, np.empty(0, np.intp))
+        self._prepare(scan, np.array([start or self._levels[0]]), 0, np.empty(0, np.intp))
 
     def _exact_start(self, scan: Scan, start: float) -> float:
         """Only the working set's gradients are exact, so bring in every contender."""
@@ -106,29 +108,20 @@ class Run:
             proved = self._extend_proof(stretch, pressures, asked)
         self._take(stretch, proved)
         if not self.finished:
-            middle = count // 2 - 1
-            earlier = self._latest if middle < 0 else scan.gradient(middle, levels[middle])
-            self._latest = scan.gradient(-1, levels[-1])
             if proved < count:
                 self._set.restart(stretch.coefs[proved])
-            self._planner.learn(proved, count)
-            self._prepare(earlier, violators)
+            self._prepare(scan, levels, proved, violators)
 
-    def _prepare(self, earlier: Gradient, violators: Indices) -> None:
-        """Choose the next stretch, and the working set for it."""
-        members, screen = self._set.columns, self._screen
-        in_use = screen.companions(members[(self._set.coef != 0) | self._required[members]])
-        forecast_at = partial(screen.forecast, self._latest, earlier)
-        levels = self._levels[self._position :]
-        plan = self._planner.plan(self._latest.level, levels, forecast_at, in_use, violators)
-        self._stop = self._position + plan.count
-
-        wanted = np.zeros(self._matrix.shape[1], bool)
-        wanted[in_use] = wanted[screen.companions(plan.likely)] = True
-        kept = wanted[members].nonzero()[0]
-        if self._planner.should_drop(len(members) - len(kept)):
-            self._set.keep(kept)
-        self._intake = self._outsiders(plan.likely)
+    def _prepare(self, scan: Scan, levels: Floats, proved: int, violators: Indices) -> None:
+        """Choose the next stretch, and the columns to admit for it."""
+        members, ahead = self._set.columns, slice(self._position, None)
+        in_use = self._screen.companions(members[(self._set.coef != 0) | self._required[members]])
+        count, likely = self._planner.plan(
+            Findings(
+                scan, levels, proved, violators, in_use, self._levels[ahead], self._asked[ahead]
+            )
+        )
+        self._stop, self._intake = self._position + count, self._outsiders(likely)
 
     def _admit(self, columns: Indices) -> None:
         self._set.admit(self._outsiders(columns))

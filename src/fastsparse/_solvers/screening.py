@@ -23,7 +23,7 @@ class Screen:
     """Compares gradients with a penalty's thresholds. `_kernels/screening.pyx` has the rule."""
 
     def __init__(self, matrix: Scannable, penalty: Penalty, team: Team) -> None:
-        self._matrix, self._team = matrix, team
+        self.matrix, self._team = matrix, team
         self._survey = matrix.survey(team)
         up, down = penalty.reciprocal_thresholds()
         units = self._survey.units * (self._survey.slack > 0)  # nothing moves a column of zeros
@@ -105,7 +105,7 @@ class Screen:
             sizes = np.einsum("lk,kj->lj", np.abs(probe.mixtures), np.abs(estimates))
             errors = FLOAT32_ROUNDING * sizes + (ROUNDING + probe.errors[:, :1])
             return np.einsum("lk,kj->lj", probe.mixtures, estimates), errors
-        gradients = self._matrix.correlate(probe.residuals, columns, self._team)
+        gradients = self.matrix.correlate(probe.residuals, columns, self._team)
         gradients /= self._survey.units[columns]
         gradients /= (probe.lengths + (probe.lengths == 0))[:, None]
         return gradients, ROUNDING
