@@ -76,20 +76,21 @@ def test_pickle_holds_the_values_and_not_what_they_came_from(shape):
     assert pickle.loads(stored).select().alpha == path.select().alpha
 
 
-def test_a_slow_df_is_saved_only_once_it_has_been_read(monkeypatch, tmp_path):
-    monkeypatch.setattr("fastsparse._selection.freedom.MOST_UNASKED_WORK", 0)
-    path = lasso.path(H, Y, [5, 2], l1_ratio=0.5)
-    path.save(tmp_path / "path")
-    for copy in pickle.loads(pickle.dumps(path)), load(tmp_path / "path"):
-        with pytest.raises(ValueError, match=r"read path\.df before saving"):
-            copy.select()
-    assert_allclose(path.df, [1 / 3.5, 1])
-    assert_allclose(pickle.loads(pickle.dumps(path)).df, [1 / 3.5, 1])
+@pytest.mark.parametrize("per_column", [None, 8])
+def test_the_variance_is_found_for_over_a_thousand_columns(per_column, tmp_path):
+    X, y, _ = simulate(2100, 1010, 5, nonzeros_per_column=per_column)
+    lasso.path(X, y, n_alphas=12).save(tmp_path / "path")
+    path, dense = load(tmp_path / "path"), X.toarray() if per_column else X
+    centred = np.column_stack([dense, y]) - np.append(dense.mean(0), y.mean())
+    variance = np.linalg.cholesky(centred.T @ centred)[-1, -1] ** 2 / (2100 - 1011)
+    assert path._variance == pytest.approx(variance)
+    assert path.select("cp").alpha == path.select("cp", sigma=variance**0.5).alpha
 
 
-def test_df_of_supports_wider_than_the_rows_as_columns_enter_and_leave():
+@pytest.mark.parametrize("form", [np.array, sparse.csc_array])
+def test_df_of_supports_wider_than_the_rows_as_columns_enter_and_leave(form):
     X, y, _ = simulate(20, 150, 5, correlation=0.8)
-    path = lasso.path(X, y, l1_ratio=0.1)
+    path = lasso.path(form(X), y, l1_ratio=0.1)
     supports = path.coefs.toarray() != 0
     assert (supports[:-1] & ~supports[1:])[path.sizes[:-1] > 20].any()
     for used, alpha, df in zip(supports[1:], path.alphas[1:], path.df[1:], strict=True):

@@ -202,7 +202,7 @@ class Projected(Block):
         return products
 
     def dense(self) -> Floats:
-        return self._base.dense() - self._loadings.T @ self._basis
+        return self._base.dense() - np.einsum("uj,ui->ji", self._loadings, self._basis)
 
     def take_rows(self, rows: slice) -> Block:
         """Only for `times` and `dense`, since part of the basis is not orthonormal."""

@@ -7,25 +7,18 @@ Value = TypeVar("Value")
 
 
 class Deferred(Generic[Value]):
-    """A value that is computed on first use. Pickles and files hold only the value itself.
+    """A value that is computed on first use. Pickles and files hold only the value itself."""
 
-    One that is too slow to compute unasked has a stand-in, which they hold until it has been used.
-    """
-
-    def __init__(self, compute: Callable[[], Value], stand_in: Value | None = None) -> None:
-        self._compute, self._stand_in = compute, stand_in
+    def __init__(self, compute: Callable[[], Value]) -> None:
+        self._compute = compute
 
     def resolve(self) -> Value:
         value = self._compute()
         self._compute = lambda: value  # which also frees what it was computed from
-        self._stand_in = None
         return value
 
-    def stored(self) -> Value:
-        return self.resolve() if self._stand_in is None else self._stand_in
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return resolved, (self.stored(),)
+        return resolved, (self.resolve(),)
 
 
 def resolved(value: Value | Deferred[Value]) -> Value:

@@ -88,12 +88,6 @@ class RidgePath(Path):
     def __getitem__(self, index: SupportsIndex) -> RidgeFit:
         return RidgeFit(**vars(super().__getitem__(index)), df=float(self.df[index]))
 
-    def select(self, criterion: str = "bic", *, sigma: float | None = None) -> Fit:
-        """As `Path.select`."""
-        if np.isnan(self.df).any():
-            raise ValueError("this path was found by iteration and has no df; choose by ridge.cv")
-        return super().select(criterion, sigma=sigma)
-
     def _scale(self) -> Scale:
         """Every coefficient is non-zero, so df tells the models apart, where it is known."""
         scale = super()._scale()

@@ -73,8 +73,8 @@ class Path(Result):
         """Each model's degrees of freedom, without the intercept's.
 
         For the lasso, the non-zeros that are not at a bound. With a ridge term, the sum of the
-        shrinkage factors on them, which may take a while on first use. Saving and pickling compute
-        it too, unless that would take many seconds: the copy then has NaN, if `df` was never read.
+        shrinkage factors on them. That takes a factorisation for each model, which is put off until
+        the path is first asked for `df`, saved or pickled.
         """
         return (self.sizes if self._df is None else resolved(self._df)).astype(float)
 
@@ -153,8 +153,8 @@ class Path(Result):
             ``2 log C(p, df)`` to BIC's, and is the one to use when p is near n or above it.
         sigma : float, optional
             The noise's standard deviation. By default it is that of the residuals of least
-            squares on all columns, if n > 2p and p <= 1000. With more columns, and n well above
-            p, pass ``ols.fit(X, y).sigma``.
+            squares on all columns, if n > 2p and p <= 1000; on the default grid, or for ridge, if
+            p <= 4000. Otherwise, with n well above p, pass ``ols.fit(X, y).sigma``.
 
         Examples
         --------
@@ -166,8 +166,8 @@ class Path(Result):
         choice(*CRITERIA)("criterion", criterion)
         if np.isnan(self.df).any():
             raise ValueError(
-                "this path was saved without df, which is slow to compute; read path.df before "
-                "saving it, or choose by cross-validation"
+                "this path has no df, which ridge knows only for least squares on an X that it "
+                "factorised; choose by cross-validation"
             )
         if sigma is None:
             variance = None if self._variance is None else resolved(self._variance)

@@ -111,7 +111,7 @@ def _encode(value: Any, name: str, arrays: dict[str, Any]) -> Any:
         case None | int() | float() | str():
             return value
         case Deferred():
-            return _encode(value.stored(), name, arrays)
+            return _encode(value.resolve(), name, arrays)
         case np.ndarray() if value.dtype == object:
             return {"objects": _encode(value.tolist(), name, arrays)}
         case np.ndarray():

@@ -10,7 +10,7 @@ from fastsparse._results.model import Model
 from fastsparse._results.path import Path
 from fastsparse._selection.estimator import Estimator
 from fastsparse._selection.family_metrics import scoring_for
-from fastsparse._selection.freedom import can_estimate_noise, noise_variance
+from fastsparse._selection.freedom import noise_needs_sums, noise_variance
 from fastsparse._selection.metrics import Scoring
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.path import prefers_sums, solve_path, solve_paths
@@ -30,9 +30,8 @@ class Penalised(Estimator[Solutions]):
     team: Team
 
     def prefers_sums(self, data: Observations) -> bool:
-        # If the noise's variance is to be had, it needs the sums anyway.
-        needed = data.family.is_least_squares and can_estimate_noise(*data.matrix.shape)
-        return needed or prefers_sums(data, len(self.grid))
+        thorough = not self.has_given_grid() and self.effort.max_features is None
+        return noise_needs_sums(data, thorough) or prefers_sums(data, len(self.grid))
 
     def prefers_summed_folds(self, data: Observations) -> bool:
         uncapped = self.effort.max_features is None
