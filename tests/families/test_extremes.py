@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from fastsparse import datasets, lasso
+from fastsparse import ConvergenceWarning, datasets, lasso
 from tests.likelihood_oracle import LikelihoodOracle, simulate
 
 each_family = pytest.mark.parametrize("family", ["binomial", "poisson", "multinomial"])
@@ -73,11 +73,79 @@ def test_a_free_column_that_singles_out_a_few_rows_is_refused(family):
 
 
 @each_family
-@pytest.mark.parametrize("outlier", [-1e5, 1e5])
-def test_an_outlier_is_not_mistaken_for_separation(family, outlier):
+@pytest.mark.parametrize("outlier", [-1e12, -1e8, 1e5, 1e8, 1e12])
+@pytest.mark.parametrize("row", [0, 1])
+def test_an_outlier_is_not_mistaken_for_separation(family, outlier, row):
     X, y = simulate(family, 300, 3)
-    X[0, 0] = outlier
-    LikelihoodOracle(X, y, family).verify(lasso.fit(X, y, 0, family=family))
+    X[row, 0] = outlier
+    oracle, fit = LikelihoodOracle(X, y, family), lasso.fit(X, y, 0, family=family)
+    assert fit.certified
+    assert fit.objective == pytest.approx(oracle.objective(fit))
+    # Two rivals that need no skill with outliers: to drop its row, and to drop its column.
+    others = np.arange(300) != row
+    no_row = lasso.fit(X[others], y[others], 0, family=family)
+    no_column = lasso.fit(X, y, 0, family=family, penalty_factor=[np.inf, 0, 0])
+    assert fit.objective <= min(map(oracle.objective, [no_row, no_column])) * (1 + 1e-6)
+
+
+@each_family
+def test_separation_is_still_refused_beside_an_outlier(family):
+    X, y = simulate(family, 300, 3)
+    X[5, 0], flag = 1e8, np.isin(range(300), np.flatnonzero(y == 0)[:2])
+    with pytest.raises(ValueError, match="no finite coefficients"):
+        lasso.fit(np.c_[X, flag], y, 0, family=family)
+
+
+@each_family
+@pytest.mark.parametrize("epoch", [1e6, 1.7e9])
+def test_timestamps_beside_a_column_of_ones_fit_as_with_an_intercept(family, epoch):
+    X, y = simulate(family, 200, 3)
+    stamps = X + epoch
+    fit = lasso.fit(np.c_[stamps, np.ones(200)], y, 0, family=family, fit_intercept=False)
+    clean = lasso.fit(stamps - epoch, y, 0, family=family)
+    assert fit.objective == pytest.approx(clean.objective, 1e-6)
+
+
+@each_family
+@pytest.mark.parametrize("degree", [7, 9])
+def test_powers_fit_as_orthogonal_polynomials_do(family, degree):
+    X, y = simulate(family, 200, 3)
+    t = 1 + X[:, 0].argsort().argsort() / 200
+    fit = lasso.fit(t[:, None] ** np.arange(1, degree + 1), y, 0, family=family)
+    orthogonal = np.polynomial.legendre.legvander(2 * t - 3, degree)[:, 1:]
+    assert fit.objective == pytest.approx(lasso.fit(orthogonal, y, 0, family=family).objective)
+
+
+def test_dependence_beyond_the_retry_warns_with_a_true_gap():
+    X, y = simulate("binomial", 200, 3)
+    stamps, options = np.c_[X + 1e10, np.ones(200)], {"groups": [0, 0, 1, 2], "family": "binomial"}
+    with pytest.warns(ConvergenceWarning):
+        fit = lasso.fit(stamps, y, 1e-14, fit_intercept=False, **options)
+    assert 1 - lasso.fit(X, y, 0, family="binomial").objective / fit.objective <= fit.gap
+
+
+@pytest.mark.parametrize("level", [-1000, 40, 200])
+def test_a_free_column_undoes_an_offset_of_any_size(level):
+    X, y = simulate("poisson", 100, 3)
+    options = {"family": "poisson", "fit_intercept": False, "penalty_factor": [1, 1, 1, 0]}
+    fit = lasso.fit(np.c_[X, np.ones(100)], y, 0.01, offset=np.full(100, level), **options)
+    plain = lasso.fit(X, y, 0.01, family="poisson")
+    assert_allclose(fit.coef, [*plain.coef, plain.intercept - level], atol=1e-6)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csc_array])
+def test_a_huge_bound_fits_as_the_same_offset_does(form):
+    X, y = simulate("poisson", 100, 3)
+    fit = lasso.fit(form(X), y, 0.01, family="poisson", lower=[1000, -np.inf, -np.inf])
+    rest = lasso.fit(X[:, 1:], y, 0.01, family="poisson", offset=1000 * X[:, 0])
+    assert fit.objective == pytest.approx(rest.objective + 1000 * 0.01)
+
+
+@pytest.mark.parametrize("option", [{"offset": np.full(30, 1000)}, {"lower": 1000}])
+def test_expected_counts_that_overflow_are_refused(option):
+    X, y = simulate("poisson", 30, 3)
+    with pytest.raises(ValueError, match="logarithm of an exposure"):
+        lasso.fit(X, y, 0.01, family="poisson", fit_intercept=False, **option)
 
 
 def test_one_percent_of_positives():

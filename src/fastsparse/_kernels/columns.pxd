@@ -14,7 +14,9 @@ cdef class Weights:
     cdef void between(
         self, Py_ssize_t k, Py_ssize_t m, Py_ssize_t first, Py_ssize_t count, double* out
     ) noexcept nogil
-    cdef void apply(self, const double* vectors, double* out) noexcept nogil
+    cdef double predict(
+        self, const double* residual, const double* start, const double* end, double* out
+    ) noexcept nogil
 
 
 cdef class Columns:
@@ -22,6 +24,7 @@ cdef class Columns:
     cdef Py_ssize_t n
     cdef const Py_ssize_t[::1] outputs
     cdef double pass_work, gram_work
+    cdef object split
 
     cdef double product(self, Py_ssize_t j, const double* vector) noexcept nogil
     cdef double weighted_product(
@@ -32,5 +35,5 @@ cdef class Columns:
     cdef void add_weighted(
         self, Py_ssize_t j, double scale, const double* weights, double* vector
     ) noexcept nogil
-    cdef void add_all(self, const double* coef, double* vectors) noexcept nogil
-    cdef void correlate(self, const double* vectors, double* out) noexcept nogil
+    cdef int add_all(self, const double* coef, double* vectors) except -1 nogil
+    cdef int correlate(self, const double* vectors, double* out) except -1 nogil

@@ -10,7 +10,7 @@ from libc.string cimport memcpy, memset
 from fastsparse._kernels.elementary cimport add_multiplied, multiply
 from fastsparse._kernels.families cimport Family
 from fastsparse._kernels.vectors cimport (
-    WIDTH, add_products, add_scaled, aligned, dot, round_up, subtract_scaled
+    WIDTH, add_products, add_scaled, aligned, dot, dots, round_up, subtract_scaled
 )
 
 from functools import partial
@@ -22,7 +22,11 @@ from fastsparse._kernels.sparse import transpose
 cdef enum:
     DEPTH = 512  # rows of X in a panel
     BAND = 16  # columns that are weighted together, and stay cached while the others stream past
+    HEIGHT = 1024  # a pass reads so many rows at a time
+    BREADTH = 64  # of so many columns, which stay cached while one output after another uses them
 
+cdef Py_ssize_t CACHED_ENTRIES = 700_000  # of a sparse X, in a band of rows that fits the L3 cache
+cdef double SHARED_WORK = 1e6  # a shorter pass is not worth asking the team about
 cdef double SPARSE_ENTRY_WORK = 5  # an indexed read costs about this many consecutive ones
 
 
@@ -32,7 +36,8 @@ cdef class Weights:
     Its diagonal is also kept apart, because that difference can lose every digit.
     """
 
-    def __init__(self, Py_ssize_t n, Py_ssize_t n_outputs, bint coupled):
+    def __init__(self, Py_ssize_t n, Py_ssize_t n_outputs):
+        cdef bint coupled = n_outputs > 1
         cdef double[::1] numbers = np.zeros((1 + 2 * coupled) * n_outputs * n + n + WIDTH)
         self.memory, self.n, self.n_outputs = numbers, n, n_outputs
         self.pooled = aligned(&numbers[0])
@@ -54,7 +59,7 @@ cdef class Weights:
         cdef Py_ssize_t n = self.n
         if k == m:
             return self.diagonal[k * n + i]
-        return -self.coupling[k * n + i] * self.coupling[m * n + i] if self.coupling else 0
+        return -self.coupling[k * n + i] * self.coupling[m * n + i]
 
     cdef void between(
         self, Py_ssize_t k, Py_ssize_t m, Py_ssize_t first, Py_ssize_t count, double* out
@@ -65,19 +70,29 @@ cdef class Weights:
             memcpy(out, self.diagonal + left, count * sizeof(double))
             return
         memset(out, 0, count * sizeof(double))
-        if self.coupling:
-            add_multiplied(out, -1, self.coupling + left, self.coupling + right, count)
+        add_multiplied(out, -1, self.coupling + left, self.coupling + right, count)
 
-    cdef void apply(self, const double* vectors, double* out) noexcept nogil:
-        """out = W vectors."""
-        cdef Py_ssize_t k, n = self.n
-        multiply(out, self.variance, vectors, self.n_outputs * n)
-        if self.coupling:
-            memset(self.pooled, 0, n * sizeof(double))
+    cdef double predict(
+        self, const double* residual, const double* start, const double* end, double* out
+    ) noexcept nogil:
+        """out = residual - W d, for the step d from one fit to another. Returns d'Wd."""
+        cdef Py_ssize_t k, i, n = self.n
+        cdef const double* variance = self.variance
+        cdef const double* coupling = self.coupling
+        cdef double* pooled = self.pooled
+        cdef double energy = 0
+        for i in range(self.n_outputs * n):
+            energy += variance[i] * (end[i] - start[i]) * (end[i] - start[i])
+            out[i] = residual[i] - variance[i] * (end[i] - start[i])
+        if coupling:
+            memset(pooled, 0, n * sizeof(double))
             for k in range(self.n_outputs):
-                add_multiplied(self.pooled, 1, self.coupling + k * n, vectors + k * n, n)
+                for i in range(n):
+                    pooled[i] += coupling[k * n + i] * (end[k * n + i] - start[k * n + i])
             for k in range(self.n_outputs):
-                add_multiplied(out + k * n, -1, self.coupling + k * n, self.pooled, n)
+                add_multiplied(out + k * n, 1, coupling + k * n, pooled, n)
+            energy -= dot(pooled, pooled, n)
+        return energy if energy > 0 else 0
 
 
 cdef class Columns:
@@ -106,28 +121,37 @@ cdef class Columns:
         Returns the kernel, its count of items, and whether it fills the lower triangle.
         """
 
-    cdef void add_all(self, const double* coef, double* vectors) noexcept nogil:
+    cdef int add_all(self, const double* coef, double* vectors) except -1 nogil:
         """vectors += X coef."""
         cdef Py_ssize_t j
         for j in range(self.size):
             if coef[j] != 0:
                 self.add(j, coef[j], vectors + self.outputs[j] * self.n)
+        return 0
 
-    cdef void correlate(self, const double* vectors, double* out) noexcept nogil:
+    cdef int correlate(self, const double* vectors, double* out) except -1 nogil:
         """out = X' vectors."""
         cdef Py_ssize_t j
         for j in range(self.size):
             out[j] = self.product(j, vectors + self.outputs[j] * self.n)
+        return 0
+
+
+ctypedef void (*Pass)(PackedColumns, Py_ssize_t, Py_ssize_t) noexcept nogil
 
 
 cdef class PackedColumns(Columns):
     """One column in each row of block."""
 
     cdef const double[:, ::1] block
-    cdef const Py_ssize_t[::1] sources
+    cdef const Py_ssize_t[::1] sources, order
+    cdef Pass kernel  # the pass under way, which reads `given` and adds to `sums`
+    cdef const double* given
+    cdef double* sums
 
     def __init__(self, block, sources, outputs, double gram_work):
         self.block, self.sources, self.outputs = block, sources, outputs
+        self.order = np.lexsort((outputs, sources // BREADTH))
         self.size, self.n = len(sources), block.shape[1]
         self.pass_work, self.gram_work = self.size * self.n, gram_work
 
@@ -158,25 +182,83 @@ cdef class PackedColumns(Columns):
     ) noexcept nogil:
         add_multiplied(vector, scale, self.column(j), weights, self.n)
 
-    cdef void add_all(self, const double* coef, double* vectors) noexcept nogil:
-        cdef Py_ssize_t j, k, held = 0, output = 0
+    cdef int add_all(self, const double* coef, double* vectors) except -1 nogil:
+        cdef Py_ssize_t j
+        cdef double work = 0
+        for j in range(self.size):
+            work += self.n * (coef[j] != 0)
+        self.kernel, self.given, self.sums = PackedColumns.add_rows, coef, vectors
+        return self.run(self.n, work)
+
+    cdef int correlate(self, const double* vectors, double* out) except -1 nogil:
+        memset(out, 0, self.size * sizeof(double))
+        self.kernel, self.given, self.sums = PackedColumns.correlate_members, vectors, out
+        return self.run(self.size, self.pass_work)
+
+    cdef int run(self, Py_ssize_t count, double work) except -1 nogil:
+        if work < SHARED_WORK:
+            self.kernel(self, 0, count)
+        else:
+            with gil:
+                self.split(self.run_part, count, work)
+        return 0
+
+    def run_part(self, Py_ssize_t start, Py_ssize_t stop):
+        with nogil:
+            self.kernel(self, start, stop)
+
+    cdef void add_rows(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        cdef Py_ssize_t place, k, count
+        cdef Py_ssize_t[WIDTH] members
         cdef double[WIDTH] scales
         cdef (const double*)[WIDTH] x
-        cdef Py_ssize_t[WIDTH] waiting
-        for j in range(self.size + 1):
-            if j < self.size and coef[j] == 0:
-                continue
-            if j == self.size or self.outputs[j] != output:
-                for k in range(held):
-                    self.add(waiting[k], coef[waiting[k]], vectors + output * self.n)
-                if j == self.size:
-                    break
-                held, output = 0, self.outputs[j]
-            waiting[held], scales[held], x[held] = j, -coef[j], self.column(j)
-            held += 1
-            if held == WIDTH:
-                subtract_scaled(vectors + output * self.n, scales, x, self.n)
-                held = 0
+        while start < stop:
+            place = 0
+            while count := self.take(&place, self.size, self.given, members):
+                for k in range(WIDTH):
+                    x[k] = self.column(members[k]) + start
+                    scales[k] = -self.given[members[k]] if k < count else 0
+                subtract_scaled(
+                    self.sums + self.outputs[members[0]] * self.n + start, scales, x,
+                    min(stop - start, <Py_ssize_t>HEIGHT),
+                )
+            start += HEIGHT
+
+    cdef void correlate_members(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        cdef Py_ssize_t place, k, count, row = 0
+        cdef Py_ssize_t[WIDTH] members
+        cdef double[WIDTH] sums
+        cdef (const double*)[WIDTH] x
+        while row < self.n:
+            place = start
+            while count := self.take(&place, stop, NULL, members):
+                for k in range(WIDTH):
+                    x[k] = self.column(members[k]) + row
+                dots(
+                    x, self.given + self.outputs[members[0]] * self.n + row,
+                    min(self.n - row, <Py_ssize_t>HEIGHT), sums,
+                )
+                for k in range(count):
+                    self.sums[members[k]] += sums[k]
+            row += HEIGHT
+
+    cdef inline Py_ssize_t take(
+        self, Py_ssize_t* place, Py_ssize_t stop, const double* coef, Py_ssize_t* members
+    ) noexcept nogil:
+        """The next members in order that feed one output, and are not 0 in coef if there is one.
+
+        Returns their count. Repeats of the first make them up to WIDTH.
+        """
+        cdef Py_ssize_t j, count = 0
+        while place[0] < stop and count < WIDTH:
+            j = members[count] = self.order[place[0]]
+            if self.outputs[j] != self.outputs[members[0]]:
+                break
+            count += coef == NULL or coef[j] != 0
+            place[0] += 1
+        for j in range(count, WIDTH):
+            members[j] = members[0]
+        return count
 
     def gram_kernel(self, Weights weights, gram, Py_ssize_t first):
         return partial(self.fill_lower, weights, gram, first), self.size - first, True
@@ -218,13 +300,12 @@ cdef class PackedColumns(Columns):
                         rights[n_right] = j
                         n_right += 1
                 for j in range(start, stop):
-                    if weights.coupling or self.outputs[j] == m:
-                        multiply(
-                            left + n_left * depth, self.column(j) + row,
-                            between + self.outputs[j] * depth, height,
-                        )
-                        lefts[n_left] = j
-                        n_left += 1
+                    multiply(
+                        left + n_left * depth, self.column(j) + row,
+                        between + self.outputs[j] * depth, height,
+                    )
+                    lefts[n_left] = j
+                    n_left += 1
                     if n_left < BAND and j + 1 < stop:
                         continue
                     while reach < n_right and rights[reach] <= j:
@@ -313,20 +394,29 @@ cdef class CompressedColumns(Columns):
         cdef const double[::1] row_values = by_row[2]
         cdef double[::1] scales = np.empty(weights.n_outputs)
         cdef const Py_ssize_t* outputs = &self.outputs[first]
-        cdef Py_ssize_t j, k, m, i, end, n_outputs = weights.n_outputs
+        cdef int64_t[::1] cursors = np.array(self.starts[start:stop])
+        cdef const int32_t* columns = &row_columns[0]
+        cdef const double* values = &row_values[0]
+        cdef Py_ssize_t j, k, m, i, end, band, n_outputs = weights.n_outputs
+        cdef Py_ssize_t bands = 1 + row_starts[self.n] // CACHED_ENTRIES
         cdef double* out
-        cdef double scale
+        cdef double value, scale
         with nogil:
             for j in range(start, stop):
-                out = &gram[j, first]
                 memset(&gram[j, max(j, first)], 0, (self.size - max(j, first)) * sizeof(double))
-                for k in range(self.starts[j], self.starts[j + 1]):
-                    i = self.rows[k]
-                    for m in range(n_outputs):
-                        scales[m] = self.values[k] * weights.entry(self.outputs[j], m, i)
-                    end, m, scale = row_starts[i], row_starts[i + 1] - 1, scales[0]
-                    while m >= end and row_columns[m] >= j - first:
-                        if n_outputs > 1:
-                            scale = scales[outputs[row_columns[m]]]
-                        out[row_columns[m]] += scale * row_values[m]
-                        m -= 1
+            for band in range(1, bands + 1):
+                for j in range(start, stop):
+                    out, k = &gram[j, first], cursors[j - start]
+                    while k < self.starts[j + 1] and self.rows[k] * bands < band * self.n:
+                        i, value, k = self.rows[k], self.values[k], k + 1
+                        if value == 0:  # the row is held out
+                            continue
+                        for m in range(n_outputs):
+                            scales[m] = value * weights.entry(self.outputs[j], m, i)
+                        end, m, scale = row_starts[i], row_starts[i + 1] - 1, scales[0]
+                        while m >= end and columns[m] >= j - first:
+                            if n_outputs > 1:
+                                scale = scales[outputs[columns[m]]]
+                            out[columns[m]] += scale * values[m]
+                            m -= 1
+                    cursors[j - start] = k

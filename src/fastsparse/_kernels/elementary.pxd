@@ -40,13 +40,16 @@ cdef inline double bounded_exp(double x) noexcept nogil:
     return power.number * (1 + r + square * (even + r * odd))
 
 
-cdef inline double unit_log1p(double x) noexcept nogil:
-    """log(1 + x) to rounding, for x from 0 to 1, by the series of 2 atanh(t)."""
-    cdef bint halved = x > 0.41
-    cdef double t = (x - 1 if halved else x) / (x + 3 if halved else x + 2)
+cdef inline double positive_log1p(double x) noexcept nogil:
+    """log(1 + x) to rounding, for x >= 0: a power of 2, and the series of 2 atanh(t)."""
+    cdef Bits power
+    power.number = (1 + x) * 1.4142135623730951
+    power.pattern = power.pattern >> 52 << 52
+    cdef int32_t exponent = <int32_t>(power.pattern >> 52) - 1023
+    cdef double t = (x if power.number == 1 else 1 + x - power.number) / (1 + x + power.number)
     cdef double square = t * t, fourth = square * square, even = 1 / 17.0, odd = 1 / 19.0
     even, odd = even * fourth + 1 / 13.0, odd * fourth + 1 / 15.0
     even, odd = even * fourth + 1 / 9.0, odd * fourth + 1 / 11.0
     even, odd = even * fourth + 1 / 5.0, odd * fourth + 1 / 7.0
     even, odd = even * fourth + 1, odd * fourth + 1 / 3.0
-    return 2 * t * (even + square * odd) + (0.6931471805599453 if halved else 0)
+    return 2 * t * (even + square * odd) + 0.6931471805599453 * exponent

@@ -14,7 +14,7 @@ cdef class Family:
 
     cdef double evaluate(self, const double* fit) noexcept nogil
     cdef double divergence(self, const double* dual, double scale) noexcept nogil
-    cdef bint recedes(self, const double* step) noexcept nogil
+    cdef (double, double) rise(self, const double* step) noexcept nogil
     cdef double relative_entropy(
         self, const double* mean, const double* shift, double sign
     ) noexcept nogil

@@ -7,11 +7,11 @@ multiplied by the roots of the weights, so a row of weight 0 takes no part.
 Loops that write read their pointers from local variables, or a C compiler does not vectorise them.
 """
 
-from libc.math cimport INFINITY, fabs, log, log1p
+from libc.math cimport INFINITY, fabs, log
 from libc.string cimport memcpy
 
-from fastsparse._kernels.elementary cimport bounded_exp, multiply, unit_log1p
-from fastsparse._kernels.vectors cimport WIDTH, aligned, dot
+from fastsparse._kernels.elementary cimport bounded_exp, multiply, positive_log1p
+from fastsparse._kernels.vectors cimport WIDTH, aligned
 
 import numpy as np
 
@@ -22,7 +22,6 @@ cdef double LARGEST_LOG = 600  # of the ratio of any two means
 # where a problem with no finite optimum has dual points, so such a problem is never certified.
 cdef double INTERIOR = 0.01
 cdef double NEGLIGIBLE_MEAN = 1e-15  # of the loss: a smaller shortfall is rounding error
-cdef double LEVEL = 1e-7  # of a step's largest entry: a row that rises less counts as level
 
 
 cdef inline void set_residual(
@@ -99,29 +98,27 @@ cdef class Family:
                 )
         return self.bregman()
 
-    cdef bint recedes(self, const double* step) noexcept nogil:
-        """Whether no row's loss ever rises along a step of some length: then nothing is optimal."""
+    cdef (double, double) rise(self, const double* step) noexcept nogil:
+        """The most that a step moves any row toward a loss without bound, and in any direction."""
         cdef Py_ssize_t k, i
-        cdef double largest = 0, lowest, highest
-        for i in range(self.n_outputs * self.n):
-            self.shift[i] = step[i] * self.inverse_roots[i % self.n]
+        cdef double uphill = 0, largest = 0, lowest, highest
+        for k in range(self.n_outputs):
+            multiply(self.shift + k * self.n, step + k * self.n, self.inverse_roots, self.n)
         for i in range(self.n):  # coupled outputs can all move together to no effect
             lowest = highest = self.shift[i] if self.coupled else 0
             for k in range(self.n_outputs):
                 lowest = min(lowest, self.shift[k * self.n + i])
                 highest = max(highest, self.shift[k * self.n + i])
-            largest = max(largest, highest - lowest)
-        for i in range(self.n):
-            if self.ascent(i) > LEVEL * largest:
-                return False
-        return largest > 0.1
+            uphill, largest = max(uphill, self.ascent(i)), max(largest, highest - lowest)
+        return uphill, largest
 
     cdef double relative_entropy(
         self, const double* mean, const double* shift, double sign
     ) noexcept nogil:
         """Bound Σ w ((μ + d) log(1 + d/μ) - d) for d = sign * shift, with no logarithm.
 
-        Each term is at most d log(1 + d/μ) if d > 0, and always at most d²/μ.
+        With t = |d|/μ, each term is at most |d| times the least of t (1 + t)/2, t and log(1 + t)
+        if d > 0, and of the first two otherwise.
         """
         cdef Py_ssize_t i
         cdef double total = 0, outside = 0, ratio, shortfall, slack = NEGLIGIBLE_MEAN * self.loss
@@ -129,6 +126,7 @@ cdef class Family:
         for i in range(self.n):
             ratio = fabs(shift[i]) / mean[i]
             ratio = ratio if ratio < LARGEST_LOG else LARGEST_LOG
+            ratio *= (1 + ratio) / 2 if ratio < 1 else 1
             total += roots[i] * roots[i] * fabs(shift[i]) * ratio
             shortfall = -slack - (1 - INTERIOR) * mean[i] - sign * shift[i]
             outside += shortfall + fabs(shortfall)
@@ -153,7 +151,7 @@ cdef class Binomial(Family):
             mean[i] = likelier if eta > 0 else odds * likelier
             complement[i] = odds * likelier if eta > 0 else likelier
             total += roots[i] * roots[i] * (
-                unit_log1p(odds) + eta * ((1.0 if eta > 0 else 0.0) - y[i])
+                positive_log1p(odds) + eta * ((1.0 if eta > 0 else 0.0) - y[i])
             )
         set_class_residual(self.residual, roots, y, mean, complement, n)
         return total
@@ -243,7 +241,7 @@ cdef class Multinomial(Family):
             for i in range(n):
                 total += roots[i] * roots[i] * y[i] * (highest[i] - eta[i])
         for i in range(n):
-            total += roots[i] * roots[i] * log1p(rest[i])
+            total += roots[i] * roots[i] * positive_log1p(rest[i])
         for k in range(self.n_outputs):
             mean, complement = self.mean + k * n, self.mean + size + k * n
             for i in range(n):
@@ -272,29 +270,3 @@ cdef class Multinomial(Family):
             if self.y[k * self.n + i]:
                 lowest_observed = min(lowest_observed, self.shift[k * self.n + i])
         return highest - lowest_observed
-
-
-cdef class Gaussian(Family):
-    """ℓ = ‖y - η‖² / 2, for several responses."""
-
-    cdef double respond(self) noexcept nogil:
-        cdef Py_ssize_t k, n = self.n
-        for k in range(self.n_outputs):
-            set_residual(self.residual + k * n, self.roots, self.y + k * n, self.eta + k * n, n)
-        return dot(self.residual, self.residual, self.n_outputs * n) / 2
-
-    cdef void curvature(self, double* diagonal, double* coupling) noexcept nogil:
-        cdef Py_ssize_t i
-        for i in range(self.n_outputs * self.n):
-            diagonal[i] = 1
-
-    cdef double bregman(self) noexcept nogil:
-        cdef Py_ssize_t k, i, n = self.n
-        cdef double total = 0
-        for k in range(self.n_outputs):
-            for i in range(n):
-                total += (self.roots[i] * self.shift[k * n + i]) ** 2
-        return total / 2
-
-    cdef double ascent(self, Py_ssize_t i) noexcept nogil:
-        return INFINITY

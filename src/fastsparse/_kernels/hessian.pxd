@@ -1,5 +1,6 @@
 from fastsparse._kernels.columns cimport Columns, Weights
 from fastsparse._kernels.families cimport Family
+from fastsparse._kernels.newton cimport Newton
 from fastsparse._kernels.quadratics cimport Quadratic
 
 
@@ -19,7 +20,9 @@ cdef class Hessian:
 
     cdef int renew(self) except -1 nogil
     cdef int measure(self) except -1 nogil
-    cdef void eliminate_intercepts(self) noexcept nogil
+    cdef int eliminate_intercepts(self) except -1 nogil
     cdef int fill_gram(self) except -1 nogil
-    cdef void expand(self, const double* coef, double* gradient) noexcept nogil
+    cdef int expand(self, const double* coef, double* gradient) except -1 nogil
+    cdef double eliminated(self, Py_ssize_t j) noexcept nogil
+    cdef bint is_blind(self, const double* coef, Newton newton, double* scratch) noexcept nogil
     cdef void intercept_step(self, const double* step, double* out) noexcept nogil

@@ -10,6 +10,7 @@ from libc.string cimport memset
 from fastsparse._kernels.columns cimport Columns, Weights
 from fastsparse._kernels.elementary cimport multiply
 from fastsparse._kernels.families cimport Family
+from fastsparse._kernels.newton cimport Newton
 from fastsparse._kernels.quadratics cimport GramQuadratic, Quadratic
 from fastsparse._kernels.vectors cimport add_scaled, dot, mirror
 
@@ -19,6 +20,10 @@ import numpy as np
 # the difference, which could else make dependent columns look concave, and send them far astray.
 cdef double MARGIN = 1e-13
 
+# A curvature below this share of the columns' own is swamped by damping and rounding. That is
+# harmless if they are exactly dependent, but then the fit's squared terms do not cancel so much.
+cdef double RESOLUTION = 1e-10, CANCELLATION = 1e5
+
 
 cdef class Hessian:
     """Outlives the working set's changes. Its weights are those of the family when last renewed."""
@@ -26,7 +31,7 @@ cdef class Hessian:
     def __init__(self, Family family, bint fit_intercept, split):
         """split is a Team's."""
         self.family, self.split = family, split
-        self.weights = Weights(family.n, family.n_outputs, family.coupled)
+        self.weights = Weights(family.n, family.n_outputs)
         # Adding a constant to all of a coupled family's outputs changes nothing.
         self.n_intercepts = family.n_outputs - family.coupled if fit_intercept else 0
         self.triangle = np.zeros((self.n_intercepts + 1, self.n_intercepts + 1))
@@ -40,6 +45,7 @@ cdef class Hessian:
         Without one, products with the Hessian go through the columns.
         """
         self.columns, self.explicit, self.measured = columns, gram is not None, False
+        columns.split = self.split
         self.linear = np.zeros(columns.size + 1)[: columns.size]
         self.loadings = np.zeros((self.n_intercepts + 1, columns.size + 1))
         if self.explicit:
@@ -57,7 +63,7 @@ cdef class Hessian:
 
     cdef int measure(self) except -1 nogil:
         """Compute what the quadratic lacks under the current weights."""
-        cdef Py_ssize_t j, m, first = self.held
+        cdef Py_ssize_t j, first = self.held
         cdef const double* weights
         cdef double* diagonal = self.quadratic.diagonal
         cdef double eliminated
@@ -65,9 +71,7 @@ cdef class Hessian:
         if self.explicit:
             self.fill_gram()
         for j in range(self.columns.size):
-            eliminated = 0
-            for m in range(self.n_intercepts):
-                eliminated += self.loadings[m, j] * self.loadings[m, j]
+            eliminated = self.eliminated(j)
             if self.explicit:
                 self.gram[j, j] += MARGIN * eliminated * (j >= first)
                 diagonal[j] = self.gram[j, j]
@@ -78,7 +82,7 @@ cdef class Hessian:
         self.measured = True
         return 0
 
-    cdef void eliminate_intercepts(self) noexcept nogil:
+    cdef int eliminate_intercepts(self) except -1 nogil:
         """Find R and S, a row at a time."""
         cdef Py_ssize_t k, m, j, n = self.family.n, count = self.n_intercepts
         cdef Py_ssize_t size = self.columns.size
@@ -104,6 +108,7 @@ cdef class Hessian:
             row[k] = 1 / scale
             for j in range(size):
                 self.loadings[k, j] *= scale
+        return 0
 
     cdef int fill_gram(self) except -1 nogil:
         cdef Py_ssize_t j, m, start, first = self.held, size = self.columns.size
@@ -125,7 +130,7 @@ cdef class Hessian:
         self.held = size
         return 0
 
-    cdef void expand(self, const double* coef, double* gradient) noexcept nogil:
+    cdef int expand(self, const double* coef, double* gradient) except -1 nogil:
         """Centre the quadratic on the family's current point, coef. gradient is scratch space."""
         cdef Py_ssize_t k, m, j, n = self.family.n, size = self.columns.size
         cdef double* linear = &self.linear[0]
@@ -145,6 +150,34 @@ cdef class Hessian:
             max(dot(coef, linear, size) + dot(coef, gradient, size), 0.0) / 2
         )
         self.quadratic.reset(coef)
+        return 0
+
+    cdef double eliminated(self, Py_ssize_t j) noexcept nogil:
+        """What the intercepts have taken from the diagonal."""
+        cdef Py_ssize_t m
+        cdef double total = 0
+        for m in range(self.n_intercepts):
+            total += self.loadings[m, j] * self.loadings[m, j]
+        return total
+
+    cdef bint is_blind(self, const double* coef, Newton newton, double* scratch) noexcept nogil:
+        """Whether coef relies on a direction whose curvature is lost, which voids any proof."""
+        cdef Py_ssize_t k, j
+        cdef const double* diagonal = self.quadratic.diagonal
+        cdef double* solved = newton.direction
+        cdef double energy = 0
+        for k in range(newton.count):
+            j = newton.face[k]
+            if diagonal[j] < RESOLUTION * self.eliminated(j):
+                return True
+            scratch[k] = diagonal[j] * coef[j]
+            energy += scratch[k] * coef[j]
+        if energy <= CANCELLATION * self.quadratic.null_loss:
+            return False
+        if not newton.factored:
+            return True
+        newton.factor.solve(newton.face, newton.count, scratch, solved)  # an inverse iteration
+        return RESOLUTION * dot(scratch, solved, newton.count) > energy
 
     cdef void intercept_step(self, const double* step, double* out) noexcept nogil:
         """The best step in the intercepts to go with a step in the coefficients."""

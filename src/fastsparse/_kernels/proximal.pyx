@@ -7,7 +7,7 @@ is, however old the weights W are; and the gap is of second order in what the st
 """
 
 from libc.math cimport INFINITY, log
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 from fastsparse._kernels.factor cimport Factor
 from fastsparse._kernels.families cimport Family
@@ -15,7 +15,7 @@ from fastsparse._kernels.hessian cimport Hessian
 from fastsparse._kernels.newton cimport Meter
 from fastsparse._kernels.penalties cimport Penalty, Piece
 from fastsparse._kernels.solver cimport Descent, Solver
-from fastsparse._kernels.vectors cimport WIDTH, add_scaled, aligned, dot
+from fastsparse._kernels.vectors cimport WIDTH, aligned, dot
 
 import numpy as np
 
@@ -29,82 +29,83 @@ cdef Py_ssize_t MAX_POLISH = 6  # iterations after the proof, which only sharpen
 cdef double ROUGH = 1e-3  # a tol that shows no interest in polish
 cdef double NOISE = 1e-11  # the relative change in the objective that may be rounding error
 cdef double SETTLED = 1e-20  # a step whose energy is this share of the null loss ends the polish
-cdef double SLOW = 0.1  # a step with this share of the last one's energy calls for a new Hessian
+
+# A step that leaves this share of the last one's energy is slow, and foretells a few more like it.
+cdef double SLOW = 0.1, SLOW_STEPS = 4
+cdef Py_ssize_t MOST_LEAD = 5  # alphas ahead for which a Hessian is made; further is mostly noise
+LEVEL = 1e-7  # of a step's move: a row that rises less counts as level
+cdef double TRACE = LEVEL
 
 
-class UnboundedError(ValueError):
-    """The objective falls for ever in some direction."""
+cdef inline void advance(double* x, double* earlier, double distance, Py_ssize_t n) noexcept nogil:
+    """Go on along the line from earlier, which becomes what x was."""
+    cdef Py_ssize_t i
+    cdef double now
+    for i in range(n):
+        now = x[i]
+        x[i] += distance * (now - earlier[i])
+        earlier[i] = now
 
 
 cdef class ProximalNewton(Descent):
+    """Outlives the working set's changes: `attach` gives it the current one."""
+
     cdef Hessian hessian
     cdef Family family
     cdef Factor factor
     cdef Solver solver
-    cdef Py_ssize_t length
-    cdef double* intercepts
-    cdef double* earlier_intercepts
-    cdef const double* retreat  # the solution that coef was extrapolated from
+    cdef object refuse, rows
+    cdef readonly object intercept, found_intercepts, found_duals
+    cdef public double null_loss
+    cdef double polish
+    cdef Py_ssize_t n_rows, length, age  # of X, unpadded; of a fit; and of the Hessian, in alphas
+    cdef double[:, ::1] intercepts  # the latest; the solution's before; at a step's start; a step
+    cdef double[:, ::1] intercept_records, dual_records
+    cdef double* earlier  # the solution that coef was extrapolated from, if it was
     cdef double* before
-    cdef double* intercepts_before
     cdef double* step
-    cdef double* intercept_step
     cdef double* fit
-    cdef double* fit_step
+    cdef double* earlier_fit
+    cdef double* spare_fit
     cdef double* dual_point
-    cdef double null_loss, polish
-    cdef double[:, ::1] found_intercepts, found_duals
 
-    def __init__(
-        self, Hessian hessian, Penalty penalty, Factor factor, double[::1] coef,
-        double[:, ::1] intercepts, double null_loss, double polish, Meter meter,
-        double[:, ::1] found_intercepts, double[:, ::1] found_duals,
-    ):
-        """Works in place on coef, and on the rows of intercepts: the latest, and the one before.
+    def __init__(self, Hessian hessian, Py_ssize_t n_rows, Meter meter, double polish):
+        """After its proof, a solution is sharpened for as long as it has cost less than polish."""
+        self.hessian, self.family, self.n_rows = hessian, hessian.family, n_rows
+        self.meter, self.polish = meter, polish
+        self.intercepts = intercepts = np.zeros((4, self.family.n_outputs))
+        self.intercept = intercepts[0]
+        self.length = self.family.n_outputs * self.family.n
+        cdef double[::1] rows = np.zeros(4 * self.length + WIDTH)
+        self.rows, self.fit = rows, aligned(&rows[0])
+        self.earlier_fit, self.spare_fit = self.fit + self.length, self.fit + 2 * self.length
+        self.dual_point = self.fit + 3 * self.length
 
-        After its proof, a solution is sharpened for as long as it has cost less work than polish.
-        `follow` records intercepts and dual points in as many rows as the found arrays have.
+    def attach(self, Penalty penalty, Factor factor, double[::1] coef, refuse):
+        """Work in place on coef, for the Hessian's current columns.
+
+        refuse(step, uphill) is called if the objective seems to fall for ever along a step.
         """
-        self.hessian, self.family, self.penalty = hessian, hessian.family, penalty
-        self.factor, self.meter = factor, meter
-        self.null_loss, self.polish = null_loss, polish
-        self.found_intercepts, self.found_duals = found_intercepts, found_duals
-        self.solver = Solver(hessian.quadratic, penalty, factor, coef, meter)
-        self.size, self.length = coef.shape[0], self.family.n_outputs * self.family.n
-        cdef double[::1] numbers = np.empty(
-            3 * self.length + 2 * self.size + 2 * self.family.n_outputs + WIDTH
-        )
-        self.memory = numbers, coef, intercepts
+        self.solver = Solver(self.hessian.quadratic, penalty, factor, coef, self.meter)
+        self.size, self.penalty, self.factor, self.refuse = coef.shape[0], penalty, factor, refuse
+        self.memory = np.empty(2 * self.size + 1)
+        cdef double[::1] numbers = self.memory
         self.coef, self.dual = &coef[0], self.solver.dual
-        self.intercepts, self.earlier_intercepts = &intercepts[0, 0], &intercepts[1, 0]
-        self.fit = aligned(&numbers[0])
-        self.fit_step, self.dual_point = self.fit + self.length, self.fit + 2 * self.length
-        self.before = self.fit + 3 * self.length
-        self.step, self.intercept_step = self.before + self.size, self.before + 2 * self.size
-        self.intercepts_before = self.intercept_step + self.family.n_outputs
+        self.step, self.before = &numbers[0], &numbers[self.size]
 
-    cdef int predict(
-        self, const double* coef, const double* intercepts, double* out
-    ) except -1 nogil:
-        cdef Py_ssize_t k, n = self.family.n
-        memset(out, 0, self.length * sizeof(double))
-        self.hessian.columns.add_all(coef, out)
-        for k in range(self.hessian.n_intercepts):
-            add_scaled(out + k * n, intercepts[k], self.family.roots, n)
-        return self.meter.add(self.hessian.columns.pass_work)
-
-    cdef int evaluate(self) except -1 nogil:
-        self.loss = self.family.evaluate(self.fit)
-        self.objective = self.loss + self.penalty.value(self.coef)
-        return self.meter.add(self.family.work)
+    def make_room(self, Py_ssize_t solutions, Py_ssize_t duals):
+        """Have `follow` record so many solutions' intercepts, and so many dual points."""
+        cdef Py_ssize_t count = self.family.n_outputs
+        self.intercept_records = self.found_intercepts = np.empty((solutions, count))
+        self.dual_records = self.found_duals = np.empty((duals, count * self.n_rows))
 
     def current_loss(self):
-        """The loss at coef. The residual there is recorded as the first dual point."""
+        """The loss at coef. The residual there is recorded as the only dual point."""
+        self.make_room(1, 1)
         with nogil:
-            self.predict(self.coef, self.intercepts, self.fit)
-            self.family.evaluate(self.fit)
-            memcpy(&self.found_duals[0, 0], self.family.residual, self.length * sizeof(double))
-        return self.family.loss
+            self.refit()
+            self.record_dual(0, self.family.residual)
+        return self.loss
 
     def quadratic(self):
         """The quadratic that touches the loss at coef."""
@@ -113,6 +114,42 @@ cdef class ProximalNewton(Descent):
             self.update_hessian()
             self.hessian.expand(self.coef, self.step)
         return self.hessian.quadratic
+
+    cdef int predict(self, const double* coef, Py_ssize_t row, double* out) except -1 nogil:
+        """The fit of coef and of a row of the intercepts."""
+        cdef Py_ssize_t k, i, n = self.family.n
+        cdef const double* roots = self.family.roots
+        cdef double intercept
+        for k in range(self.family.n_outputs):
+            intercept = self.intercepts[row, k]
+            for i in range(n):
+                out[k * n + i] = intercept * roots[i]
+        self.hessian.columns.add_all(coef, out)
+        return self.meter.add(self.hessian.columns.pass_work)
+
+    cdef int evaluate(self) except -1 nogil:
+        self.loss = self.family.evaluate(self.fit)
+        self.objective = self.loss + self.penalty.value(self.coef)
+        return self.meter.add(self.family.work)
+
+    cdef int refit(self) except -1 nogil:
+        self.predict(self.coef, 0, self.fit)
+        return self.evaluate()
+
+    cdef int start(self) except -1 nogil:
+        """Bring the fit to coef, or go back to the last solution if Newton would crawl from it."""
+        cdef double last_objective = self.objective
+        self.hessian.columns.add_all(self.step, self.fit)
+        self.evaluate()
+        if self.earlier and not self.objective <= 2 * last_objective:
+            memcpy(self.coef, self.earlier, self.size * sizeof(double))
+            memcpy(&self.intercepts[0, 0], &self.intercepts[1, 0], self.intercepts.strides[0])
+            self.refit()
+        return 0
+
+    cdef double iteration_work(self) noexcept nogil:
+        """About that of one more iteration, which finds the signs and the factor ready."""
+        return 2 * self.hessian.columns.pass_work + self.family.work + 4 * self.size * self.size
 
     cdef bint update_hessian(self) except -1 nogil:
         """Renew it once the iterations that its age has cost would have paid for that."""
@@ -126,18 +163,30 @@ cdef class ProximalNewton(Descent):
             if not self.hessian.measured:
                 self.hessian.measure()
             return False
-        self.hessian.renew()
+        # The next one should last as long as this did, so it is made for the middle of that time.
+        self.renew_ahead(min(self.age // 2, MOST_LEAD) if self.earlier and cost else 0)
         if self.factor is not None:
+            if self.factor.count and self.age > 2:  # then a new factor, too, will pay for itself
+                self.factor.credit += cost
             self.factor.clear()
+        self.age = 0
         self.meter.add(cost)
         return True
 
-    cdef double find_step(self, double tol, double max_work) except -1 nogil:
-        """Move coef to the quadratic's minimum, and set the dual point. Returns d'Hd."""
-        cdef Py_ssize_t j, i
-        cdef const double* residual = self.family.residual
-        cdef double* dual = self.dual_point
-        cdef double energy
+    cdef int renew_ahead(self, Py_ssize_t lead) except -1 nogil:
+        """Take the weights of the fit that is forecast for so many alphas ahead."""
+        cdef Py_ssize_t i
+        if not lead:
+            return self.hessian.renew()
+        for i in range(self.length):
+            self.spare_fit[i] = self.fit[i] + lead * (self.fit[i] - self.earlier_fit[i])
+        self.family.evaluate(self.spare_fit)
+        self.hessian.renew()
+        return self.evaluate()
+
+    cdef double take_step(self, double tol, double max_work) except -1 nogil:
+        """Move to the quadratic's minimum, and set the dual point. Returns d'Hd."""
+        cdef Py_ssize_t j
         memcpy(self.before, self.coef, self.size * sizeof(double))
         self.hessian.expand(self.coef, self.step)
         self.meter.add(self.hessian.columns.pass_work)
@@ -145,32 +194,30 @@ cdef class ProximalNewton(Descent):
         self.solver.minimise(INNER_SHARE * tol, MAX_INNER, max_work)
         for j in range(self.size):
             self.step[j] = self.coef[j] - self.before[j]
-        self.hessian.intercept_step(self.step, self.intercept_step)
-        self.predict(self.step, self.intercept_step, self.fit_step)
-        self.hessian.weights.apply(self.fit_step, self.dual_point)
-        energy = dot(self.fit_step, self.dual_point, self.length)
-        for i in range(self.length):
-            dual[i] = residual[i] - dual[i]
-        return energy if energy > 0 else 0
+        self.hessian.intercept_step(self.step, &self.intercepts[3, 0])
+        for j in range(self.hessian.n_intercepts):
+            self.intercepts[2, j] = self.intercepts[0, j]
+            self.intercepts[0, j] += self.intercepts[3, j]
+        self.fit, self.spare_fit = self.spare_fit, self.fit
+        self.predict(self.coef, 0, self.fit)
+        return self.hessian.weights.predict(
+            self.family.residual, self.spare_fit, self.fit, self.dual_point
+        )
 
     cdef double search(self) except -1 nogil:
         """Shorten the step until the objective does not rise. Returns the share of it taken."""
         cdef Py_ssize_t j
         cdef double share = 1, limit = self.objective * (1 + NOISE) + FLOOR * self.null_loss
-        memcpy(self.intercepts_before, self.intercepts, self.family.n_outputs * sizeof(double))
-        add_scaled(self.intercepts, 1, self.intercept_step, self.hessian.n_intercepts)
-        add_scaled(self.fit, 1, self.fit_step, self.length)
         self.evaluate()
         while not self.objective <= limit and share:
             share = share / 2 if share > 1e-3 else share / 16 if share > 1e-100 else 0
             for j in range(self.size):
                 self.coef[j] = self.before[j] + share * self.step[j] if share else self.before[j]
             for j in range(self.hessian.n_intercepts):
-                self.intercepts[j] = self.intercepts_before[j] + (
-                    share * self.intercept_step[j] if share else 0
+                self.intercepts[0, j] = self.intercepts[2, j] + (
+                    share * self.intercepts[3, j] if share else 0
                 )
-            self.predict(self.coef, self.intercepts, self.fit)
-            self.evaluate()
+            self.refit()
         return share
 
     cdef double divergence(self, double scale) noexcept nogil:
@@ -181,6 +228,7 @@ cdef class ProximalNewton(Descent):
         cdef Py_ssize_t j
         cdef Piece piece
         cdef bint free = False
+        cdef double uphill, largest
         self.penalty.locate(self.coef)
         for j in range(self.size):
             piece = self.penalty.piece(j, self.coef[j])
@@ -190,31 +238,27 @@ cdef class ProximalNewton(Descent):
                 self.step[j] = 0
             free |= self.step[j] != 0
         if free:
-            self.predict(self.step, self.intercept_step, self.fit_step)
-            if self.family.recedes(self.fit_step):
+            self.predict(self.step, 3, self.spare_fit)
+            uphill, largest = self.family.rise(self.spare_fit)
+            if largest > 0.1 and uphill <= TRACE * largest:
                 with gil:
-                    raise UnboundedError
+                    self.refuse(self.memory[: self.size], uphill)
         return 0
 
     cdef Py_ssize_t minimise(
         self, double tol, Py_ssize_t max_iter, double max_work
     ) except -1 nogil:
-        cdef Py_ssize_t iteration, stalls = 0, polished = 0
+        cdef Py_ssize_t iteration = 0, stalls = 0, polished = 0
         cdef double energy = INFINITY, least_gap = INFINITY, last_energy, objective, share, work
         cdef bint fresh
         cdef double polish = INFINITY if tol == 0 else self.polish if tol < ROUGH else 0
         polish += self.meter.work
-        self.predict(self.coef, self.intercepts, self.fit)
-        self.evaluate()
-        if self.retreat and not self.loss <= 2 * self.null_loss:  # Newton would crawl back
-            memcpy(self.coef, self.retreat, self.size * sizeof(double))
-            memcpy(self.intercepts, self.earlier_intercepts, self.family.n_outputs * sizeof(double))
-            self.predict(self.coef, self.intercepts, self.fit)
-            self.evaluate()
+        self.start()
+        self.age += 1
         for iteration in range(1, max_iter + 1):
             fresh = self.update_hessian()
             work, objective, last_energy = self.meter.work, self.objective, energy
-            energy = self.find_step(tol, max_work)
+            energy = self.take_step(tol, max_work)
             share = self.search()
             self.bound(tol, 0, self.null_loss)
             if self.gap <= tol:
@@ -223,7 +267,7 @@ cdef class ProximalNewton(Descent):
                     self.meter.work > polish or polished > MAX_POLISH
                     or energy <= SETTLED * self.null_loss
                 ):
-                    return iteration
+                    break
             elif fresh and iteration > 1:
                 self.refuse_unbounded()
             if self.objective < objective * (1 - NOISE) or self.gap < 0.9 * least_gap:
@@ -231,28 +275,44 @@ cdef class ProximalNewton(Descent):
             else:
                 stalls += 1
             if stalls == MAX_STALLS or self.meter.work > max_work:
-                return iteration
-            self.hessian.wasted += self.meter.work - work
+                break
+            work = self.meter.work - work if iteration > 1 else self.iteration_work()
             if share < 1 or energy > SLOW * last_energy:
-                self.hessian.wasted = INFINITY
-        return max_iter
+                work *= INFINITY if stalls > 1 or polished or share < 0.1 else SLOW_STEPS
+            self.hessian.wasted += work
+        if self.hessian.is_blind(self.coef, self.solver.newton, self.step):
+            self.gap = 1
+        return iteration
 
     cdef double distance(self, double earlier, double latest, double ahead) noexcept nogil:
         """As classes separate, coefficients come to grow with the logarithm."""
         return log(ahead / latest) / log(latest / earlier)
 
     cdef void extrapolate(self, double* earlier, double distance) noexcept nogil:
-        cdef Py_ssize_t k
-        cdef double now
-        self.retreat = earlier
+        """Leaves in step how far the edges held coef back from the line, which the fit follows."""
+        cdef Py_ssize_t j
+        for j in range(self.size):
+            self.before[j] = self.coef[j] + distance * (self.coef[j] - earlier[j])
         self.solver.extrapolate(earlier, distance)
-        for k in range(self.hessian.n_intercepts):
-            now = self.intercepts[k]
-            self.intercepts[k] += distance * (now - self.earlier_intercepts[k])
-            self.earlier_intercepts[k] = now
+        for j in range(self.size):
+            self.step[j] = self.coef[j] - self.before[j]
+        advance(&self.intercepts[0, 0], &self.intercepts[1, 0], distance, self.family.n_outputs)
+        advance(self.fit, self.earlier_fit, distance, self.length)
+        self.earlier = earlier if distance else NULL
 
     cdef void record(self, Py_ssize_t k) noexcept nogil:
-        cdef size_t size = self.family.n_outputs * sizeof(double)
-        memcpy(&self.found_intercepts[k, 0], self.intercepts, size)
-        if k < self.found_duals.shape[0]:
-            memcpy(&self.found_duals[k, 0], self.dual_point, self.length * sizeof(double))
+        memcpy(&self.intercept_records[k, 0], &self.intercepts[0, 0], self.intercepts.strides[0])
+        if k < self.dual_records.shape[0]:
+            self.record_dual(k, self.dual_point)
+
+    cdef void record_dual(self, Py_ssize_t row, const double* dual) noexcept nogil:
+        """As X itself multiplies it. With intercepts, it is centred so X's means play no part."""
+        cdef Py_ssize_t k, i, n = self.n_rows
+        cdef const double* roots = self.family.roots
+        cdef double* out = &self.dual_records[row, 0]
+        cdef double total
+        for k in range(self.family.n_outputs):
+            total = dot(roots, dual, n) if self.hessian.n_intercepts else 0
+            for i in range(n):
+                out[k * n + i] = roots[i] * (dual[i] - total * roots[i])
+            dual += self.family.n

@@ -3,6 +3,7 @@
 With several outputs, they are the last axis of y and of a linear predictor.
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -14,24 +15,20 @@ from fastsparse._kernels import families as kernels
 
 SATURATION = 1e-3  # of the null loss; past it, coefficients only grow to sharpen the same fit
 LARGEST_NULL_LOSS = 10  # beyond it, huge counts could look saturated before their noise is reached
+LEAST_PLAIN_LOSS = 1e-10  # of the mean count, so that the gap's floor covers a perfect fit's error
 
 
 @dataclass(frozen=True, eq=False)
 class Family:
-    """Least squares, which needs no compiled loss, and the base of every other family."""
+    """Least squares, and the base of every other family."""
 
     name: ClassVar[str] = "gaussian"
-    kernel: ClassVar[type[kernels.Family] | None] = None
+    is_least_squares: ClassVar[bool] = True
     has_scale: ClassVar[bool] = True  # whether the noise has a variance of its own to estimate
     classifies: ClassVar[bool] = False
-    unbounded: ClassVar[str] = ""  # how columns can drive the coefficients to infinity
 
     shape: tuple[int, ...] = ()  # of one row's linear predictor
     classes: NDArray[Any] | None = None  # the labels, or the names of several responses
-
-    @property
-    def is_least_squares(self) -> bool:
-        return self.kernel is None
 
     @property
     def n_outputs(self) -> int:
@@ -44,17 +41,9 @@ class Family:
         """Each row's, which is twice its loss."""
         return (y - linear) ** 2
 
-    def null_intercepts(self, y: Floats, offset: Floats, weights: Floats) -> Floats:
-        """The best intercepts with no columns: exactly if there is no offset, and else roughly."""
-        raise NotImplementedError
-
-    def saturated_loss(self, y: Floats, weights: Floats) -> float:
-        """What the kernel's loss comes to at a perfect fit."""
-        return 0.0
-
     def saturates(self, losses: Floats) -> NDArray[np.bool_]:
         """Along a path from its start, whether each model reproduces y all but exactly."""
-        return (losses < SATURATION * min(losses[0], LARGEST_NULL_LOSS)) & (not self.has_scale)
+        return np.zeros(len(losses), bool)
 
     def classify(self, linear: Floats) -> NDArray[Any]:
         if not self.classifies or self.classes is None:
@@ -75,12 +64,43 @@ class Multigaussian(Family):
         return super().deviance(y, linear).sum(axis=-1)
 
 
-class Binomial(Family):
+class Likelihood(Family, ABC):
+    """A family with a compiled loss, which `LikelihoodSet` fits."""
+
+    is_least_squares = has_scale = False
+    kernel: ClassVar[type[kernels.Family]]
+    unbounded: ClassVar[str]  # how columns can drive the coefficients to infinity
+    coupled: ClassVar[bool] = False  # whether only the differences between its outputs count
+
+    @abstractmethod
+    def null_intercepts(self, y: Floats, offset: Floats, weights: Floats) -> Floats:
+        """The best intercepts with no columns: exactly if there is no offset, and else roughly."""
+
+    def variance(self, linear: Floats) -> Floats:
+        """Each row's Hessian is this diagonal, less the outer product of its means if coupled."""
+        return self.mean(linear)
+
+    def saturated_loss(self, y: Floats, weights: Floats) -> float:
+        """What the kernel's loss comes to at a perfect fit."""
+        return 0.0
+
+    def plain_loss(self, y: Floats, weights: Floats) -> float:
+        """A cap on the null loss as the measure of rounding error, however bad an offset is."""
+        return np.inf
+
+    def saturates(self, losses: Floats) -> NDArray[np.bool_]:
+        return losses < SATURATION * min(losses[0], LARGEST_NULL_LOSS)
+
+
+class Binomial(Likelihood):
     name, kernel, unbounded = "binomial", kernels.Binomial, "separate y's classes"
-    has_scale, classifies = False, True
+    classifies = True
 
     def mean(self, linear: Floats) -> Floats:
         return np.exp(-np.logaddexp(0, -linear))
+
+    def variance(self, linear: Floats) -> Floats:
+        return self.mean(linear) * self.mean(-linear)
 
     def deviance(self, y: Floats, linear: Floats) -> Floats:
         loss = np.log1p(np.exp(-np.abs(linear))) + np.where(linear > 0, 1 - y, -y) * linear
@@ -93,9 +113,8 @@ class Binomial(Family):
         return -float(_mean(_x_log_x(y) + _x_log_x(1 - y), weights))
 
 
-class Poisson(Family):
+class Poisson(Likelihood):
     name, kernel, unbounded = "poisson", kernels.Poisson, "single out rows whose counts are all 0"
-    has_scale = False
 
     def mean(self, linear: Floats) -> Floats:
         return np.exp(linear)
@@ -108,10 +127,14 @@ class Poisson(Family):
         exposure = np.exp(np.minimum(offset - (top := offset[weights > 0].max()), 0))
         return np.log(_mean(y, weights) / _mean(exposure, weights)) - top
 
+    def plain_loss(self, y: Floats, weights: Floats) -> float:
+        mean = float(_mean(y, weights))
+        return max(float(_mean(_x_log_x(y / (mean or 1)), weights)), LEAST_PLAIN_LOSS) * mean
 
-class Multinomial(Family):
+
+class Multinomial(Likelihood):
     name, kernel, unbounded = "multinomial", kernels.Multinomial, Binomial.unbounded
-    has_scale, classifies = False, True
+    classifies = coupled = True
 
     def mean(self, linear: Floats) -> Floats:
         return np.exp(_log_softmax(linear))

@@ -1,52 +1,66 @@
 """A family's loss restricted to a working set. `_kernels/proximal.pyx` has the method."""
 
+from functools import partial
+
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices, aligned_zeros
+from fastsparse._design.stacked import stacked
+from fastsparse._kernels.families import Family as CompiledFamily
 from fastsparse._kernels.hessian import Hessian
 from fastsparse._kernels.penalties import Penalty as CompiledPenalty
-from fastsparse._kernels.proximal import ProximalNewton, UnboundedError
+from fastsparse._kernels.proximal import ProximalNewton
 from fastsparse._kernels.quadratics import Quadratic
+from fastsparse._solvers.families import Likelihood
 from fastsparse._solvers.penalties import Penalty
 from fastsparse._solvers.problem import Effort, Observations
+from fastsparse._solvers.separation import Separation
 from fastsparse._solvers.working_set import WORST_START, ScreenedSet
 from fastsparse._team import Team
 
 # The gap is of second order in the coefficients' error, so they still gain from iterations after
 # the proof. A single fit always gets those; a path shares out this much work.
 POLISH_WORK = 2e6
+LARGEST_LOSS = 1e100  # at the start; with more, the squares of gradients could overflow
 
 
 class LikelihoodSet(ScreenedSet):
     """Any other loss on screened columns. n_alphas is the length of the whole grid."""
 
     def __init__(
-        self, data: Observations, fit_intercept: bool, penalty: Penalty, effort: Effort, team: Team,
+        self,
+        data: Observations,
+        fit_intercept: bool,
+        penalty: Penalty,
+        effort: Effort,
+        team: Team,
         n_alphas: int,
-    ) -> None:  # fmt: skip
+    ) -> None:
         super().__init__(data, fit_intercept, penalty, effort, team)
-        self._family, self._n = data.family, len(data.y)
-        self._polish = np.inf if n_alphas == 1 else POLISH_WORK / n_alphas
-        weights = self.gathered.weights
+        assert isinstance(data.family, Likelihood)
+        self._family, self._separation = data.family, Separation(data.matrix, data.family)
+        self._admit_forced()
         offset = np.zeros(data.y.shape) if data.offset is None else data.offset
         # The kernel's intercepts are measured from these, and so start at 0.
         self._base = np.zeros(self._family.shape)
         if fit_intercept:
-            self._base = self._null_intercepts(data.y, offset, weights)
-        assert self._family.kernel is not None
-        compiled = self._family.kernel(
-            self._by_output(data.y), self._by_output(offset + self._base),
-            self._by_output(self.gathered.roots)[0], self._family.saturated_loss(data.y, weights),
-        )  # fmt: skip
-        self._hessian = Hessian(compiled, fit_intercept, team.split)
-        self._intercepts = np.zeros((2, self._family.n_outputs))  # the latest, and the one before
-        # Each latest solution's intercepts, and its dual point, unless no column is left to check.
-        self._found = np.empty((0, compiled.n_outputs))
-        self._duals = np.empty((1, compiled.n_outputs * compiled.n))
+            self._base = self._null_intercepts(data, offset)
+        self._hessian = Hessian(self._compiled(data.y, offset), fit_intercept, team.split)
+        polish = np.inf if n_alphas == 1 else POLISH_WORK / n_alphas
+        self._newton = ProximalNewton(self._hessian, len(data.y), self.meter, polish)
         self._attached: Indices | None = None
-        self.null_loss = 0.0
-        self.null_loss = self.solver(self.penalty.on(self.columns)).current_loss()
-        self.null_loss = float(self.solve_start().reports[0, 0])
+
+        self._start_loss = self._current_loss()
+        if not self._start_loss < LARGEST_LOSS:
+            raise ValueError(
+                "offset or bounds make the expected counts too large to compute with; an offset "
+                "is the logarithm of an exposure, and fit_intercept=True absorbs its level"
+            )
+        plain_loss = self._family.plain_loss(data.y, self.gathered.weights)
+        self._newton.null_loss = min(self._start_loss, plain_loss)
+        if fit_intercept and (data.offset is not None or len(self.columns)):
+            self._start_loss = float(self.solve_start().reports[0, 0])
+        self.null_loss = self._newton.null_loss = min(self._start_loss, plain_loss)
 
     @property
     def held(self) -> int:
@@ -61,69 +75,73 @@ class LikelihoodSet(ScreenedSet):
 
     def restart(self, coef: Floats) -> None:
         """Go on from these coefficients, unless they fit so badly that Newton would crawl."""
-        coef = coef.copy()
+        coef, intercepts = coef.copy(), self._newton.intercept
         self.penalty.confine(self.columns, coef)
         # Keep the mean of the linear predictor as it is, though sparse columns are not centred.
-        moved = self.outputs.at_point((coef - self.coef)[None], self.gathered.shifts).ravel()
-        count = self._hessian.n_intercepts
-        self._intercepts[:, :count] = (self._intercepts[0] - moved + moved[count:].sum())[:count]
+        intercepts -= self.outputs.at_point((coef - self.coef)[None], self.gathered.shifts)[0]
         super().restart(coef)
-        solver = self.solver(self.penalty.on(self.columns))
-        if not solver.current_loss() <= WORST_START * self.null_loss:
-            self._intercepts[:] = 0
-            super().restart(np.zeros(len(coef)))
-            solver.current_loss()
+        if not self._current_loss() <= WORST_START * self._start_loss:
+            intercepts[:] = coef[:] = 0
+            self.penalty.confine(self.columns, coef)
+            super().restart(coef)
+            self._current_loss()
 
     def solver(self, penalty: CompiledPenalty) -> ProximalNewton:
         gram = self._gram_storage()
         if self._attached is not self.columns or self._hessian.explicit != (gram is not None):
             sources, outputs = self.outputs.sources, self.outputs.outputs
-            columns = self.gathered.reweighable(sources, outputs, self._work()[1])
-            self._hessian.attach(columns, gram)
+            self._hessian.attach(self.gathered.reweighable(sources, outputs, self._work()[1]), gram)
             self._attached = self.columns
-        return ProximalNewton(
-            self._hessian, penalty, self.factor, self.coef, self._intercepts, self.null_loss,
-            self._polish, self.meter, self._found, self._duals,
-        )  # fmt: skip
+        refuse = partial(self._separation.refuse, self.columns)
+        self._newton.attach(penalty, self.factor, self.coef, refuse)
+        return self._newton
 
     def _follow(
-        self, alphas: Floats, tols: Floats, penalty: CompiledPenalty | None, coefs: Floats,
+        self,
+        alphas: Floats,
+        tols: Floats,
+        penalty: CompiledPenalty | None,
+        coefs: Floats,
         reports: Floats,
-    ) -> int:  # fmt: skip
+    ) -> int:
         scanned = len(self.columns) < self.largest_size
-        self._found = np.empty((len(alphas), self._family.n_outputs))
-        self._duals = np.empty((len(alphas) if scanned else 1, self._duals.shape[1]))
-        try:
-            return super()._follow(alphas, tols, penalty, coefs, reports)
-        except UnboundedError:
-            raise ValueError(
-                f"columns of X that have no penalty {self._family.unbounded}, so no finite "
-                "coefficients are best; give them a penalty (by alpha and penalty_factor, without "
-                "relax) or bounds"
-            ) from None
+        self._newton.make_room(len(alphas), len(alphas) if scanned else 1)
+        return super()._follow(alphas, tols, penalty, coefs, reports)
 
     def quadratic(self) -> Quadratic:
         return self.solver(self.penalty.on(self.columns)).quadratic()
 
     def residuals(self, coefs: Floats) -> Floats:
         """The dual points of the latest solutions."""
-        duals = self._duals[: len(coefs)].reshape(len(coefs), self._family.n_outputs, -1)
-        residuals = duals[..., : self._n] * self.gathered.roots
-        if self.gathered.centred:  # X's means, however large, then play no part in a scan
-            residuals -= residuals.sum(axis=2, keepdims=True) * self.gathered.weights
-        return residuals.reshape(len(coefs), -1)
+        return self._newton.found_duals[: len(coefs)]
 
     def intercepts(self, coefs: Floats) -> Floats:
-        found = self._found[: len(coefs)] + self._base
-        subtracted = self.gathered.means - self.gathered.shifts
-        found -= self.outputs.at_point(coefs, subtracted).reshape(found.shape)
-        if self._hessian.n_intercepts in range(1, self._family.n_outputs):  # only differences count
-            found -= found.mean(axis=1, keepdims=True)
-        return found.reshape(len(coefs), *self._family.shape)
+        found = self._newton.found_intercepts[: len(coefs)].reshape(-1, *self._family.shape)
+        found = found + self._base - self._subtracted(coefs)
+        return found - found.mean(axis=1, keepdims=True) if self._family.coupled else found
 
-    def _null_intercepts(self, y: Floats, offset: Floats, weights: Floats) -> Floats:
+    def _current_loss(self) -> float:
+        return self.solver(self.penalty.on(self.columns)).current_loss()
+
+    def _subtracted(self, coefs: Floats) -> Floats:
+        """What centring the gathered columns has taken from the linear predictor."""
+        return self.outputs.at_point(coefs, self.gathered.means - self.gathered.shifts)
+
+    def _admit_forced(self) -> None:
+        """Start on the bounds that exclude 0."""
+        if np.any(required := self.penalty.required()):
+            columns = np.broadcast_to(required, self.largest_size).nonzero()[0]
+            self.penalty.confine(columns, coef := np.zeros(len(columns)))
+            self.admit(columns[coef != 0])
+            self.coef[:] = coef[coef != 0]
+
+    def _null_intercepts(self, data: Observations, offset: Floats) -> Floats:
+        if len(self.columns):
+            coefs, matrix = self.coef[None], stacked(data.matrix, self._family.shape)
+            forced = matrix.predict(self.columns, coefs, self.team) - self._subtracted(coefs)
+            offset = offset + forced[:, 0]
         with np.errstate(divide="ignore"):
-            intercepts = self._family.null_intercepts(y, offset, weights)
+            intercepts = self._family.null_intercepts(data.y, offset, self.gathered.weights)
         if not np.isfinite(intercepts).all():
             raise ValueError(
                 "y is too rare for the folds: one of them trains on no counts, or on no rows of "
@@ -131,9 +149,11 @@ class LikelihoodSet(ScreenedSet):
             )
         return intercepts
 
-    def _by_output(self, values: Floats) -> Floats:
-        """A row for each output, padded as gathered columns are."""
-        rows = values.reshape(self._n, -1).T
-        padded = aligned_zeros(*rows.shape)
-        padded[:, : self._n] = rows
-        return padded
+    def _compiled(self, y: Floats, offset: Floats) -> CompiledFamily:
+        """The kernel takes a row for each output, padded as gathered columns are."""
+        n, count = len(y), self._family.n_outputs
+        rows = aligned_zeros(2 * count + 1, n)
+        rows[:count, :n], rows[count:-1, :n] = y.T, (offset + self._base).T
+        rows[-1, :n] = self.gathered.roots
+        saturated = self._family.saturated_loss(y, self.gathered.weights)
+        return self._family.kernel(rows[:count], rows[count:-1], rows[-1], saturated)

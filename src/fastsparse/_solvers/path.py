@@ -16,6 +16,7 @@ from fastsparse._solvers.orthogonal import rescue
 from fastsparse._solvers.penalties import Penalty
 from fastsparse._solvers.planner import Forecaster, Planner
 from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
+from fastsparse._solvers.reweighted import rescue_family
 from fastsparse._solvers.run import Run
 from fastsparse._solvers.scan import scan_together
 from fastsparse._solvers.working_set import GatheredSet, ScreenedSet, SummedSet, WorkingSet
@@ -72,7 +73,8 @@ def solve_paths(
     """Solve each problem at each alpha. All hold sums, or all hold observations of one matrix."""
     sets = open_sets(problems, penalty, len(grid), effort, team)
     solved = zip(problems, solve_sets(problems[0], sets, grid, team), strict=True)
-    return [rescue(problem, penalty, solutions, effort, team) for problem, solutions in solved]
+    retry = rescue if problems[0].family.is_least_squares else rescue_family
+    return [retry(problem, penalty, solutions, effort, team) for problem, solutions in solved]
 
 
 def open_sets(

@@ -1,0 +1,44 @@
+"""Refusing a likelihood that unpenalised columns can raise for ever."""
+
+import numpy as np
+
+from fastsparse._arrays import Floats, Indices
+from fastsparse._design.matrix import Matrix
+from fastsparse._kernels.proximal import LEVEL
+from fastsparse._solvers.families import Likelihood
+
+
+class Separation:
+    """Judges a step that moves some rows far downhill, and no row more than a trace uphill.
+
+    That trace is what Newton's method has yet to settle, unless the far rows are merely outliers.
+    So it is compared with how far the step would move rows that differ by ordinary amounts.
+    """
+
+    def __init__(self, matrix: Matrix, family: Likelihood) -> None:
+        self._matrix, self._family = matrix, family
+        self._spreads: dict[int, float] = {}
+
+    def refuse(self, members: Indices, step: Floats, uphill: float) -> None:
+        if not uphill or uphill <= LEVEL * self._ordinary_move(members, step):
+            raise ValueError(
+                f"columns of X that have no penalty {self._family.unbounded}, so no finite "
+                "coefficients are best; give them a penalty (by alpha and penalty_factor, without "
+                "relax) or bounds"
+            )
+
+    def _ordinary_move(self, members: Indices, step: Floats) -> float:
+        steps = np.zeros((self._family.n_outputs, self._matrix.shape[1]))
+        steps.flat[members] = step
+        sizes = np.ptp(steps, axis=0) if self._family.coupled else abs(steps[0])
+        return sum(sizes[column] * self._spread(column) for column in sizes.nonzero()[0].tolist())
+
+    def _spread(self, column: int) -> float:
+        """Its range, were every gap between its distinct values the median one."""
+        if column not in self._spreads:
+            values = self._matrix.column_values(column)
+            if len(values) < self._matrix.shape[0]:
+                values = np.append(values, 0)
+            gaps = np.sort(np.diff(np.unique(values)))
+            self._spreads[column] = len(gaps) * gaps[(len(gaps) - 1) // 2] if len(gaps) else 0
+        return self._spreads[column]
