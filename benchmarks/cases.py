@@ -53,6 +53,7 @@ DATA_SETS: dict[str, Callable[[], Data]] = {
     "small": lambda: simulate(200, 50, 10, correlation=0.5)[:2],
     "sparse": lambda: simulate(20_000, 500_000, 200, nonzeros_per_column=20)[:2],
     "tall": lambda: simulate(100_000, 400, 40, correlation=0.5)[:2],
+    "narrow": lambda: simulate(20_000, 100, 30, correlation=0.5)[:2],
     "riboflavin": lambda: read_real("riboflavin"),
     "flights": lambda: read_real("flights"),
     "mice": lambda: read_real("mice"),
@@ -139,8 +140,12 @@ _CASES = [
     *(Case("fit", name, divisor=100) for name in ("wide", "wide-ar", "tall", "imdb", "sparse")),
     *(Case("cv", name, cross_validate=True) for name in ("riboflavin", "wide-equi", "tall")),
     *(Case("logistic", name, "binomial") for name in ("spam", "leukemia", "wide-equi", "imdb")),
-    *(Case("poisson", name, "poisson") for name in ("car_claims", "wide-equi", "small")),
-    *(Case("multinomial", name, "multinomial") for name in ("khan", "wide-equi", "small")),
+    *(Case("logistic", name, "binomial", in_mean=False) for name in ("narrow", "tall")),
+    *(Case("poisson", name, "poisson") for name in ("car_claims", "wide-equi", "small", "narrow")),
+    *(
+        Case("multinomial", name, "multinomial")
+        for name in ("khan", "wide-equi", "small", "narrow")
+    ),
     *(
         Case("groups", name, group_size=size)
         for name, size in (("small", 5), ("riboflavin", 4), ("wide-equi", 10), ("wide-ar", 5))
