@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastsparse._arrays import Estimates, Floats, Indices, Mask
-from fastsparse._solvers.grid import add_waypoints
+from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._solvers.scan import Gradient, Scan
 from fastsparse._solvers.screening import Screen
 from fastsparse._solvers.working_set import ScreenedSet
@@ -30,6 +29,11 @@ WAYPOINT_INTAKE = 1.1  # a waypoint is not checked, so a missed column costs it 
 DEAR_COLUMNS = 24  # where fewer than these cost as much as a pass, the extra ones are cut to match
 SPARE_SHARE = 0.1  # of the columns that would cost one pass, if that is more
 
+# A long drop in the grid is broken up by waypoints, which are solved roughly and not checked.
+SHORTEST_WAY, LONGEST_WAY = 0.12, 1.5  # from one to the next, in log(alpha)
+WAYPOINT_BUDGET = 2  # times a stretch's
+LAST_WAYPOINT = 1e-4  # of the start; by here the support has all but stopped growing
+
 ALL_SHARE = 0.7  # of the columns; once so many are in, the rest cost less than checking them
 
 # Dropping columns copies the working set, so it waits until this many and this share are idle.
@@ -45,8 +49,14 @@ class Findings:
     proved: int  # how many of them stand
     violators: Indices
     in_use: Indices  # the members that the solution to go on from needs
-    ahead: Floats  # the levels that are left
-    asked: Mask  # which of those are not waypoints
+    ahead: Floats  # the grid's levels that are left
+
+
+@dataclass(frozen=True)
+class Plan:
+    count: int  # of the grid's penalties in the next stretch
+    likely: Indices  # columns that it should have, beside those in use
+    waypoint: float = np.nan  # with a count of 0: a level on the way, to be solved roughly
 
 
 class Planner(ABC):
@@ -57,13 +67,9 @@ class Planner(ABC):
         n, p = screen.matrix.shape
         self._longest = min(max(STRETCH_BYTES // (n_runs * (24 * n + 4 * p)), 2), MAX_STRETCH)
 
-    def lay_out(self, grid: Floats, start: float) -> tuple[Floats, Mask]:
-        """The alphas to pass through on the way down from the start, and which were asked for."""
-        return grid, np.ones(len(grid), bool)
-
     @abstractmethod
-    def plan(self, findings: Findings) -> tuple[int, Indices]:
-        """Drop idle members; return the next stretch's length, and columns that it should have."""
+    def plan(self, findings: Findings) -> Plan:
+        """Choose the next stretch, and drop the members that it will not need."""
 
 
 class Forecaster(Planner):
@@ -74,49 +80,58 @@ class Forecaster(Planner):
         self._span = 1.0  # of log(alpha), for the next stretch
         self._most_entrants = MOST_ENTRANTS / n_runs**0.5
         self._latest: Gradient | None = None
+        self._last_waypoint = 0.0
 
-    def lay_out(self, grid: Floats, start: float) -> tuple[Floats, Mask]:
-        return add_waypoints(grid, start)
-
-    def plan(self, findings: Findings) -> tuple[int, Indices]:
+    def plan(self, findings: Findings) -> Plan:
         (n, p), used = self._screen.matrix.shape, len(findings.in_use)
         per_pass = (self._screen.matrix.scan_work + ROUND_WORK) / self._set.column_work()
         budget = min(max(per_pass, FEWEST_ENTRANTS), self._most_entrants)
         budget = min(budget + ENTRANTS_SHARE * used, 100 + abs(n - used) / 3)
-        count, forecast, entrants = self._look_ahead(findings, budget)
+        count, level, forecast, entrants = self._look_ahead(findings, budget)
 
         forecast[findings.violators] += 1000  # they go first
         entrants = int(
             min(max(entrants, len(findings.violators)), budget + len(self._set.columns) / 2)
         )
-        intake = INTAKE if findings.asked[count - 1] else WAYPOINT_INTAKE
+        intake = INTAKE if count else WAYPOINT_INTAKE
         thrift = min(max(per_pass / DEAR_COLUMNS, 0.2), 1)
         margin = thrift * (SPARE_INTAKE + (intake - 1) * entrants)
         spare = min(SPARE_SHARE * per_pass, self._most_entrants)
         likely = highest(forecast, int(max(spare, entrants + margin)))
         if used + len(likely) > ALL_SHARE * p:
-            return count, np.arange(p)
+            return Plan(count or 1, np.arange(p))
         if findings.proved:  # without progress the working set only grows, so that the run ends
             self._drop_idle(findings.in_use, self._screen.companions(likely))
-        return count, likely
+        return Plan(count, likely, level)
 
-    def _look_ahead(self, findings: Findings, budget: float) -> tuple[int, Estimates, int]:
-        """A stretch in which about a budget of columns enter, its forecast, and how many do."""
+    def _look_ahead(self, findings: Findings, budget: float) -> tuple[int, float, Estimates, int]:
+        """A stretch in which about a budget of columns enter: its length and its last level; the
+        forecast there, and how many columns that has enter.
+        """
         latest, earlier = self._gradients(findings.scan, findings.levels)
-        levels, count = findings.ahead[: self._longest], 0
+        self._last_waypoint = self._last_waypoint or LAST_WAYPOINT * latest.level
+        levels, level = findings.ahead[: self._longest], np.nan
         for _ in range(4):
-            reach = latest.level * np.exp(-self._span)
-            count, last_count = max(1, int(np.count_nonzero(levels >= reach))), count
-            if count == last_count:
+            last_level, (count, level) = level, self._reach(latest.level, levels)
+            if level == last_level:
                 break
-            forecast = self._screen.forecast(latest, earlier, levels[count - 1])
+            forecast = self._screen.forecast(latest, earlier, level)
             forecast[findings.in_use] = 0
             entrants = int(np.count_nonzero(forecast > 1))
-            room = budget / (entrants + 1)
-            if 0.7 < room < 2 or count == (1 if room < 1 else len(levels)):
+            room = budget * (1 if count > 1 else WAYPOINT_BUDGET) / (entrants + 1)
+            if 0.7 < room < 2 or (room > 1 and count == len(levels)):
                 break
             self._span = min(max(self._span * min(max(room, 0.1), 6) ** 0.5, 0.04), 8)
-        return count, forecast, entrants
+        return count, level, forecast, entrants
+
+    def _reach(self, level: float, levels: Floats) -> tuple[int, float]:
+        """How many of these levels the span covers, and the last; or else 0, and a waypoint."""
+        if count := int(np.count_nonzero(levels >= level * np.exp(-self._span))):
+            return count, levels[count - 1]
+        waypoint = level * np.exp(-min(max(self._span, SHORTEST_WAY), LONGEST_WAY))
+        if waypoint * np.exp(-SHORTEST_WAY) < levels[0] or waypoint < self._last_waypoint:
+            return 1, levels[0]
+        return 0, waypoint
 
     def _gradients(self, scan: Scan, levels: Floats) -> tuple[Gradient, Gradient]:
         """At the end of the stretch, and half way along it."""

@@ -19,7 +19,7 @@ from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.linear.root import find_root
 from fastsparse._solvers.linear.system import System
 from fastsparse._solvers.path import solve_paths, solve_screened
-from fastsparse._solvers.planner import Findings, Planner
+from fastsparse._solvers.planner import Findings, Plan, Planner
 from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
 from fastsparse._solvers.strongest import strongest
 from fastsparse._solvers.working_set import GatheredSet, WorkingSet
@@ -86,7 +86,7 @@ class Navigator(Planner):
 
     _has_begun = False
 
-    def plan(self, findings: Findings) -> tuple[int, Indices]:
+    def plan(self, findings: Findings) -> Plan:
         members, in_use, proved = self._set.columns, findings.in_use, findings.proved
         scales = np.array(self._set.penalty.reciprocal_thresholds()[0])
         scales[in_use] = 0
@@ -103,7 +103,7 @@ class Navigator(Planner):
             self._keep(in_use)
         elif proved and len(members) > len(in_use) + 2 * count:  # else it grows, so the run ends
             self._keep(np.append(in_use, candidates))
-        return min(length, MAX_STRETCH, self._longest, len(findings.ahead)), candidates
+        return Plan(min(length, MAX_STRETCH, self._longest, len(findings.ahead)), candidates)
 
     def _keep(self, columns: Indices) -> None:
         self._set.keep(np.flatnonzero(np.isin(self._set.columns, columns)))

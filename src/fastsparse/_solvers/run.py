@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from fastsparse._arrays import Floats, Indices, Mask
+from fastsparse._arrays import Floats, Indices
 from fastsparse._design.matrix import Scannable
 from fastsparse._kernels.solver import ROUNDING_FLOOR
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.groups import screen_for
-from fastsparse._solvers.planner import Findings, Planner, highest
+from fastsparse._solvers.planner import Findings, Plan, Planner, highest
 from fastsparse._solvers.problem import Solutions, Stretch
 from fastsparse._solvers.scan import Probe, Scan
 from fastsparse._solvers.working_set import ScreenedSet
 
-WAYPOINT_TOL = 1e-2
+NO_COLUMNS: Indices = np.empty(0, np.intp)
+WAYPOINT_TOLS = np.array([0.05])
 INNER_SHARE = 0.9  # of tol, for the gap on the working set; the rest is for the columns outside
 
 
@@ -22,6 +23,10 @@ class Run:
     A review only chooses the next `columns`, so that the columns of all n_runs can be read at once.
     """
 
+    _alphas: Floats  # the grid, once the first scan has located the start
+    _levels: Floats  # the same, as screening sees it
+    _stretch: Stretch  # the latest
+
     def __init__(
         self,
         matrix: Scannable,
@@ -30,16 +35,14 @@ class Run:
         planner: type[Planner],
         n_runs: int,
     ) -> None:
-        self._matrix, self._set, self._grid = matrix, working_set, grid
-        self._effort = working_set.effort
+        self._set, self._grid, self._effort = working_set, grid, working_set.effort
         self._screen = screen_for(matrix, working_set.penalty, working_set.team)
-        self._required = np.broadcast_to(working_set.penalty.required(), matrix.shape[1])
-        self._warm_start = self._effort.warm_start
-        self._stretch: Stretch | None = None  # None until the first scan has located the start
-        self._accepted: list[Solutions] = []
         self._planner = planner(self._screen, working_set, n_runs)
-        self._position = self._stop = 0
-        self.finished, self._intake = False, np.empty(0, np.intp)
+        self._required = np.broadcast_to(working_set.penalty.required(), matrix.shape[1])
+        self._plan: Plan | None = None
+        self._accepted: list[Solutions] = []
+        self._position, self._intake = 0, NO_COLUMNS
+        self.finished = False
         self._admit(self._required.nonzero()[0])
 
     def columns(self) -> Indices:
@@ -51,41 +54,49 @@ class Run:
 
     def advance(self) -> Probe | None:
         """Solve the next stretch. Once every column is a member, no scan is needed to finish."""
+        if self._plan is None:
+            return self._screen.probe(self._start())
         self._set.admit(self._intake)
-        while self._stop and not self.finished:
-            rows = slice(self._position, self._stop)
-            self._stretch = self._set.solve(self._alphas[rows], self._tols[rows])
-            if len(self._set.columns) < self._matrix.shape[1]:
-                residuals = self._set.residuals(self._stretch.coefs)
-                return self._screen.probe(residuals, self._levels[rows][: len(residuals)])
-            self._take(self._stretch, len(self._stretch.alphas))
-            self._stop = len(self._levels)
-        if self.finished:
+        if len(self._set.columns) == len(self._required):
+            while not self.finished:
+                self._take(self._solve(len(self._alphas)))
             return None
-        if self._warm_start is not None and not isinstance(self._grid, DefaultGrid):
-            self._admit(self._warm_start.nonzero()[0])
-            self._set.start_from(self._warm_start[self._set.columns])
-        elif len(self._set.columns):
-            self._set.solve_start()
-        return self._screen.probe(self._set.residuals(self._set.coef[None]))
+        if self._plan.count:
+            self._stretch = self._solve(self._plan.count)
+        else:
+            self._stretch = self._set.solve(np.array([self._plan.waypoint]), WAYPOINT_TOLS)
+        return self._screen.probe(self._set.residuals(self._stretch.coefs), self._stretch.alphas)
 
     def review(self, scan: Scan) -> None:
-        if self._stretch is None:
+        if self._plan is None:
             self._begin(scan)
-        else:
+        elif self._plan.count:
             self._accept(scan, self._stretch)
+        else:
+            self._prepare(scan, self._stretch.alphas, 1, NO_COLUMNS)
+
+    def _start(self) -> Floats:
+        """The residual of the warm start, or else of the model that no alpha can shrink."""
+        warm_start = self._effort.warm_start
+        if warm_start is not None and not isinstance(self._grid, DefaultGrid):
+            self._admit(warm_start.nonzero()[0])
+            self._set.start_from(warm_start[self._set.columns])
+        elif len(self._set.columns):
+            self._set.solve_start()
+        return self._set.residuals(self._set.coef[None])
+
+    def _solve(self, count: int) -> Stretch:
+        alphas = self._alphas[self._position :][:count]
+        return self._set.solve(alphas, np.full(len(alphas), INNER_SHARE * self._effort.tol))
 
     def _begin(self, scan: Scan) -> None:
         """Lay out the penalties from the first scan, and choose the first working set."""
-        start = self._screen.largest_pressure(scan)
-        if isinstance(self._grid, DefaultGrid):
-            start = self._exact_start(scan, start)
-            self._grid = self._grid.below(start)
-        self._alphas, self._asked = self._planner.lay_out(self._grid, start)
-        self._tols = np.where(self._asked, INNER_SHARE * self._effort.tol, WAYPOINT_TOL)
+        grid, start = self._grid, self._screen.largest_pressure(scan)
+        if isinstance(grid, DefaultGrid):
+            grid = grid.below(start := self._exact_start(scan, start))
         # Pressures are relative to alpha, so an alpha of 0 is screened as a very small one.
-        self._levels = np.maximum(self._alphas, (start or 1.0) * 1e-20)
-        self._prepare(scan, np.array([start or self._levels[0]]), 0, np.empty(0, np.intp))
+        self._alphas, self._levels = grid, np.maximum(grid, (start or 1.0) * 1e-20)
+        self._prepare(scan, np.array([start or self._levels[0]]), 0, NO_COLUMNS)
 
     def _exact_start(self, scan: Scan, start: float) -> float:
         """Only the working set's gradients are exact, so bring in every contender."""
@@ -99,29 +110,21 @@ class Run:
 
     def _accept(self, scan: Scan, stretch: Stretch) -> None:
         """Keep the solutions up to the first that a column outside refutes; prepare the next."""
-        count = len(stretch.alphas)
-        rows = slice(self._position, self._position + count)
-        levels, asked = self._levels[rows], self._asked[rows]
-        proved, violators = count, np.empty(0, np.intp)
-        if asked.any():
-            pressures, violators = self._screen.check(scan, levels, self._set.columns)
-            proved = self._extend_proof(stretch, pressures, asked)
-        self._take(stretch, proved)
+        levels = self._levels[self._position :][: len(stretch.alphas)]
+        pressures, violators = self._screen.check(scan, levels, self._set.columns)
+        proved = self._extend_proof(stretch, pressures)
+        self._take(stretch[:proved])
         if not self.finished:
-            if proved < count:
+            if proved < len(levels):
                 self._set.restart(stretch.coefs[proved])
             self._prepare(scan, levels, proved, violators)
 
     def _prepare(self, scan: Scan, levels: Floats, proved: int, violators: Indices) -> None:
         """Choose the next stretch, and the columns to admit for it."""
-        members, ahead = self._set.columns, slice(self._position, None)
+        members, ahead = self._set.columns, self._levels[self._position :]
         in_use = self._screen.companions(members[(self._set.coef != 0) | self._required[members]])
-        count, likely = self._planner.plan(
-            Findings(
-                scan, levels, proved, violators, in_use, self._levels[ahead], self._asked[ahead]
-            )
-        )
-        self._stop, self._intake = self._position + count, self._outsiders(likely)
+        self._plan = self._planner.plan(Findings(scan, levels, proved, violators, in_use, ahead))
+        self._intake = self._outsiders(self._plan.likely)
 
     def _admit(self, columns: Indices) -> None:
         self._set.admit(self._outsiders(columns))
@@ -130,11 +133,11 @@ class Run:
         """Those of these columns and their companions that are not members yet."""
         if not len(columns):
             return columns
-        columns, outside = self._screen.companions(columns), np.ones(self._matrix.shape[1], bool)
+        columns, outside = self._screen.companions(columns), np.ones(len(self._required), bool)
         outside[self._set.columns] = False
         return columns[outside[columns]]
 
-    def _extend_proof(self, stretch: Stretch, pressures: Floats, asked: Mask) -> int:
+    def _extend_proof(self, stretch: Stretch, pressures: Floats) -> int:
         """Widen each gap from the working set to all columns; count the solutions that stand.
 
         Dividing the dual point by the largest pressure P > 1 makes it feasible everywhere. The
@@ -147,13 +150,11 @@ class Run:
         perfect = stretch.objectives <= ROUNDING_FLOOR * self._set.null_loss
         gaps += 1 - 1 / np.maximum(pressures, 1)
         np.minimum(gaps, ~perfect, out=gaps)
-        refuted = (gaps > tol) & asked & ~hopeless
+        refuted = (gaps > tol) & ~hopeless
         return int(refuted.argmax()) if refuted.any() else len(gaps)
 
-    def _take(self, stretch: Stretch, count: int) -> None:
-        """Move past this many solutions, keeping those that were asked for."""
-        stretch = stretch[self._asked[self._position :][:count].nonzero()[0]]
-        self._position += count
+    def _take(self, stretch: Stretch) -> None:
+        self._position += len(stretch.alphas)
         self.finished = self._position == len(self._levels)
         limit = self._effort.max_features
         if limit is not None and len(stretch.alphas) and stretch.sizes[-1] > limit:
