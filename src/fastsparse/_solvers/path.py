@@ -11,6 +11,7 @@ from fastsparse._design.matrix import Scannable
 from fastsparse._design.stacked import stacked
 from fastsparse._design.sums import Sums
 from fastsparse._solvers.grid import DefaultGrid
+from fastsparse._solvers.groups import screen_for
 from fastsparse._solvers.likelihood import LikelihoodSet
 from fastsparse._solvers.orthogonal import rescue
 from fastsparse._solvers.penalties import Penalty
@@ -139,7 +140,12 @@ def solve_screened(
     planner: type[Planner],
 ) -> list[Solutions]:
     team = sets[0].team
-    runs = [Run(matrix, working_set, grid, planner, len(sets)) for working_set in sets]
+    penalties = {id(own.penalty): own.penalty for own in sets}
+    screens = {key: screen_for(matrix, penalty, team) for key, penalty in penalties.items()}
+    runs = []
+    for own in sets:
+        screen = screens[id(own.penalty)]
+        runs.append(Run(screen, planner(screen, own, len(sets)), own, grid))
     while going := [run for run in runs if not run.finished]:
         _take_turn(matrix, going, team)
     return [run.solutions() for run in runs]

@@ -3,13 +3,12 @@
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices
-from fastsparse._design.matrix import Scannable
 from fastsparse._kernels.solver import ROUNDING_FLOOR
 from fastsparse._solvers.grid import DefaultGrid
-from fastsparse._solvers.groups import screen_for
 from fastsparse._solvers.planner import Findings, Plan, Planner, highest
 from fastsparse._solvers.problem import Solutions, Stretch
 from fastsparse._solvers.scan import Probe, Scan
+from fastsparse._solvers.screening import Screen
 from fastsparse._solvers.working_set import ScreenedSet
 
 NO_COLUMNS: Indices = np.empty(0, np.intp)
@@ -20,7 +19,7 @@ INNER_SHARE = 0.9  # of tol, for the gap on the working set; the rest is for the
 class Run:
     """Alternates `advance`, which returns a probe to scan, and `review` of their scan.
 
-    A review only chooses the next `columns`, so that the columns of all n_runs can be read at once.
+    A review only chooses the next `columns`, so that the columns of all runs can be read at once.
     """
 
     _alphas: Floats  # the grid, once the first scan has located the start
@@ -28,17 +27,11 @@ class Run:
     _stretch: Stretch  # the latest
 
     def __init__(
-        self,
-        matrix: Scannable,
-        working_set: ScreenedSet,
-        grid: Floats | DefaultGrid,
-        planner: type[Planner],
-        n_runs: int,
+        self, screen: Screen, planner: Planner, working_set: ScreenedSet, grid: Floats | DefaultGrid
     ) -> None:
-        self._set, self._grid, self._effort = working_set, grid, working_set.effort
-        self._screen = screen_for(matrix, working_set.penalty, working_set.team)
-        self._planner = planner(self._screen, working_set, n_runs)
-        self._required = np.broadcast_to(working_set.penalty.required(), matrix.shape[1])
+        self._screen, self._planner, self._set = screen, planner, working_set
+        self._grid, self._effort = grid, working_set.effort
+        self._required = np.broadcast_to(working_set.penalty.required(), screen.matrix.shape[1])
         self._plan: Plan | None = None
         self._accepted: list[Solutions] = []
         self._position, self._intake = 0, NO_COLUMNS

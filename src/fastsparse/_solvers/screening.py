@@ -20,7 +20,10 @@ BLUR = 0.06
 
 
 class Screen:
-    """Compares gradients with a penalty's thresholds. `_kernels/screening.pyx` has the rule."""
+    """Compares gradients with a penalty's thresholds. `_kernels/screening.pyx` has the rule.
+
+    It keeps nothing of any one run, so runs with the same penalty share it.
+    """
 
     def __init__(self, matrix: Scannable, penalty: Penalty, team: Team) -> None:
         self.matrix, self._team = matrix, team
@@ -33,7 +36,7 @@ class Screen:
     def probe(self, residuals: Floats, levels: Floats | None = None) -> Probe:
         """What to scan for these residuals. Without their levels, nothing of them is left over."""
         allowed: Floats = np.zeros(len(residuals))
-        if levels is not None and not self._survey.exact:
+        if levels is not None and len(levels) > 1 and not self._survey.exact:
             allowed = self._allowance * levels
         return Probe.of(residuals, allowed, self._survey.height)
 
@@ -49,8 +52,12 @@ class Screen:
 
     def largest_pressure(self, scan: Scan) -> float:
         """About the least level that holds every column at the scan's only residual."""
-        z = scan.estimates[0]
-        return float(scan.probe.lengths[0] * max((z * self._up).max(), -(z * self._down).min(), 0))
+        steepest = float(max(self._up.max(), self._down.max()))  # keeps the forecast within float32
+        if not steepest:
+            return 0.0
+        gradient = Gradient(steepest, 1, scan.estimates[0])
+        largest = float(Screen.forecast(self, gradient, gradient, steepest).max())
+        return largest * steepest * scan.probe.lengths[0]
 
     def forecast(self, latest: Gradient, earlier: Gradient, ahead: float) -> Estimates:
         """Each column's greatest pressure from now to the level ahead, going by two gradients."""
