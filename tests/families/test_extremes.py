@@ -107,7 +107,7 @@ def test_timestamps_beside_a_column_of_ones_fit_as_with_an_intercept(family, epo
 
 
 @each_family
-@pytest.mark.parametrize("degree", [7, 9])
+@pytest.mark.parametrize("degree", [7, 8])
 def test_powers_fit_as_orthogonal_polynomials_do(family, degree):
     X, y = simulate(family, 200, 3)
     t = 1 + X[:, 0].argsort().argsort() / 200

@@ -139,7 +139,7 @@ class Walk:
     def end(self, earlier: Point, later: Point) -> Point | None:
         """The path's limit at an alpha of 0, if these solutions are on its last segment."""
         if self._problem.family is not GAUSSIAN:  # then the path is curved to its end
-            return self.prove(0, later) if later.alpha < VANISHED * self.start.alpha else None
+            return self.prove(0.0, later) if later.alpha < VANISHED * self.start.alpha else None
         signs = np.sign(later.coef)
         if not np.array_equal(signs, np.sign(earlier.coef)):
             return None
