@@ -101,10 +101,9 @@ def as_ridge_path(
 ) -> RidgePath:
     warn_if_uncertified(solutions, model.tol)
     losses, objectives, gaps, n_iter = solutions.reports.T.copy()
-    return RidgePath(
-        solutions.alphas, solutions.coefs, solutions.intercepts, losses, objectives, gaps,
-        n_iter.astype(np.intp), model, _df=solutions.df, _variance=variance,
-    )  # fmt: skip
+    models = solutions.alphas, solutions.coefs, solutions.intercepts
+    reports = losses, objectives, gaps, n_iter.astype(np.intp)
+    return RidgePath(*models, *reports, model, _df=solutions.df, _variance=variance)
 
 
 def renamed_ridge(path: Path) -> RidgePath:
@@ -118,9 +117,12 @@ def renamed_ridge(path: Path) -> RidgePath:
 def as_ols_fit(solved: LeastSquares, model: Model) -> OlsFit:
     fit = Path.__getitem__(as_ridge_path(solved.solutions, model), 0)
     return OlsFit(
-        **vars(fit), rank=solved.rank, sigma=solved.sigma, std_errors=solved.std_errors,
+        **vars(fit),
+        rank=solved.rank,
+        sigma=solved.sigma,
+        std_errors=solved.std_errors,
         intercept_std_error=solved.intercept_std_error,
-    )  # fmt: skip
+    )
 
 
 def _with_facts(summary: Summary, **facts: Any) -> Summary:

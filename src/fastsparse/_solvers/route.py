@@ -90,13 +90,9 @@ class Navigator(Planner):
         members, in_use, proved = self._set.columns, findings.in_use, findings.proved
         scales = np.array(self._set.penalty.reciprocal_thresholds()[0])
         scales[in_use] = 0
-        count, row = (
-            int(CANDIDATES + CANDIDATE_SHARE * len(in_use)),
-            min(proved, len(findings.levels) - 1),
-        )
-        candidates = strongest(
-            self._screen.matrix, findings.scan, row, scales, count, self._set.team
-        )
+        count = int(CANDIDATES + CANDIDATE_SHARE * len(in_use))
+        row, matrix = min(proved, len(findings.levels) - 1), self._screen.matrix
+        candidates = strongest(matrix, findings.scan, row, scales, count, self._set.team)
         length = proved + 1 + (proved == len(findings.levels))
         if not self._has_begun:  # those that located the start were chosen by estimates
             self._has_begun, length = True, MAX_STRETCH

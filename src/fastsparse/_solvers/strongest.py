@@ -22,9 +22,7 @@ def strongest(
     errors = scan.slack(row, survey) + ESTIMATE_ROUNDING
     least = np.partition((sizes - errors) * reach, -count)[-count]
     rivals = (((sizes + errors) * reach >= least) & (scales > 0)).nonzero()[0]
-    exact = (
-        np.abs(matrix.correlate(scan.probe.residuals[row][None], rivals, team)[0]) * scales[rivals]
-    )
-    digits, exponents = np.frexp(exact)
+    [products] = matrix.correlate(scan.probe.residuals[row][None], rivals, team)
+    digits, exponents = np.frexp(np.abs(products) * scales[rivals])
     rounded = np.ldexp(digits.astype(np.float32).astype(float), exponents)
     return rivals[np.argsort(-rounded, kind="stable")[:count]]

@@ -33,10 +33,9 @@ def enet_path(
     """As scikit-learn's ``enet_path``: alphas, coefficients with a column for each, and gaps."""
     parameters |= {"eps": eps, "alphas": alphas, "fit_intercept": False}
     targets = np.shape(y)[1:]
-    path = lasso.path(
-        X, y, l1_ratio=l1_ratio, family="multigaussian" if targets else "gaussian",
-        **read_grid(parameters), **read_options(parameters),
-    )  # fmt: skip
+    options = read_grid(parameters) | read_options(parameters)
+    options["family"] = "multigaussian" if targets else "gaussian"
+    path = lasso.path(X, y, l1_ratio=l1_ratio, **options)
     dtype = result_dtype(X if hasattr(X, "dtype") else path.alphas)
     coefs: Any = csr_array(path.coefs).toarray().T.reshape(*targets, -1, len(path)).astype(dtype)
     result: Any = path.alphas.copy(), coefs, (path.gaps * path.objectives).astype(dtype)

@@ -22,9 +22,13 @@ from fastsparse.sklearn._elastic_net import enet_path, lasso_path
 
 
 def _search(
-    estimator: Any, l1_ratios: list[float], X: Any, y: Any, sample_weight: Any,
+    estimator: Any,
+    l1_ratios: list[float],
+    X: Any,
+    y: Any,
+    sample_weight: Any,
     metadata: dict[str, Any],
-) -> float:  # fmt: skip
+) -> float:
     """Set the fitted attributes, and return the best l1_ratio."""
     X, y = read_data(estimator, X, y)
     grid, options = read_grid(vars(estimator)), read_options(vars(estimator))

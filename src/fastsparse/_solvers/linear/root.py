@@ -92,7 +92,7 @@ def _restore(triangle: Floats, order: Indices, norms: Floats) -> Floats:
 
 
 def _solve_triangle(triangle: Floats, vector: Floats, lower: bool = False) -> Floats:
-    return linalg.solve_triangular(triangle, vector, lower=lower) if len(vector) else vector
+    return lapack.dtrtrs(triangle, vector, lower)[0] if len(vector) else vector
 
 
 def _spans_the_rest(system: System, columns: Indices, root: Root, norms: Floats) -> bool:

@@ -59,7 +59,7 @@ def decompose(block: Block, squares: Floats) -> Spectrum:
         return Spectrum(np.empty(0), nothing, block, nothing)
     values, vectors = np.linalg.eigh(block.row_products())
     small = int(values.searchsorted(TRUSTED_EIGENVALUE * values[-1]))
-    overlaps = block.correlate(vectors[:, :small] @ probe(small))
+    overlaps = block.correlate(vectors[:, :small] @ probe(small)) if small else 0.0
     if (np.abs(overlaps) <= NULL_COSINE * lengths(squares)).all():
         left = np.ascontiguousarray(vectors.T[small:])
         return Spectrum(values[small:], left, block, left)

@@ -17,7 +17,7 @@ from fastsparse._team import Team
 
 # A pass admits up to this many columns more than there are sizes, or the second number if that is
 # more. A larger pool needs fewer passes and finds better subsets, but makes each swap slower.
-SPARE_INTAKE, LEAST_INTAKE = 16, 48
+SPARE_INTAKE, LEAST_INTAKE = 16, 80
 INTAKE_PER_VIOLATOR = 4  # once the violators are few
 
 BLURRED = 0.1  # a column whose estimates may be off by this share of its norm is read exactly

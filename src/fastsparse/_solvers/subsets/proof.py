@@ -147,9 +147,13 @@ class Prover:
             sizes, work = self._unproved(sizes), 4 * work
 
     def _explore(
-        self, root: Node, sizes: list[int], cutoffs: Floats, work: float,
+        self,
+        root: Node,
+        sizes: list[int],
+        cutoffs: Floats,
+        work: float,
         waiting: dict[int, Tree] | None = None,
-    ) -> None:  # fmt: skip
+    ) -> None:
         """The trees do not see each other's results, so threads cannot change the outcome."""
         tol = self._tol if self._price is None else 0  # a price's cutoffs already allow for tol
 

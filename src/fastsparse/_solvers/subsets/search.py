@@ -21,7 +21,7 @@ OVERSHOOT, MOST_OVERSHOOT, OVERSHOOT_SHARE = 2, 8, 0.1
 MOST_SWAPPED, LAST_SWAPPED = 48, 4
 
 # While more columns than this want in, the records are rough, and a few sizes show which to admit.
-FEW_VIOLATORS, ROUGH_SIZES = 40, 4
+FEW_VIOLATORS, ROUGH_SIZES = 400, 2
 MAX_ROUNDS = 50  # each is a pass over X; about 5 are usual
 
 # Restarts find better subsets, ever more rarely. Together they get this share of the work of a pass
@@ -42,10 +42,8 @@ class Searcher:
 
     def compiled(self, first_swapped: int = 0) -> Search:
         scaled, records = self._pool.scaled, self.records
-        return Search(
-            scaled.gram, scaled.linear, self._kept, records.supports, records.counts, records.rss,
-            first_swapped, self._meter,
-        )  # fmt: skip
+        arrays = records.supports, records.counts, records.rss
+        return Search(scaled.gram, scaled.linear, self._kept, *arrays, first_swapped, self._meter)
 
     def find_sizes(self, sizes: range) -> None:
         largest = sizes[-1]
