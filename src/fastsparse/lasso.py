@@ -12,10 +12,10 @@ from typing import Annotated, Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastsparse._inputs.budgets import read_target
 from fastsparse._inputs.call import Call, open_call
 from fastsparse._inputs.effort import read_effort, read_grid
 from fastsparse._inputs.groups import GroupOptions, read_penalty
-from fastsparse._inputs.linear import read_target
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import GridOptions, Option, PenaltyOptions, SolverOptions, verb
 from fastsparse._inputs.problem import read_many_problems

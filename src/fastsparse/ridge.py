@@ -20,10 +20,11 @@ from fastsparse._inputs.blas import limit_blas
 from fastsparse._inputs.call import Call, open_call
 from fastsparse._inputs.effort import read_effort
 from fastsparse._inputs.limits import read_factors
-from fastsparse._inputs.linear import SpectralGridOptions, read_spectral_grid, zero_response
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import Option, PenaltyOptions, SolverOptions, verb
+from fastsparse._inputs.problem import zero_response
 from fastsparse._inputs.response import FamilyOptions
+from fastsparse._inputs.ridge import SpectralGridOptions, read_spectral_grid
 from fastsparse._inputs.validation import DEFAULT_FOLDS, ValidationOptions, read_validation
 from fastsparse._inputs.values import number
 from fastsparse._results.cross_validation import CrossValidation

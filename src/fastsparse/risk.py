@@ -17,15 +17,11 @@ from fastsparse._inputs.blas import limit_blas
 from fastsparse._inputs.call import open_call
 from fastsparse._inputs.features import read_features
 from fastsparse._inputs.limits import read_factors
-from fastsparse._inputs.linear import (
-    SpectralGridOptions,
-    finite_vector,
-    read_spectral_grid,
-    zero_response,
-)
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import GridOptions, PenaltyOptions, verb
-from fastsparse._inputs.values import choice, count, number
+from fastsparse._inputs.problem import zero_response
+from fastsparse._inputs.ridge import SpectralGridOptions, read_spectral_grid
+from fastsparse._inputs.values import choice, count, finite_vector, number
 from fastsparse._results.bias_variance import BiasVariance
 from fastsparse._results.path import Path
 from fastsparse._selection.risk import exact_parts, simulated_parts

@@ -119,14 +119,14 @@ def test_passes_and_traffic_follow_their_formulas_and_folds_share_them(tiles, fo
 
     def spy(self, groups, team):
         passes[name := groups[0][0].action.function.__name__] += 1
-        fetched.extend(len(group[0].columns) for group in groups if name == "_copy")
+        fetched.extend(len(group[0].columns) for group in groups if name == "copy")
         return totals(self, groups, team)
 
     with mock.patch.object(tiles, "totals", spy):
         cv(form(X), y, folds=10, max_features=20, alpha_min_ratio=0.1)
-    assert passes.keys() == {"_moments", "_correlate", "_copy"}
-    assert passes["_moments"] == 2
-    assert passes["_copy"] <= passes["_correlate"] <= 10
+    assert passes.keys() == {"moments", "correlate", "copy"}
+    assert passes["moments"] == 2
+    assert passes["copy"] <= passes["correlate"] <= 10
     assert sum(fetched) < 600
 
 
@@ -158,7 +158,7 @@ def test_traffic_follows_its_formulas():
 
 def test_columns_that_were_let_go_are_fetched_again():
     X, y = genotypes(WIDE)
-    with mock.patch("fastsparse._design.streamed.KEPT_BYTES", 0):
+    with mock.patch("fastsparse._design.fetched.KEPT_BYTES", 0):
         for kind in "mapped", "mapped CSC":
             assert_same_cv(X, STREAMS[kind](X), y, relax=0.5)
 

@@ -1,6 +1,5 @@
 """X as a NumPy array."""
 
-from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import pairwise
 from operator import add
@@ -12,33 +11,19 @@ from numpy.typing import NDArray
 from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
 from fastsparse._design.block import Block, DenseBlock
 from fastsparse._design.matrix import Gathered, Matrix, Survey, capacity_for
+from fastsparse._design.sketch import SKETCH_ROWS, Sketch
 from fastsparse._design.sums import Sums
 from fastsparse._kernels import dense as kernels
-from fastsparse._kernels import sketch as sketches
 from fastsparse._kernels.columns import Columns, PackedColumns
 from fastsparse._kernels.quadratics import DenseQuadratic, Quadratic
 from fastsparse._kernels.source import Source
 from fastsparse._memory import require_memory
 from fastsparse._team import Team
 
-# The rows for which an int8 copy is made: with fewer, padding makes it large, and with more, its
-# sums could overflow.
-SKETCH_ROWS = range(12, 2**18)
-
-RESIDUAL_NORM = 32_000  # fits int16, and by Cauchy-Schwarz keeps a sum with int8 within int32
 FLOAT32_SLACK = 2e-7
 EVERY_COLUMN_SHARE = 0.7  # past this, reading every column in order is quicker than picking
 GATHERED_AT_ONCE = 1 << 23  # numbers; the first rows copied map all their memory, delaying Ctrl-C
 BLOCK_SIZE = 1 << 19  # numbers converted to float64 at a time
-
-
-@dataclass(frozen=True)
-class Sketch:
-    """X's columns, centred and rounded to int8: an eighth of the memory to read on each pass."""
-
-    levels: NDArray[np.int8]
-    steps: Floats  # in the survey's units, as are the means
-    means: Floats
 
 
 class DenseMatrix(Matrix):
@@ -83,33 +68,17 @@ class DenseMatrix(Matrix):
 
     def _make_sketch(self, team: Team) -> Survey:
         n, p = self.shape
-        levels = np.empty((p, n + -n % (32 if n <= 32 else 64)), np.int8)
-        statistics = np.empty((4, p))
-        team.split(partial(sketches.make, self.source, levels, statistics), p, 2 * self.pass_work)
-        means, squares, steps, errors = statistics
+        sketch = Sketch(self.source, n, p, team)
         with np.errstate(all="ignore"):
-            self.refuse_unbounded(squares + n * means**2)
-        spreads, level = np.sqrt(squares), np.sqrt(n) * np.abs(means)
-        units = np.where(spreads + level > 0, spreads + level, 1)
-        residual_error = np.sqrt(n) / 2 / RESIDUAL_NORM
-        slack = (errors + (spreads + errors) * residual_error + 1e-15 * np.sqrt(n) * level) / units
-        self._plain_moments = means[None].copy(), squares[None] / n
-        self._sketch = Sketch(levels, steps / (units * RESIDUAL_NORM), means / units)
-        return Survey(units, slack, spreads / units, n)
+            self.refuse_unbounded(sketch.squares + n * sketch.means**2)
+        self._sketch, self._plain_moments = sketch, (sketch.means[None], sketch.squares[None] / n)
+        return sketch.survey
 
     def estimate(self, residuals: Floats, team: Team) -> Estimates:
         units = self.survey(team).units
-        (n, p), lanes = self.shape, len(residuals)
-        if self._sketch is None:
-            return (self.correlate(residuals, np.arange(p), team) / units).astype(np.float32)
-        sketch = self._sketch
-        rounded = np.zeros((lanes, sketch.levels.shape[1]), np.int16)
-        sketches.round_residuals(residuals, RESIDUAL_NORM, rounded)
-        out = np.empty((lanes, p), np.float32)
-        parts = sketch.levels, sketch.steps, sketch.means
-        kernel = partial(sketches.correlate, *parts, rounded, residuals.sum(axis=1), out)
-        team.split(kernel, p, (n + 64) * p * (3 + lanes) / 12)
-        return out
+        if self._sketch is not None:
+            return self._sketch.estimate(residuals, team)
+        return (self.correlate(residuals, np.arange(len(units)), team) / units).astype(np.float32)
 
     def correlate(self, residuals: Floats, columns: Indices, team: Team) -> Floats:
         p = self.shape[1]

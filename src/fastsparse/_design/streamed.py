@@ -1,81 +1,23 @@
 """X on disk or on a cluster: each question is put to its tiles, and their answers are pooled."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from threading import Lock
+from dataclasses import replace
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy import sparse
 
-from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
-from fastsparse._design.dense import DenseColumns, DenseMatrix
+from fastsparse._arrays import Estimates, Floats, Indices
+from fastsparse._design import on_tiles
+from fastsparse._design.dense import DenseMatrix
+from fastsparse._design.fetched import Fetched, FetchedColumns
 from fastsparse._design.matrix import Gathered, Matrix, Survey
 from fastsparse._design.sparse import ENTRY_WORK, SparseColumns, SparseMatrix
 from fastsparse._design.sums import Sums
 from fastsparse._design.tiles import Action, Job, Tiles
-from fastsparse._memory import require_memory
 from fastsparse._team import Team
 
-# Columns that were fetched earlier in a call are kept, in X's own dtype, up to this many bytes.
-# They spare folds, refits and held-out predictions from reading X again.
-KEPT_BYTES = 1 << 27
-
-SPARSE_BYTES = 12  # for a value and its row
 FLOAT64_SLACK = 1e-15
-
-
-@dataclass
-class Fetched:
-    """Some columns of X in memory, with all of its rows."""
-
-    columns: Indices = field(default_factory=lambda: np.empty(0, np.intp))
-    array: Any = None
-    lock: Lock = field(default_factory=Lock)
-
-    @property
-    def size(self) -> int:
-        """In bytes."""
-        if isinstance(self.array, np.ndarray):
-            return self.array.nbytes
-        return 0 if self.array is None else SPARSE_BYTES * self.array.nnz
-
-    def positions(self, columns: Indices) -> Indices:
-        order = self.columns.argsort()
-        return order[self.columns.searchsorted(columns, sorter=order)]
-
-
-class FetchedColumns(DenseColumns):
-    """At rest, all folds share the fetched columns instead of each holding them in float64."""
-
-    _columns: Indices = np.empty(0, np.intp)
-    _team: Team
-
-    @property
-    def block(self) -> Floats:
-        if self._is_resting():
-            self.append(np.empty(0, np.intp), self._team)
-        return super().block
-
-    def append(self, columns: Indices, team: Team) -> None:
-        self._columns, self._team = np.concatenate([self._columns, columns]), team
-        if self._is_resting():
-            self.means, columns = np.empty(0), self._columns
-        super().append(columns, team)
-
-    def keep(self, kept: Indices) -> None:
-        self._columns = self._columns[kept]
-        if self._is_resting():
-            self.means = self.means[kept]
-        else:
-            super().keep(kept)
-
-    def rest(self) -> None:
-        self._buffer = aligned_zeros(0, len(self.weights))
-
-    def _is_resting(self) -> bool:
-        return len(self._buffer) < len(self)
 
 
 class StreamedMatrix(Matrix):
@@ -109,7 +51,7 @@ class StreamedMatrix(Matrix):
 
     def check(self, team: Team) -> None:
         if not self.is_checked and self._plain_moments is None:
-            list(self._by_strip(self._actions(_check, lambda rows: ()), None, team))
+            list(self._by_strip(self._actions(on_tiles.check, lambda rows: ()), None, team))
 
     def survey(self, team: Team) -> Survey:
         if self._survey is None:
@@ -136,12 +78,12 @@ class StreamedMatrix(Matrix):
     def _products(
         self, residuals: Floats, columns: Indices | None, team: Team
     ) -> Iterable[tuple[Indices, Floats]]:
-        actions = self._actions(_correlate, lambda rows: (residuals.take(rows, axis=1),))
+        actions = self._actions(on_tiles.correlate, lambda rows: (residuals.take(rows, axis=1),))
         return self._by_strip(actions, columns, team)
 
     def _measure(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
         means, variances = np.empty((2, len(weights), self.shape[1]))
-        actions = self._actions(_moments, lambda rows: (weights.take(rows, axis=1),))
+        actions = self._actions(on_tiles.moments, lambda rows: (weights.take(rows, axis=1),))
         for places, moments in self._by_strip(actions, None, team):
             means[:, places], variances[:, places] = moments.means, moments.variances
         return means, variances
@@ -160,7 +102,10 @@ class StreamedMatrix(Matrix):
         def arguments(rows: Indices) -> tuple[Any, ...]:
             return labels[rows], responses[rows], None if weights is None else weights[rows]
 
-        strips, actions = range(len(self._tiles.column_cuts) - 1), self._actions(_sums, arguments)
+        strips, actions = (
+            range(len(self._tiles.column_cuts) - 1),
+            self._actions(on_tiles.sums, arguments),
+        )
         [total] = self._tiles.totals([[Job(a, band, strips) for band, a in actions.items()]], team)
         return [total.sums[label] for label in range(len(parts))]
 
@@ -168,14 +113,14 @@ class StreamedMatrix(Matrix):
         out = np.zeros((self.shape[0], len(coefs)))
         if not len(columns):
             return out
-        if np.isin(columns, self._fetched.get(team, Fetched()).columns).all():
+        if np.isin(columns, self._fetched.get(team, Fetched(self._tiles)).columns).all():
             matrix, positions = self.at_hand(columns, team)
             return matrix.predict(positions, coefs, team)
         bands = self._bands()
         strips = [(strip, (coefs[:, places],), own) for strip, places, own in self._strips(columns)]
         groups = [
             [
-                Job(Action(_predict, rows, part, None), band, strip, own)
+                Job(Action(on_tiles.predict, rows, part, None), band, strip, own)
                 for strip, part, own in strips
             ]
             for band, _, rows in bands
@@ -200,32 +145,12 @@ class StreamedMatrix(Matrix):
         return matrix if self._rows is None else matrix.take_rows(self._rows), positions
 
     def _fetch(self, columns: Indices, team: Team) -> tuple[Any, Indices]:
-        """An array that holds these columns, and their positions; it reads only those it lacks."""
-        fetched, tiles = self._fetched.setdefault(team, Fetched()), self._tiles
-        wanted = np.unique(columns) if len(columns) else np.zeros(1, np.intp)
-        column_bytes = (
-            tiles.entries
-            / self.shape[1]
-            * (SPARSE_BYTES if tiles.is_sparse else tiles.dtype.itemsize)
-        )
-        with fetched.lock:
-            if len(missing := np.setdiff1d(wanted, fetched.columns, assume_unique=True)):
-                require_memory(
-                    len(wanted) * column_bytes / 4,  # twice over, while the pieces are joined
-                    f"a working set of {len(wanted):,} columns and {tiles.row_cuts[-1]:,} rows",
-                )
-                if fetched.size + len(missing) * column_bytes > KEPT_BYTES:
-                    kept = np.flatnonzero(np.isin(fetched.columns, wanted))
-                    fetched.array = fetched.array[:, kept] if len(kept) else None
-                    fetched.columns = fetched.columns[kept]
-                actions = dict.fromkeys(
-                    range(len(tiles.row_cuts) - 1), Action(_copy, None, (), None)
-                )
-                strips = [pieces for _, pieces in self._by_strip(actions, missing, team)]
-                earlier = [[fetched.array]] if len(fetched.columns) else []
-                fetched.array = _join(earlier + strips, tiles.is_sparse)
-                fetched.columns = np.concatenate([fetched.columns, missing])
-            return fetched.array, fetched.positions(columns)
+        def read(missing: Indices) -> list[list[Any]]:
+            bands = range(len(self._tiles.row_cuts) - 1)
+            actions = dict.fromkeys(bands, Action(on_tiles.copy, None, (), None))
+            return [pieces for _, pieces in self._by_strip(actions, missing, team)]
+
+        return self._fetched.setdefault(team, Fetched(self._tiles)).take(columns, read)
 
     def _bands(self) -> list[tuple[int, Indices, Indices | None]]:
         """Each band with any of our rows: their places here, and in it unless they are all."""
@@ -271,72 +196,3 @@ def _distribute(indices: Indices, cuts: Indices) -> Iterable[tuple[int, Indices,
     for k, places in enumerate(np.split(order, indices[order].searchsorted(cuts[1:-1]))):
         if len(places):
             yield k, places, indices[places] - cuts[k]
-
-
-def _join(strips: list[list[Any]], is_sparse: bool) -> Any:
-    """Strips side by side, each made of its pieces one below another; stored by column."""
-    if is_sparse:
-        return sparse.hstack([sparse.vstack(pieces, "csc") for pieces in strips], "csc")
-    return np.block([[piece.T for piece in pieces] for pieces in strips]).T
-
-
-# What follows runs where the tiles are. Each outcome can be added to that of the next tile.
-
-
-@dataclass(frozen=True)
-class Moments:
-    weights: Floats  # a column, with the total of each set of weights
-    means: Floats
-    variances: Floats
-
-    def __add__(self, other: "Moments") -> "Moments":
-        weights, shift = self.weights + other.weights, other.means - self.means
-        share = other.weights / np.where(weights > 0, weights, 1)
-        variances = (1 - share) * (self.variances + share * shift**2) + share * other.variances
-        means = np.where(self.weights > 0, self.means + share * shift, other.means)
-        return Moments(weights, means, variances)
-
-
-@dataclass(frozen=True)
-class Parts:
-    sums: dict[int, Sums]
-
-    def __add__(self, other: "Parts") -> "Parts":
-        both = self.sums.keys() & other.sums.keys()
-        return Parts(self.sums | other.sums | {k: self.sums[k] + other.sums[k] for k in both})
-
-
-def _check(tile: Matrix, columns: Indices, team: Team) -> int:
-    tile.check(team)
-    return 0
-
-
-def _correlate(tile: Matrix, residuals: Floats, columns: Indices, team: Team) -> Floats:
-    return tile.correlate(residuals, columns, team)
-
-
-def _moments(tile: Matrix, weights: Floats, columns: Indices, team: Team) -> Moments:
-    totals = weights.sum(axis=1, keepdims=True)
-    weights = weights + (totals == 0)  # any will do for a tile that does not count
-    return Moments(totals, *tile.moments(weights / weights.sum(axis=1, keepdims=True), team))
-
-
-def _sums(
-    tile: Matrix, labels: Indices, responses: Floats, weights: Floats | None, columns: Indices,
-    team: Team,
-) -> Parts:  # fmt: skip
-    if labels.min() == labels.max() >= 0:
-        return Parts({int(labels[0]): tile.sums(responses, weights, team)})
-    present = np.unique(labels[labels >= 0]).tolist()
-    parts = [np.flatnonzero(labels == label) for label in present]
-    return Parts(
-        dict(zip(present, tile.sums_by_part(parts, responses, weights, team), strict=True))
-    )
-
-
-def _predict(tile: Matrix, coefs: Floats, columns: Indices, team: Team) -> Floats:
-    return tile.predict(columns, coefs, team)
-
-
-def _copy(tile: DenseMatrix | SparseMatrix, columns: Indices, team: Team) -> list[Any]:
-    return [tile.take_columns(columns).array]

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from fastsparse._arrays import Floats
 from fastsparse._inputs.features import Features, Summary, read_features, require_aligned
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions
@@ -34,6 +36,11 @@ def read_many_problems(
         raise ValueError(f"fit_many gives each column of Y its own fit, so not family={family!r}")
     require_aligned(X, Y=Y)
     return _read_rows(X, partial(read_columns, Y, family), options, team)
+
+
+def zero_response(X: MatrixLike) -> Floats:
+    """A y for the questions that are about X alone."""
+    return np.zeros(read_features(X)[0].shape[0])
 
 
 def _read_rows(

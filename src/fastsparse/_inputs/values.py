@@ -120,6 +120,13 @@ def per_row(name: str, value: Any, n: int) -> Floats:
     return values
 
 
+def finite_vector(name: str, value: Any) -> Floats:
+    array = real_array(name, value)
+    if array.ndim != 1 or not len(array):
+        raise ValueError(f"{name} must be a non-empty vector, but has shape {array.shape}")
+    return per_row(name, array, len(array))
+
+
 def require_moderate(name: str, values: Floats) -> None:
     """Refuse a response whose fourth powers, which certificates reach, would leave float64."""
     size = np.abs(values).max()

@@ -1,0 +1,37 @@
+"""The grid of a ridge path."""
+
+from typing import Annotated, Any, TypedDict
+
+from numpy.typing import ArrayLike
+
+from fastsparse._arrays import Floats
+from fastsparse._inputs.call import Call
+from fastsparse._inputs.effort import read_grid
+from fastsparse._inputs.options import Option
+from fastsparse._inputs.values import count, number
+from fastsparse._solvers.grid import DefaultGrid
+from fastsparse._solvers.linear.ridge import SpectralGrid
+
+
+class SpectralGridOptions(TypedDict, total=False):
+    n_alphas: Annotated[
+        int | None,
+        Option(None, "int", "The length of the default grid: 100 if not given.", count(1)),
+    ]
+    alpha_min_ratio: Annotated[
+        float | None,
+        Option(
+            None,
+            "float",
+            "Where the default grid ends, as a share of its start; if not given, where the fit is "
+            "all but least squares.",
+            number(0, 1, strict=True),
+        ),
+    ]
+
+
+def read_spectral_grid(alphas: ArrayLike | None, call: Call[Any]) -> Floats | SpectralGrid:
+    grid = read_grid(alphas, call)
+    if isinstance(grid, DefaultGrid):
+        return SpectralGrid(grid.count, call.options["alpha_min_ratio"])
+    return grid
