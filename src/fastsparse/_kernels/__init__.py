@@ -24,6 +24,7 @@ _MODULES = (
     "quadratics",
     "factor",
     "newton",
+    "levels",
     "blocks",
     "solver",
     "families",

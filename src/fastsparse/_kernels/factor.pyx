@@ -4,7 +4,9 @@ from libc.math cimport sqrt
 from libc.string cimport memset
 
 from fastsparse._kernels.quadratics cimport Quadratic
-from fastsparse._kernels.vectors cimport WIDTH, aligned, dot, dots, round_up, subtract_scaled
+from fastsparse._kernels.vectors cimport (
+    WIDTH, add_scaled, aligned, dot, dots, round_up, subtract_scaled
+)
 
 import numpy as np
 
@@ -140,8 +142,9 @@ cdef class Factor:
         cdef const double* products
         cdef double* panel = aligned(&self.panel[0])
         cdef double* row
-        cdef double square, least
-        cdef double[PANEL][PANEL] among
+        cdef double square, least, scale
+        cdef double[PANEL][PANEL] corner  # of L', among the new members
+        memset(corner, 0, count * PANEL * sizeof(double))
         for k in range(count):
             row, products = panel + k * self.capacity, quadratic.products(columns[k])
             for place in range(known):
@@ -149,25 +152,28 @@ cdef class Factor:
             for place in range(known, round_up(known, WIDTH)):
                 row[place] = 0
             for m in range(k):
-                among[k][m] = products[columns[m]]
+                corner[m][k] = products[columns[m]]
+            corner[k][k] = quadratic.diagonal[columns[k]] + shifts[columns[k]]
         self.forward(panel, count)
+        for k in range(count if known else 0):
+            for m in range(k + 1):
+                corner[m][k] -= dot(panel + k * self.capacity, panel + m * self.capacity, known)
+        for place in range(known):
+            row = self.column(place) + known
+            for k in range(count):
+                row[k] = panel[k * self.capacity + place]
         for k in range(count):
-            j, row, place = columns[k], panel + k * self.capacity, known + k
-            for m in range(k):
-                row[known + m] = self.inverse_pivots[known + m] * (
-                    among[k][m] - dot(row, panel + m * self.capacity, known + m)
-                )
-            square = quadratic.diagonal[j] + shifts[j]
-            least = DAMPING * square  # only rounding takes the square lower
-            square -= dot(row, row, place)
-            row[place] = sqrt(max(square, least))
+            j, place, square = columns[k], known + k, corner[k][k]
+            least = DAMPING * (quadratic.diagonal[j] + shifts[j])  # only rounding goes lower
+            corner[k][k] = max(square, least)
             self.shifts[place] = shifts[j] + max(least - square, 0.0)
-            self.inverse_pivots[place] = 1 / row[place]
+            self.inverse_pivots[place] = scale = 1 / sqrt(corner[k][k])
             self.members[place], self.places[j] = j, place
-        for place in range(known + count):
-            row = self.column(place)
-            for k in range(max(place - known, 0), count):
-                row[known + k] = panel[k * self.capacity + place]
+            row = self.column(place) + known
+            for m in range(k, count):
+                row[m] = scale * corner[k][m]
+            for m in range(k + 1, count):  # whole rows: nothing reads below the diagonal
+                add_scaled(corner[m], -scale * row[m], corner[k], PANEL)
         self.length += count
         self.count += count
 

@@ -10,6 +10,7 @@ kernels = [
   'quadratics',
   'factor',
   'newton',
+  'levels',
   'blocks',
   'solver',
   'families',

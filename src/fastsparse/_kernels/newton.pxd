@@ -11,6 +11,11 @@ cdef class Meter:
     cdef int add(self, double work) except -1 nogil
 
 
+cdef int update_factor(
+    Factor factor, Quadratic quadratic, const double* shifts, Meter meter
+) except -1 nogil
+
+
 cdef class Newton:
     cdef Quadratic quadratic
     cdef Penalty penalty
@@ -43,7 +48,6 @@ cdef class Newton:
     cdef int descend(self, double* coef, double noise, double forcing, double reach) except -1 nogil
     cdef void find_face(self, const double* coef) noexcept nogil
     cdef int follow_face(self, const double* coef) except -1 nogil
-    cdef int update(self, Factor factor, Quadratic quadratic, const double* shifts) except -1 nogil
     cdef int find_direction(self, const double* coef, double forcing) except -1 nogil
     cdef void multiply(self, const double* vector, double* out) noexcept nogil
     cdef Py_ssize_t step(self, double* coef, double reach) noexcept nogil
@@ -52,4 +56,5 @@ cdef class Newton:
     cdef double residual_size(self) noexcept nogil
     cdef int precondition(self, Py_ssize_t iteration) except -1 nogil
     cdef void curve(self, const double* vector, const double* product, double* out) noexcept nogil
-    cdef double longest_step(self, const double* coef, double reach) noexcept nogil
+    cdef void find_exits(self, const double* coef) noexcept nogil
+    cdef double shorten(self, double length) noexcept nogil

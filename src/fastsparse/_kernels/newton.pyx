@@ -40,6 +40,30 @@ cdef class Meter:
         return 0
 
 
+cdef int update_factor(
+    Factor factor, Quadratic quadratic, const double* shifts, Meter meter
+) except -1 nogil:
+    """Make a factor's members those with a shift. Any that stay keep their old one."""
+    cdef Py_ssize_t place, j, count = 0, total = 0
+    cdef Py_ssize_t[PANEL] entering
+    for place in range(factor.length - 1, -1, -1):
+        j = factor.members[place]
+        if j >= 0 and shifts[j] == 0:
+            factor.remove(j)
+            meter.add(factor.count * factor.count / 4)
+    for j in range(quadratic.size):
+        total += shifts[j] != 0
+    factor.reserve(total - factor.count)
+    for j in range(quadratic.size):
+        entering[count] = j
+        count += shifts[j] != 0 and factor.places[j] < 0
+        if count == PANEL or (count and factor.count + count == total):
+            factor.append(quadratic, entering, count, shifts)
+            meter.add(count * factor.count * factor.count / 4)
+            count = 0
+    return 0
+
+
 cdef class Newton:
     def __init__(self, Quadratic quadratic, Penalty penalty, Factor factor, Meter meter):
         """factor is None unless the quadratic is a Gram matrix."""
@@ -144,28 +168,7 @@ cdef class Newton:
             self.factor.credit = 0
         for k in range(self.count):
             self.stale |= self.curvature[k] < self.shifts[self.face[k]]
-        return self.update(self.factor, self.quadratic, self.shifts)
-
-    cdef int update(self, Factor factor, Quadratic quadratic, const double* shifts) except -1 nogil:
-        """Make a factor's members those with a shift. Any that stay keep their old one."""
-        cdef Py_ssize_t place, j, count = 0, total = 0
-        cdef Py_ssize_t[PANEL] entering
-        for place in range(factor.length - 1, -1, -1):
-            j = factor.members[place]
-            if j >= 0 and shifts[j] == 0:
-                factor.remove(j)
-                self.meter.add(factor.count * factor.count / 4)
-        for j in range(quadratic.size):
-            total += shifts[j] != 0
-        factor.reserve(total - factor.count)
-        for j in range(quadratic.size):
-            entering[count] = j
-            count += shifts[j] != 0 and factor.places[j] < 0
-            if count == PANEL or (count and factor.count + count == total):
-                factor.append(quadratic, entering, count, shifts)
-                self.meter.add(count * factor.count * factor.count / 4)
-                count = 0
-        return 0
+        return update_factor(self.factor, self.quadratic, self.shifts, self.meter)
 
     cdef int find_direction(self, const double* coef, double forcing) except -1 nogil:
         """Solve (G + the penalty's Hessian) direction = residual, and keep G @ direction too.
@@ -220,18 +223,16 @@ cdef class Newton:
         """
         cdef Py_ssize_t k, m, j, count = self.count, kept = 0
         cdef const double* products
-        cdef double length, edge, moved, coef_size = 0, step_size = 0
+        cdef double length = 1, edge, moved, coef_size = 0, step_size = 0
+        self.find_exits(coef)
         for k in range(count):
             j = self.face[k]
-            self.edges[k] = self.high[k] if self.direction[k] > 0 else self.low[k]
-            self.times[k] = fabs((self.edges[k] - coef[j]) / self.direction[k])
             coef_size += self.quadratic.diagonal[j] * coef[j] * coef[j]
             step_size += self.quadratic.diagonal[j] * self.direction[k] * self.direction[k]
-        length = self.longest_step(coef, reach)
-        for k in range(count):
             length = min(length, self.times[k])
         if step_size <= coef_size:
             length = max(length, reach)
+        length = self.shorten(length)
         add_scaled(self.gradient, -length, self.gram_direction, count)
         for k in range(count - 1, -1, -1):
             j, edge = self.face[k], self.edges[k]
@@ -296,6 +297,13 @@ cdef class Newton:
         for k in range(self.count):
             out[k] = product[k] + self.curvature[k] * vector[k]
 
-    cdef double longest_step(self, const double* coef, double reach) noexcept nogil:
-        """The fraction of the step that is sure to descend if no coefficient meets an edge."""
-        return 1
+    cdef void find_exits(self, const double* coef) noexcept nogil:
+        """The edge that each coefficient is heading for, and the share of the step to reach it."""
+        cdef Py_ssize_t k
+        for k in range(self.count):
+            self.edges[k] = self.high[k] if self.direction[k] > 0 else self.low[k]
+            self.times[k] = fabs((self.edges[k] - coef[self.face[k]]) / self.direction[k])
+
+    cdef double shorten(self, double length) noexcept nogil:
+        """The share of the step, up to length, for which the quadratic model can be trusted."""
+        return length

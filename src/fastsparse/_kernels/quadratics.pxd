@@ -11,6 +11,9 @@ cdef class Quadratic:
     cdef double gradient(self, Py_ssize_t j, const double* state) noexcept nogil
     cdef void move(self, Py_ssize_t j, double step, double* state) noexcept nogil
     cdef void move_all(self, const double* steps, double* state) noexcept nogil
+    cdef void move_each(
+        self, double[:, ::1] steps, double* states, Py_ssize_t stride
+    ) noexcept nogil
     cdef void reset(self, const double* coef) noexcept nogil
     cdef double loss(self, const double* coef) noexcept nogil
     cdef const double* origin(self) noexcept nogil

@@ -8,10 +8,12 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
 from fastsparse._kernels.vectors cimport (
-    WIDTH, add_scaled, aligned, dot, round_up, subtract_rows, subtract_symmetric
+    WIDTH, add_products, add_scaled, aligned, dot, round_up, subtract_rows, subtract_symmetric
 )
 
 import numpy as np
+
+from fastsparse._arrays import aligned_zeros
 
 cdef double SPARSE_ENTRY_WORK = 5  # an indexed read costs about this many consecutive ones
 
@@ -45,6 +47,14 @@ cdef class Quadratic:
         for j in range(self.size):
             if steps[j] != 0:
                 self.move(j, steps[j], state)
+
+    cdef void move_each(
+        self, double[:, ::1] steps, double* states, Py_ssize_t stride
+    ) noexcept nogil:
+        """`move_all` for each row of steps, which it may overwrite, and states a stride apart."""
+        cdef Py_ssize_t k
+        for k in range(steps.shape[0]):
+            self.move_all(&steps[k, 0], states + k * stride)
 
     cdef void reset(self, const double* coef) noexcept nogil:
         """Compute the state afresh, free of the rounding that moves have left in it."""
@@ -93,6 +103,24 @@ cdef class GramQuadratic(Quadratic):
             subtract_symmetric(state, steps, &self.gram[0, 0], self.stride, self.size)
         else:
             subtract_rows(state, steps, &self.gram[0, 0], self.stride, self.size, self.size)
+
+    cdef void move_each(
+        self, double[:, ::1] steps, double* states, Py_ssize_t stride
+    ) noexcept nogil:
+        """With enough steps, reading the whole matrix once for all the states is less."""
+        cdef Py_ssize_t j, k, moves = 0, count = steps.shape[0]
+        for j in range(self.size):
+            moves += steps[0, j] != 0
+        if count < 3 or 3 * moves < self.size:
+            Quadratic.move_each(self, steps, states, stride)
+            return
+        for k in range(count):
+            for j in range(self.size):
+                steps[k, j] = -steps[k, j]
+        add_products(
+            &steps[0, 0], steps.shape[1], count, &self.gram[0, 0], self.stride, self.size,
+            self.size, states, stride, self.size,
+        )
 
     cdef double loss(self, const double* coef) noexcept nogil:
         cdef double fitted = dot(coef, self.origin(), self.size) + dot(coef, self.state, self.size)
@@ -203,7 +231,7 @@ cdef class StackedQuadratic(Quadratic):
         self.stride = round_up(self.shared.state_size, WIDTH)
         self.column_work = self.shared.column_work
         self.allocate(sources.shape[0], self.n_outputs * self.stride)
-        self.by_output = np.zeros((self.n_outputs, self.shared.size))
+        self.by_output = aligned_zeros(self.n_outputs, self.shared.size)
         self.zero_fit, self.row = np.zeros(self.state_size), np.empty(self.size)
         self.addresses = np.empty(self.n_outputs, np.uintp)
         for k, part in enumerate(parts):
@@ -235,10 +263,8 @@ cdef class StackedQuadratic(Quadratic):
             self.by_output[self.outputs[j], self.sources[j]] = values[j]
 
     cdef void move_all(self, const double* steps, double* state) noexcept nogil:
-        cdef Py_ssize_t k
         self.spread(steps)
-        for k in range(self.n_outputs):
-            self.shared.move_all(&self.by_output[k, 0], state + k * self.stride)
+        self.shared.move_each(self.by_output, state, self.stride)
 
     cdef double loss(self, const double* coef) noexcept nogil:
         cdef Py_ssize_t k

@@ -40,6 +40,7 @@ cdef class Solver(Descent):
     cdef bint step_block(self, Block block) noexcept nogil
     cdef void estimate_noise(self) noexcept nogil
     cdef int certify(self, double tol) except -1 nogil
+    cdef inline bint newton_leads(self) noexcept nogil
     cdef int find_signs(self, double tol, bint thorough) except -1 nogil
     cdef bint descend(self, double tol, double reach) except -1 nogil
     cdef int accelerate(self, double tol, Py_ssize_t rounds) except -1 nogil

@@ -256,6 +256,10 @@ cdef class Solver(Descent):
         self.bound(tol, doubt, null_loss)
         return self.meter.add(size * self.quadratic.column_work / 2)
 
+    cdef inline bint newton_leads(self) noexcept nogil:
+        """Whether it can do without sweeps of the support, which turn young groups faster."""
+        return self.newton.factored and not self.penalty.labels
+
     cdef int find_signs(self, double tol, bint thorough) except -1 nogil:
         """Sweep the violators, and then the support for as long as it changes much.
 
@@ -266,7 +270,7 @@ cdef class Solver(Descent):
         cdef const double* diagonal = self.quadratic.diagonal
         cdef double least
         cdef Piece piece
-        thorough |= not self.newton.factored
+        thorough |= not self.newton_leads()
         for j in range(self.quadratic.size):
             support += self.coef[j] != 0
             # The margin keeps out copies of active columns, whose violation is only their twin's.
@@ -340,7 +344,7 @@ cdef class Solver(Descent):
         cdef Py_ssize_t iteration, stalls = 0
         cdef double reach = 1, before, violation, least_violation = INFINITY
         cdef bint exact
-        if not self.newton.factored:
+        if not self.newton_leads():
             self.certify(tol)
         else:  # settling the old signs first keeps out columns that only seem to want in
             self.descend(tol, reach)

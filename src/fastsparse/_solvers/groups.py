@@ -22,8 +22,6 @@ class GroupNet(ElasticNet):
     the only bounds are those that exclude a group.
     """
 
-    gram_preference = 1.5  # a factor soon goes stale, so only cheaper sweeps count
-
     labels: Indices = field(kw_only=True)  # each column's group, from 0
     roots: Floats = field(kw_only=True)  # of the size of each column's group
     group_ratio: float = field(kw_only=True, default=1.0)
@@ -64,6 +62,11 @@ class GroupNet(ElasticNet):
     @property
     def is_curved(self) -> bool:
         return True
+
+    @property
+    def gram_preference(self) -> float:
+        """Only cheaper products count, except as far as single coefficients act as a lasso's."""
+        return 1.5 * self.group_ratio + super().gram_preference * (1 - self.group_ratio)
 
     def pressures(self, pulls: Floats, columns: Indices | slice) -> Floats:
         """Each group's pressure, at each of its columns, from their gradients over thresholds.

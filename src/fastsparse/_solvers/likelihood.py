@@ -90,7 +90,9 @@ class LikelihoodSet(ScreenedSet):
         gram = self._gram_storage()
         if self._attached is not self.columns or self._hessian.explicit != (gram is not None):
             sources, outputs = self.outputs.sources, self.outputs.outputs
-            self._hessian.attach(self.gathered.reweighable(sources, outputs, self._work()[1]), gram)
+            self._hessian.attach(
+                self.gathered.reweighable(sources, outputs, self._gram_work()), gram
+            )
             self._attached = self.columns
         refuse = partial(self._separation.refuse, self.columns)
         self._newton.attach(penalty, self.factor, self.coef, refuse)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -24,9 +24,13 @@ def at(values: PerColumn, columns: Indices) -> PerColumn:
 
 @dataclass(frozen=True)
 class Penalty(ABC):
-    # A Gram matrix is used while its entries number at most this many times the work of one pass
-    # over the columns. It makes exact Newton steps possible, which are worth several sweeps.
-    gram_preference: ClassVar[float] = 8
+    @property
+    def gram_preference(self) -> float:
+        """The most entries that a Gram matrix is worth, in passes over its columns.
+
+        It makes exact Newton steps possible, which are worth several sweeps.
+        """
+        return 8
 
     @abstractmethod
     def standardized(self, scales: Floats) -> Self:
@@ -108,6 +112,11 @@ class ElasticNet(Penalty):
     @property
     def is_curved(self) -> bool:
         return self.l1_ratio < 1
+
+    @property
+    def gram_preference(self) -> float:
+        """A ridge term makes a factor stale at each alpha, and iterating without one quick."""
+        return 2 if self.l1_ratio < 1 else super().gram_preference
 
     def curvature(self, columns: Indices, coef: Floats) -> Floats:
         """The Hessian at these non-zeros and an alpha of 1, or its diagonal if that is all."""

@@ -197,19 +197,20 @@ class ScreenedSet(WorkingSet):
     def _gram_size(self) -> int:
         return len(self.gathered if self.shares_gram else self.columns)
 
-    def _work(self) -> tuple[float, float]:
-        """That of a pass over what the Gram matrix is on, and of that matrix."""
-        sharing = self._gram_size() / max(len(self.gathered), 1)
-        return sharing * self.gathered.pass_work, sharing**2 * self.gathered.gram_work()
+    def _pass_work(self) -> float:
+        return self.gathered.pass_work * len(self.columns) / max(len(self.gathered), 1)
+
+    def _gram_work(self) -> float:
+        return self.gathered.gram_work() * (self._gram_size() / max(len(self.gathered), 1)) ** 2
 
     def column_work(self) -> float:
         """About what one more member would cost over a stretch."""
-        gram = 2 * self._work()[1] if self.factor is not None else 0
+        gram = 2 * self._gram_work() if self.factor is not None else 0
         return gram / max(len(self.columns), 1) + self._gather_work
 
     def _uses_gram(self) -> bool:
         size = self._gram_size()
-        cheap = size <= SMALL_GRAM or size**2 <= self.penalty.gram_preference * self._work()[0]
+        cheap = size <= SMALL_GRAM or size**2 <= self.penalty.gram_preference * self._pass_work()
         return size <= LARGEST_GRAM and (cheap or self._needs_gram)
 
     def _gram_storage(self) -> Floats | None:
@@ -232,7 +233,7 @@ class ScreenedSet(WorkingSet):
         size = self._gram_size()
         if self.factor is not None or size > LARGEST_GRAM:
             return np.inf
-        return self._work()[1] + size**3 / 12 + 100 * size**2
+        return self._gram_work() + size**3 / 12 + 100 * size**2
 
     def solve(
         self, alphas: Floats, tols: Floats, penalty: CompiledPenalty | None = None
@@ -298,7 +299,7 @@ class GatheredSet(ScreenedSet):
         coefs: Floats,
         reports: Floats,
     ) -> int:
-        threads = self.team.threads_for(30 * self.gathered.pass_work * len(alphas))
+        threads = self.team.threads_for(30 * self._pass_work() * len(alphas))
         strands = min(threads, len(alphas), MOST_STRANDS)
         plain = penalty is None and self.effort.max_features is None
         if strands > 1 and plain and not self._uses_gram():
