@@ -76,6 +76,32 @@ def test_pickle_holds_the_values_and_not_what_they_came_from(shape):
     assert pickle.loads(stored).select().alpha == path.select().alpha
 
 
+@pytest.mark.parametrize("groups", [None, np.arange(120) // 4])
+def test_a_slow_df_survives_saving_and_is_stored_alone_once_read(monkeypatch, tmp_path, groups):
+    X, y, _ = simulate(30, 120, 5, nonzeros_per_column=4)
+    options = {"groups": groups, "standardize": True, "sample_weight": 1 + np.arange(30) % 2}
+    expected = lasso.path(X.toarray(), y, l1_ratio=0.5, tol=1e-12, **options).df
+    monkeypatch.setattr("fastsparse._selection.freedom.SLOW_CUBES", 0)
+    path = lasso.path(X, y, l1_ratio=0.5, tol=1e-12, **options)
+    path.save(tmp_path / "path")
+    unread = pickle.dumps(load(tmp_path / "path"))
+    for copy in pickle.loads(unread), load(tmp_path / "path"), path:
+        assert_allclose(copy.df[1:], expected[1:], 1e-4)
+    assert len(pickle.dumps(path)) < len(unread) - X.data.nbytes / 2
+
+
+@pytest.mark.parametrize("options", [{}, {"l1_ratio": 0.7, "group_ratio": 0.8}])
+def test_df_of_groups_is_the_divergence_on_either_side_of_n(options):
+    X, y, _ = simulate(12, 60, 5)
+    options = options | {"groups": np.arange(60) // 5, "tol": 1e-14, "standardize": True}
+    path, step = lasso.path(X, y, n_alphas=12, **options), 1e-5
+    assert path.sizes[1] < 15 < path.sizes[-1]
+    alphas = path.alphas[[1, -1]]
+    nudged = [lasso.path(X, y + step * row, alphas, **options).predict(X) for row in np.eye(12)]
+    divergence = sum((other - path.predict(X)[:, [1, -1]])[i] for i, other in enumerate(nudged))
+    assert_allclose(path.df[[1, -1]] + 1, divergence / step, atol=5e-3)
+
+
 @pytest.mark.parametrize("per_column", [None, 8])
 def test_the_variance_is_found_for_over_a_thousand_columns(per_column, tmp_path):
     X, y, _ = simulate(2100, 1010, 5, nonzeros_per_column=per_column)

@@ -74,7 +74,8 @@ class Path(Result):
 
         For the lasso, the non-zeros that are not at a bound. With a ridge term, the sum of the
         shrinkage factors on them. That takes a factorisation for each model, which is put off until
-        the path is first asked for `df`, saved or pickled.
+        the path is first asked for `df`, saved or pickled. If that would be slow and X is sparse, a
+        copy made before then holds the columns that the path uses instead.
         """
         return (self.sizes if self._df is None else resolved(self._df)).astype(float)
 

@@ -20,7 +20,8 @@ from scipy.sparse import csr_array
 
 from fastsparse._inputs.columns import Column
 from fastsparse._inputs.features import Features
-from fastsparse._results.deferred import Deferred
+from fastsparse._results.deferred import Deferred, SlowDf, restored
+from fastsparse._solvers.linear.trace import Faces
 
 File: TypeAlias = str | os.PathLike[str] | IO[bytes]
 Class = TypeVar("Class", bound=type)
@@ -28,7 +29,7 @@ Class = TypeVar("Class", bound=type)
 FORMAT = 1
 MANIFEST = "fastsparse"
 
-_CLASSES: dict[str, type] = {"Column": Column, "Features": Features}
+_CLASSES: dict[str, type] = {cls.__name__: cls for cls in (Column, Features, Faces, SlowDf)}
 _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, LookupError, TypeError, ValueError
 
 
@@ -111,7 +112,7 @@ def _encode(value: Any, name: str, arrays: dict[str, Any]) -> Any:
         case None | int() | float() | str():
             return value
         case Deferred():
-            return _encode(value.resolve(), name, arrays)
+            return _encode(value.stored(), name, arrays)
         case np.ndarray() if value.dtype == object:
             return {"objects": _encode(value.tolist(), name, arrays)}
         case np.ndarray():
@@ -147,5 +148,5 @@ def _decode(node: Any, arrays: Mapping[str, Any]) -> Any:
         case {"dict": items}:
             return {key: _decode(item, arrays) for key, item in items.items()}
         case dict():
-            return _CLASSES[node["class"]](**_decode({"dict": node["fields"]}, arrays))
+            return restored(_CLASSES[node["class"]](**_decode({"dict": node["fields"]}, arrays)))
     return node

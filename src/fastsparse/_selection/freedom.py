@@ -7,16 +7,18 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from fastsparse._arrays import Floats, Mask
+from fastsparse._arrays import Floats
+from fastsparse._design.sparse import SparseMatrix
 from fastsparse._design.sums import Sums
-from fastsparse._results.deferred import Deferred
+from fastsparse._results.deferred import Deferred, SlowDf
 from fastsparse._solvers.families import GAUSSIAN
 from fastsparse._solvers.linear.root import find_root
 from fastsparse._solvers.linear.system import System
-from fastsparse._solvers.linear.trace import Traces
+from fastsparse._solvers.linear.trace import Faces, find_traces
 from fastsparse._solvers.penalties import ElasticNet, at
-from fastsparse._solvers.problem import Observations, Problem, Solutions, Stretch
+from fastsparse._solvers.problem import Observations, Problem, Solutions
 from fastsparse._team import Team
 
 ROWS_PER_COLUMN = 2  # least squares gives the noise's variance with more than this
@@ -24,6 +26,10 @@ ROWS_PER_COLUMN = 2  # least squares gives the noise's variance with more than t
 # Its Gram matrix is formed for it alone up to the first number of columns. Up to the second, one
 # is used if the solver has it, or if X is so sparse that forming it can be put off.
 CHEAP_COLUMNS, MOST_COLUMNS = 1000, 4000
+
+# Past this sum of the cubes of its factorisations' orders, a few seconds, df can take a thousand
+# times as long as a sparse path did. The columns that it needs are then stored in its place.
+SLOW_CUBES = 3e11
 
 SUMS_ENTRY_WORK = 6  # an entry of a Gram matrix takes the memory of this much of X's `pass_work`
 
@@ -79,17 +85,19 @@ def degrees_of_freedom(
     data = problem.data.take_columns(columns)
     if isinstance(data, Observations) and _outweighs_sums(data, len(columns)):
         data = data.sums(team)
-    used = replace(problem, data=data, rows=None)
-    return Deferred(partial(_traces, used, penalty.take_columns(columns), models, free, relax))
+    used, penalty = replace(problem, data=data, rows=None), penalty.take_columns(columns)
 
+    def faces() -> Faces:
+        with Team() as own_team:
+            [adapted] = penalty.adapted([used], own_team)
+        return Faces(models.alphas, relax, free, *adapted.hessians(coefs))
 
-def _traces(
-    problem: Problem, penalty: ElasticNet, models: Stretch, free: Mask, relax: float
-) -> Floats:
-    with Team() as team:
-        traces = Traces(System(problem, team), penalty, models, free)
-        shrunk = traces.at(models.alphas) if relax < 1 else np.zeros(len(free))
-        return shrunk + relax * (traces.at(0 * models.alphas) - shrunk) if relax else shrunk
+    cubes = (np.minimum(free.sum(axis=1, dtype=float), data.n_rows) ** 3).sum()
+    slow = cubes > SLOW_CUBES
+    if slow and isinstance(data, Observations) and isinstance(data.matrix, SparseMatrix):
+        entries = csr_array(data.matrix.array.T)
+        return Deferred(SlowDf(entries, data.weights, problem.fit_intercept, faces()))
+    return Deferred(lambda: find_traces(used, faces()))
 
 
 def _outweighs_sums(data: Observations, p: int) -> bool:

@@ -52,12 +52,12 @@ class GroupNet(ElasticNet):
         single = super().l1_norm(columns, coef)
         return float(self.group_ratio * grouped + (1 - self.group_ratio) * single)
 
-    def curvature(self, columns: Indices, coef: Floats) -> Floats:
-        labels, squares = self.labels[columns], np.full(len(coef), at(self.scales, columns)) ** 2
-        norms = np.sqrt(np.bincount(labels, squares * coef**2))[labels]
-        bends, radii = self._weights(columns) / norms, squares * coef / norms
-        along = np.equal.outer(labels, labels) * np.outer(bends * radii, radii)
-        return np.diag(super().curvature(columns, coef) + bends * squares) - along
+    def hessians(self, coefs: Floats) -> tuple[Floats, Floats | None, Indices | None]:
+        columns, scaled = np.arange(coefs.shape[1]), coefs * self.scales
+        norms = np.sqrt([np.bincount(self.labels, row**2)[self.labels] for row in scaled])
+        norms[norms == 0] = np.inf
+        bends = self._weights(columns) * self.scales**2 / norms
+        return super().hessians(coefs)[0] + bends, np.sqrt(bends) * scaled / norms, self.labels
 
     @property
     def is_curved(self) -> bool:

@@ -118,9 +118,9 @@ class ElasticNet(Penalty):
         """A ridge term makes a factor stale at each alpha, and iterating without one quick."""
         return 2 if self.l1_ratio < 1 else super().gram_preference
 
-    def curvature(self, columns: Indices, coef: Floats) -> Floats:
-        """The Hessian at these non-zeros and an alpha of 1, or its diagonal if that is all."""
-        return self.terms(columns)[1]
+    def hessians(self, coefs: Floats) -> tuple[Floats, Floats | None, Indices | None]:
+        """At each row's non-zeros and an alpha of 1: the diagonals, radials and labels of Faces."""
+        return self.terms(np.arange(coefs.shape[1]))[1:2], None, None
 
     def on(self, columns: Indices) -> kernels.Penalty:
         return kernels.ElasticNet(self.terms(columns))

@@ -4,66 +4,114 @@ Only SciPy's BLAS is called, for its triangular inverse. NumPy ships its own, an
 of each slow the other.
 """
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 from scipy import linalg
+from scipy.sparse import csr_array
 
 from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._design.sums import Sums
 from fastsparse._solvers.linear.system import System
-from fastsparse._solvers.penalties import ElasticNet
-from fastsparse._solvers.problem import Stretch
+from fastsparse._solvers.problem import Problem
+from fastsparse._team import Team
+
+Radials: TypeAlias = "csr_array[np.float64] | None"
 
 DEPENDENCE = 1e-12  # of a column's square: this little ridge makes dependent columns count once
+LEAST_RADIAL = 1e-8  # of a group's curvature, left along its radius: trades bias for rounding
 DENSE_ENTRIES = 1 << 22  # of A at a time
 SUMMED_WIDTH = 1.2  # up to this many columns a row, forming AA' costs more than its factor saves
 
 
-class Traces:
-    """For models on all of a system's columns, with a row of `free` to mark each one's support."""
+@dataclass(frozen=True)
+class Faces:
+    """Each model's free columns, on which D = alpha (diag(diagonal) - Σ rr' over the groups).
 
-    def __init__(self, system: System, penalty: ElasticNet, models: Stretch, free: Mask) -> None:
+    A group's r is the model's radials on that group's columns. A relaxed fit is the share relax of
+    the way to D = 0.
+    """
+
+    alphas: Floats
+    relax: float
+    free: Mask
+    diagonals: Floats  # without groups, one row serves all models
+    radials: Floats | None
+    labels: Indices | None
+
+
+def find_traces(problem: Problem, faces: Faces) -> Floats:
+    with Team() as team:
+        system, shares = System(problem, team), [1 - faces.relax, faces.relax]
+        levels = zip(shares, [faces.alphas, np.zeros(len(faces.alphas))], strict=True)
+        parts = [share * Traces(system, faces).at(own) for share, own in levels if share]
+    return np.sum(parts, axis=0)
+
+
+class Traces:
+    def __init__(self, system: System, faces: Faces) -> None:
         means, variances = system.moments()
         self._squares = variances if system.problem.fit_intercept else variances + means**2
-        [self._penalty] = penalty.adapted([system.problem], system.team)
-        self._system, self._models, self._free = system, models, free & (self._squares > 0)
-        self._diagonal = self._penalty.curvature(np.empty(0, np.intp), np.empty(0)).ndim == 1
-        self._broad = self._free.sum(axis=1) > SUMMED_WIDTH * system.n
-        self._broad &= self._diagonal and system.rows is not None
+        self._system, self._faces, self._free = system, faces, faces.free & (self._squares > 0)
+        widest = np.inf if system.rows is None else SUMMED_WIDTH * system.n
+        self._broad = self._free.sum(axis=1) > widest
         self._narrow_columns = self._free[~self._broad].any(axis=0).nonzero()[0]
-
-    def at(self, levels: Floats) -> Floats:
-        """With each model's Hessian at an alpha of 1 multiplied by its level."""
         # AA' is summed only once over the columns that stay to the end of the path.
         self._staying = np.logical_and.accumulate(self._free[::-1])[::-1]
-        self._summed = np.zeros(self._system.p, bool)
-        self._total = np.zeros((self._system.n * self._broad.any(),) * 2, order="F")
-        return np.array([self._trace(model, level) for model, level in enumerate(levels)])
+        self._summed = np.zeros(system.p, bool)
 
-    def _trace(self, model: int, level: float) -> float:
-        support = self._free[model].nonzero()[0]
-        if not len(support):
-            return 0.0
-        curvature = self._penalty.curvature(support, self._models.coefs[model, support])
-        ridge, least = level * curvature, DEPENDENCE * self._squares[support]
-        if not self._broad[model]:
-            places = self._narrow_columns.searchsorted(support)
-            gram = self._gram.take(places, axis=0).take(places, axis=1).T
-            if self._diagonal:
-                return _shrinkage(gram, np.maximum(ridge, least))
-            return _shrinkage(gram, ridge + np.diag(least))
-        # With BB' = A D⁻¹ A', it is also tr BB'(BB' + I)⁻¹, which is the smaller here.
-        ones = np.ones(self._system.n)
-        if (ridge <= least).any():
-            products = np.zeros_like(self._total)
-            return _shrinkage(self._add_products(products, support, np.maximum(ridge, least)), ones)
-        staying = self._staying[model, support]
-        new = staying & ~self._summed[support]
-        self._summed[support[new]] = True
-        products = self._add_products(self._total, support[new], curvature[new]).copy("F")
-        self._add_products(products, support[~staying], curvature[~staying])
-        return _shrinkage(products, level * ones)
+    def at(self, levels: Floats) -> Floats:
+        """With these in place of the alphas."""
+        traces = np.zeros(len(levels))
+        for model in np.flatnonzero(self._free.any(axis=1)).tolist():
+            method = self._by_rows if self._broad[model] else self._by_columns
+            traces[model] = method(model, self._free[model].nonzero()[0], levels[model])
+        return traces
+
+    def _diagonal(self, model: int, support: Indices, level: float) -> Floats:
+        ridge = level * self._faces.diagonals[model % len(self._faces.diagonals), support]
+        return np.maximum(ridge, DEPENDENCE * self._squares[support])
+
+    def _radials(self, model: int, support: Indices, level: float) -> Radials:
+        """A row for each group's r, a shade short, so that D is positive definite."""
+        if self._faces.radials is None or self._faces.labels is None or not level:
+            return None
+        _, groups = np.unique(self._faces.labels[support], return_inverse=True)
+        values = np.sqrt((1 - LEAST_RADIAL) * level) * self._faces.radials[model, support]
+        return csr_array((values, (groups, np.arange(len(support)))))
+
+    def _by_columns(self, model: int, support: Indices, level: float) -> float:
+        places = self._narrow_columns.searchsorted(support)
+        gram = self._gram.take(places, axis=0).take(places, axis=1).T
+        diagonal = self._diagonal(model, support, level)
+        if (radials := self._radials(model, support, level)) is None:
+            return _shrinkage(gram, diagonal)
+        gram -= (radials.T @ radials).toarray()
+        return _shrinkage(gram, diagonal, radials)
+
+    def _by_rows(self, model: int, support: Indices, level: float) -> float:
+        """With M = A D⁻¹ A', it is also tr M(M + I)⁻¹."""
+        n, diagonal = self._system.n, self._diagonal(model, support, level)
+        curvature = self._faces.diagonals[0, support]
+        if self._faces.radials is None and (diagonal == level * curvature).all():
+            staying = self._staying[model, support]
+            new = staying & ~self._summed[support]
+            self._summed[support[new]] = True
+            products = self._add_products(self._total, support[new], curvature[new]).copy("F")
+            self._add_products(products, support[~staying], curvature[~staying])
+            return _shrinkage(products, np.full(n, level))
+        products = self._add_products(np.zeros((n, n), order="F"), support, diagonal)
+        if (radials := self._radials(model, support, level)) is not None:
+            pulls = csr_array(radials / diagonal)  # as in Sherman and Morrison's formula
+            gains = (1 - (pulls * radials).sum(axis=1)) ** -0.5
+            mixed = np.zeros((len(gains), n))
+            for part, values in self._chunks(support):
+                mixed += np.asarray(pulls[:, part] @ values)
+            _add_outer_products(products, gains[:, None] * mixed)
+        return _shrinkage(products, np.ones(n))
 
     @cached_property
     def _gram(self) -> Floats:
@@ -72,22 +120,30 @@ class Traces:
         sums = data if isinstance(data, Sums) else data.sums(self._system.team)
         return sums.mean_products(problem.fit_intercept)
 
-    def _add_products(self, total: Floats, columns: Indices, divisors: Floats) -> Floats:
-        """Add Σ aⱼaⱼ' / divisorⱼ to total's lower triangle."""
+    @cached_property
+    def _total(self) -> Floats:
+        return np.zeros((self._system.n, self._system.n), order="F")
+
+    def _chunks(self, columns: Indices) -> Iterator[tuple[slice, Floats]]:
         step = 1 + DENSE_ENTRIES // self._system.n
-        for start in range(0, len(columns), step):
-            part = slice(start, start + step)
-            scaled = self._system.gather(columns[part]).dense().T / np.sqrt(divisors[part])
-            linalg.blas.dsyrk(1.0, scaled, beta=1.0, c=total, lower=1, overwrite_c=1)
+        for part in (slice(start, start + step) for start in range(0, len(columns), step)):
+            yield part, self._system.gather(columns[part]).dense()
+
+    def _add_products(self, total: Floats, columns: Indices, divisors: Floats) -> Floats:
+        """Add Σ aⱼaⱼ' / divisorⱼ."""
+        for part, values in self._chunks(columns):
+            _add_outer_products(total, values / np.sqrt(divisors[part, None]))
         return total
 
 
-def _shrinkage(gram: Floats, ridge: Floats) -> float:
-    """G's size less tr D(G + D)⁻¹. G's lower triangle is used up. D may be just its diagonal."""
-    gram[np.diag_indices(len(ridge)) if ridge.ndim == 1 else ...] += ridge
-    factor = linalg.cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
+def _add_outer_products(lower: Floats, vectors: Floats) -> None:
+    linalg.blas.dsyrk(1.0, vectors.T, beta=1.0, c=lower, lower=1, overwrite_c=1)
+
+
+def _shrinkage(lower: Floats, diagonal: Floats, radials: Radials = None) -> float:
+    """The order less tr D(G + D)⁻¹, using up the triangle of G + D - diag(diagonal)."""
+    lower[np.diag_indices(len(diagonal))] += diagonal
+    factor = linalg.cholesky(lower, lower=True, overwrite_a=True, check_finite=False)
     inverse = linalg.lapack.dtrtri(factor, lower=1, overwrite_c=1)[0]
-    if ridge.ndim == 1:
-        return len(ridge) - float((np.einsum("ij,ij->j", inverse, inverse) * ridge).sum())
-    weighted = linalg.blas.dtrmm(1.0, inverse, ridge.T, lower=1)
-    return len(ridge) - float(np.einsum("ij,ij", weighted, inverse))
+    along = 0 if radials is None else ((radials @ inverse.T) ** 2).sum()
+    return float(len(diagonal) - (np.einsum("ij,ij->j", inverse, inverse) * diagonal).sum() + along)
