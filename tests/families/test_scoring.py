@@ -72,3 +72,18 @@ def test_what_the_folds_cannot_support_is_refused():
         lasso.cv(X, np.arange(30) < 4, family="binomial", metric="auc")
     with pytest.raises(ValueError, match="metric must be one of"):
         lasso.cv(X, y, family="poisson", metric="auc")
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "multinomial"])
+def test_an_extended_grid_scores_as_if_it_were_given_whole(family):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 120))
+    X[:, 1:] /= 60  # so that these enter late
+    signal = X[:, 0] + 60 * X[:, 1]
+    y = {"gaussian": signal, "binomial": signal > 0, "multinomial": np.digitize(signal, [-1, 1])}
+    options = {"family": family, "folds": 3, "tol": 1e-10}
+    extended = lasso.cv(X, y[family], n_alphas=20, **options)
+    assert len(extended.alphas) > 24
+    whole = lasso.cv(X, y[family], extended.alphas, **options)
+    assert_allclose(extended.loss, whole.loss, 1e-3)
+    assert_allclose(extended.path.objectives, whole.path.objectives, 1e-9)

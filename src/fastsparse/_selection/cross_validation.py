@@ -88,11 +88,12 @@ def cross_validate(
     team.progress.expect(len(estimators) * (1 + len(validation.folds)))
     results, gaps = [], []
     for estimator in estimators:
-        whole, scores = _score_folds(estimator, problem, folds, judge)
+        kept: list[Any] = []
+        whole, scores = _score_folds(estimator, problem, folds, judge, kept)
         while judge.wants_more(scores) and (longer := estimator.extended(whole)):
             team.progress.expect(1 + len(validation.folds))
             estimator = longer
-            whole, scores = _score_folds(estimator, problem, folds, judge)
+            whole, scores = _score_folds(estimator, problem, folds, judge, kept)
         for variant, solved in enumerate(estimator.variants(problem, whole)):
             path, own = estimator.as_path(problem, solved, variant), scores[variant]
             by_fold = judge.predictions(own), np.column_stack([score.losses for score in own])
@@ -113,13 +114,20 @@ def cross_validate(
 
 
 def _score_folds(
-    estimator: Estimator[Any], problem: Problem, folds: Folds, judge: Judge
+    estimator: Estimator[Any], problem: Problem, folds: Folds, judge: Judge, kept: list[Any]
 ) -> tuple[Any, list[tuple[Score, ...]]]:
-    """The models on all rows, and each variant's scores in each fold."""
-    whole, by_fold = estimator.solve(problem), []
+    """The models on all rows, and each variant's scores in each fold.
+
+    If the estimator resumes, kept holds each fold's models from one call to the next.
+    """
+    whole = estimator.solve(problem)
+    by_fold: list[list[Score]] = []
     for splits in folds.batches():
         problems = [split.of(problem) for split in splits]
-        solved = estimator.solve_folds(problems, whole)
+        places = slice(len(by_fold), len(by_fold) + len(splits))
+        solved = estimator.resume_folds(problems, whole, kept[places])
+        if estimator.resumes and not estimator.has_given_grid():
+            kept[places] = solved
         for split, training, models in zip(splits, problems, solved, strict=True):
             variants = estimator.variants(training, models)
             by_fold.append([judge.score(split, variant.expanded()) for variant in variants])

@@ -1,20 +1,52 @@
 """The elastic net as an estimator, with its relaxed variants and its degrees of freedom."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import log10
+from typing import Self
 
 from fastsparse._results.path import Path
 from fastsparse._selection.freedom import degrees_of_freedom
 from fastsparse._selection.penalised import Penalised
 from fastsparse._solvers.errors import mean_squared_errors
+from fastsparse._solvers.grid import DefaultGrid
+from fastsparse._solvers.path import solve_path, solve_paths
 from fastsparse._solvers.penalties import ElasticNet
 from fastsparse._solvers.problem import Problem, Solutions
 from fastsparse._solvers.relax import relax
+
+# A model costs about the cube of its support, so one extension of the grid should add only so many
+# columns and this share of the support. Shorter ones overshoot less, but each starts up anew.
+EXTRA_COLUMNS, EXTRA_SHARE = 250, 0.25
 
 
 @dataclass(frozen=True)
 class RelaxedElasticNet(Penalised):
     penalty: ElasticNet
     shares: tuple[float, ...]  # the values of relax
+    begun: tuple[Solutions, ...] = ()  # the models on all rows before the grid was extended
+
+    resumes = True
+
+    def solve(self, problem: Problem) -> Solutions:
+        return solve_path(problem, self.penalty, self.grid, self.effort, self.team, self.begun)
+
+    def solve_folds(self, problems: Sequence[Problem], whole: Solutions) -> list[Solutions]:
+        return self.resume_folds(problems, whole, ())
+
+    def resume_folds(
+        self, problems: Sequence[Problem], whole: Solutions, begun: Sequence[Solutions]
+    ) -> list[Solutions]:
+        effort = replace(self.effort, max_features=None)
+        return solve_paths(problems, self.penalty, whole.alphas, effort, self.team, begun)
+
+    def extended(self, solved: Solutions) -> Self | None:
+        if not (super().extended(solved) and isinstance(self.grid, DefaultGrid)):
+            return None
+        sizes, alphas = solved.sizes[-5:], solved.alphas[-5:]
+        per_decade = max(sizes[-1] - sizes[0], 1) / log10(alphas[0] / alphas[-1])
+        grid = self.grid.extended((EXTRA_COLUMNS + EXTRA_SHARE * sizes[-1]) / per_decade)
+        return replace(self, grid=grid, begun=(solved,))
 
     def variants(self, problem: Problem, solved: Solutions) -> list[Solutions]:
         return relax(problem, self.penalty, solved, self.shares, self.effort, self.team)

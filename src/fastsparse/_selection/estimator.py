@@ -17,6 +17,7 @@ class Estimator(ABC, Generic[Solved]):
 
     team: Team
     is_convex = True  # so that a gap above tol is a failure, to be warned of
+    resumes = False  # whether the folds' models are worth keeping, in case the grid is extended
 
     @abstractmethod
     def prefers_sums(self, data: Observations) -> bool:
@@ -54,6 +55,12 @@ class Estimator(ABC, Generic[Solved]):
     def extended(self, solved: Solved) -> Self | None:
         """The same estimator on a grid that goes further, if it may."""
         return None
+
+    def resume_folds(
+        self, problems: Sequence[Problem], whole: Solved, begun: Sequence[Solved]
+    ) -> list[Solved]:
+        """`solve_folds`, given each fold's models from before the grid was extended, if kept."""
+        return self.solve_folds(problems, whole)
 
     def has_given_grid(self) -> bool:
         """Whether the user chose where the grid ends, and should hear if that limits the choice."""

@@ -1,6 +1,5 @@
 """The estimators that the path solver fits: a penalty, along a grid of alphas."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,7 +12,7 @@ from fastsparse._selection.family_metrics import scoring_for
 from fastsparse._selection.freedom import noise_needs_sums, noise_variance
 from fastsparse._selection.metrics import Scoring
 from fastsparse._solvers.grid import DefaultGrid
-from fastsparse._solvers.path import prefers_sums, solve_path, solve_paths
+from fastsparse._solvers.path import prefers_sums
 from fastsparse._solvers.penalties import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
 from fastsparse._team import Team
@@ -41,13 +40,6 @@ class Penalised(Estimator[Solutions]):
 
     def scoring(self) -> Scoring:
         return scoring_for(self.model.family)
-
-    def solve(self, problem: Problem) -> Solutions:
-        return solve_path(problem, self.penalty, self.grid, self.effort, self.team)
-
-    def solve_folds(self, problems: Sequence[Problem], whole: Solutions) -> list[Solutions]:
-        effort = replace(self.effort, max_features=None)
-        return solve_paths(problems, self.penalty, whole.alphas, effort, self.team)
 
     def as_path(self, problem: Problem, solved: Solutions, variant: int) -> Path:
         return as_path(solved, self.model, noise_variance(problem, self.team))

@@ -1,6 +1,7 @@
 """The path driver: solves any number of problems on one X, sharing every pass over it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import cast
 
@@ -53,10 +54,16 @@ def summarise(problem: Problem, n_models: int, team: Team) -> Problem:
 
 
 def solve_path(
-    problem: Problem, penalty: Penalty, grid: Floats | DefaultGrid, effort: Effort, team: Team
+    problem: Problem,
+    penalty: Penalty,
+    grid: Floats | DefaultGrid,
+    effort: Effort,
+    team: Team,
+    begun: Sequence[Solutions] = (),
 ) -> Solutions:
     """Solve one problem. A default grid ends at the first model that saturates."""
-    solutions = solve_paths([summarise(problem, len(grid), team)], penalty, grid, effort, team)[0]
+    problems = [summarise(problem, len(grid), team)]
+    [solutions] = solve_paths(problems, penalty, grid, effort, team, begun)
     if isinstance(grid, DefaultGrid) and len(solutions.alphas):
         saturated = problem.family.saturates(solutions.reports[:, 0])
         if saturated.any():
@@ -70,12 +77,27 @@ def solve_paths(
     grid: Floats | DefaultGrid,
     effort: Effort,
     team: Team,
+    begun: Sequence[Solutions] = (),
 ) -> list[Solutions]:
-    """Solve each problem at each alpha. All hold sums, or all hold observations of one matrix."""
-    sets = open_sets(problems, penalty, len(grid), effort, team)
-    solved = zip(problems, solve_sets(problems[0], sets, grid, team), strict=True)
-    retry = rescue if problems[0].family.is_least_squares else rescue_family
-    return [retry(problem, penalty, solutions, effort, team) for problem, solutions in solved]
+    """Solve each problem at each alpha, past any that it has begun with.
+
+    All hold sums, or all hold observations of one matrix.
+    """
+    first, sets = problems[0], open_sets(problems, penalty, len(grid), effort, team)
+    if begun:
+        done = begun[0].alphas
+        grid = (grid.below(done[0]) if isinstance(grid, DefaultGrid) else grid)[len(done) :]
+        if not len(grid):
+            return list(begun)
+        for working_set, own in zip(sets, begun, strict=True):
+            coef = np.zeros(first.n_features * first.family.n_outputs)
+            last = slice(len(own.values) - own.sizes[-1], None)
+            coef[own.indices[last]] = own.values[last]
+            working_set.effort = replace(effort, warm_start=coef)
+    retry = rescue if first.family.is_least_squares else rescue_family
+    pairs = zip(problems, solve_sets(first, sets, grid, team), strict=True)
+    solved = [retry(problem, penalty, solutions, effort, team) for problem, solutions in pairs]
+    return list(map(Solutions.join, zip(begun, solved, strict=True))) if begun else solved
 
 
 def open_sets(

@@ -110,7 +110,8 @@ class Forecaster(Planner):
         """
         latest, earlier = self._gradients(findings.scan, findings.levels)
         self._last_waypoint = self._last_waypoint or LAST_WAYPOINT * latest.level
-        levels, level = findings.ahead[: self._longest], np.nan
+        blind = earlier is latest and len(findings.in_use) > SPARE_INTAKE  # after a warm start
+        levels, level = findings.ahead[: 2 if blind else self._longest], np.nan
         for _ in range(4):
             last_level, (count, level) = level, self._reach(latest.level, levels)
             if level == last_level:
