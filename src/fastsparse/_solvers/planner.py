@@ -25,6 +25,9 @@ MAX_STRETCH, STRETCH_BYTES = 32, 400_000_000
 # For each column forecast to enter, this many of the likeliest are admitted, and a few more. An
 # extra one costs its row of the Gram matrix; a missed one, the rest of the stretch and a pass.
 INTAKE, SPARE_INTAKE = 1.8, 16
+# Without a Gram matrix they cost little, so the few grow after a miss. Misses recur where copies of
+# the columns in use, such as rare words, crowd the forecast.
+SPARE_GROWTH, SPARE_DECAY = 6, 0.95
 WAYPOINT_INTAKE = 1.1  # a waypoint is not checked, so a missed column costs it little
 DEAR_COLUMNS = 24  # where fewer than these cost as much as a pass, the extra ones are cut to match
 SPARE_SHARE = 0.1  # of the columns that would cost one pass, if that is more
@@ -81,6 +84,7 @@ class Forecaster(Planner):
         self._most_entrants = MOST_ENTRANTS / n_runs**0.5
         self._latest: Gradient | None = None
         self._last_waypoint = 0.0
+        self._spare = float(SPARE_INTAKE)
 
     def plan(self, findings: Findings) -> Plan:
         (n, p), used = self._screen.matrix.shape, len(findings.in_use)
@@ -89,13 +93,16 @@ class Forecaster(Planner):
         budget = min(budget + ENTRANTS_SHARE * used, 100 + abs(n - used) / 3)
         count, level, forecast, entrants = self._look_ahead(findings, budget)
 
+        missed = findings.proved < len(findings.levels)
+        growth = SPARE_GROWTH if missed and self._set.factor is None else SPARE_DECAY
+        self._spare = min(max(growth * self._spare, SPARE_INTAKE), SPARE_INTAKE + used / 3)
         forecast[findings.violators] += 1000  # they go first
         entrants = int(
             min(max(entrants, len(findings.violators)), budget + len(self._set.columns) / 2)
         )
         intake = INTAKE if count else WAYPOINT_INTAKE
         thrift = min(max(per_pass / DEAR_COLUMNS, 0.2), 1)
-        margin = thrift * (SPARE_INTAKE + (intake - 1) * entrants)
+        margin = thrift * (self._spare + (intake - 1) * entrants)
         spare = min(SPARE_SHARE * per_pass, self._most_entrants)
         likely = highest(forecast, int(max(spare, entrants + margin)))
         if used + len(likely) > ALL_SHARE * p:
