@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
 from fastsparse._design.block import Block, DenseBlock
 from fastsparse._design.matrix import Gathered, Matrix, Survey, capacity_for
-from fastsparse._design.sketch import SKETCH_ROWS, Sketch
+from fastsparse._design.sketch import FEWEST_ROWS, Sketch
 from fastsparse._design.sums import Sums
 from fastsparse._kernels import dense as kernels
 from fastsparse._kernels.columns import Columns, PackedColumns
@@ -59,7 +59,7 @@ class DenseMatrix(Matrix):
     def survey(self, team: Team) -> Survey:
         if self._survey is None:
             n = self.shape[0]
-            if n in SKETCH_ROWS:
+            if n >= FEWEST_ROWS:
                 self._survey = self._make_sketch(team)
             else:
                 [means], [variances] = self.moments(np.full((1, n), 1 / n), team)

@@ -10,10 +10,7 @@ from fastsparse._kernels import sketch as kernels
 from fastsparse._kernels.source import Source
 from fastsparse._team import Team
 
-# The rows for which one is made: with fewer, padding makes it large, and with more, its sums could
-# overflow.
-SKETCH_ROWS = range(12, 2**18)
-
+FEWEST_ROWS = 12  # with fewer, padding makes the copy large
 RESIDUAL_NORM = 32_000  # fits int16, and by Cauchy-Schwarz keeps a sum with int8 within int32
 
 
@@ -21,23 +18,37 @@ class Sketch:
     """Making one also measures the columns' means, and their sums of squares about them."""
 
     def __init__(self, source: Source, n: int, p: int, team: Team) -> None:
-        self._levels = np.empty((p, n + -n % (32 if n <= 32 else 64)), np.int8)
-        statistics = np.empty((4, p))
-        team.split(partial(kernels.make, source, self._levels, statistics), p, 6 * n * p)
-        self.means, self.squares, steps, errors = statistics
+        self._bands = -(-n // source.panel_height(1))
+        height = -(-n // self._bands)
+        height += -height % (32 if n <= 32 else 64)
+        self._bands = -(-n // height)
+        self._levels = np.empty((self._bands * p, height), np.int8)
+        statistics = np.empty((5, self._bands * p))
+        kernel = partial(kernels.make, source, self._levels, statistics)
+        team.split(kernel, len(self._levels), 6 * n * p)
+
+        anchors, offsets, squares, steps, errors = statistics.reshape(5, -1, p)
+        counts = np.minimum(n - height * np.arange(self._bands), height).astype(float)
         with np.errstate(all="ignore"):  # the caller has yet to refuse what is not finite
+            shifts = (anchors - anchors[0]) + offsets
+            shift = np.einsum("b,bj->j", counts / n, shifts)
+            self.means = anchors[0] + shift
+            self.squares = squares.sum(axis=0) + np.einsum("b,bj->j", counts, (shifts - shift) ** 2)
+            errors = np.sqrt(np.einsum("bj,bj->j", errors, errors))
             spreads, level = np.sqrt(self.squares), np.sqrt(n) * np.abs(self.means)
             units = np.where(spreads + level > 0, spreads + level, 1)
             residual_error = np.sqrt(n) / 2 / RESIDUAL_NORM
             slack = errors + (spreads + errors) * residual_error + 1e-15 * np.sqrt(n) * level
             self.survey = Survey(units, slack / units, spreads / units, n)
-            self._scaled = steps / (units * RESIDUAL_NORM), self.means / units
+            self._steps = (steps / (units * RESIDUAL_NORM)).ravel()
+            self._means = ((anchors + offsets) / units).ravel()
 
     def estimate(self, residuals: Floats, team: Team) -> Estimates:
-        (p, padded), lanes = self._levels.shape, len(residuals)
-        rounded, out = np.zeros((lanes, padded), np.int16), np.empty((lanes, p), np.float32)
-        kernels.round_residuals(residuals, RESIDUAL_NORM, rounded)
-        totals = residuals.sum(axis=1)
-        kernel = partial(kernels.correlate, self._levels, *self._scaled, rounded, totals, out)
-        team.split(kernel, p, (padded + 32) * p * (3 + lanes) / 12)
+        lanes, p, padded = len(residuals), len(self.means), self._bands * self._levels.shape[1]
+        rounded, totals = np.zeros((lanes, padded), np.int16), np.empty((lanes, self._bands))
+        kernels.round_residuals(residuals, RESIDUAL_NORM, rounded, totals)
+        out = np.empty((lanes, p), np.float32)
+        copy = self._levels, self._steps, self._means
+        work = (padded + 32) * p * (3 + lanes) / 12
+        team.split(partial(kernels.correlate, *copy, rounded, totals, out), p, work)
         return out

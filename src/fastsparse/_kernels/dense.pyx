@@ -5,7 +5,7 @@ from libc.string cimport memcpy, memset
 
 from fastsparse._kernels.source cimport Source
 from fastsparse._kernels.vectors cimport (
-    WIDTH, add_products, aligned, dot, mean_from, mirror, round_up, subtract_rows
+    TILE, WIDTH, add_products, aligned, dot, mean_from, mirror, round_up, subtract_rows
 )
 
 import numpy as np
@@ -33,6 +33,26 @@ cdef inline double total_of(const double* x, Py_ssize_t n) noexcept nogil:
     return mean_from(0, x, NULL, 1, n)
 
 
+cdef add_rows(
+    Source X, const double[:, ::1] residuals, double[:, ::1] out, Py_ssize_t start, Py_ssize_t stop
+):
+    """`correlate` for a few residuals, which would not repay transposing an X stored by row."""
+    cdef const double[:, ::1] negated = np.negative(residuals)
+    cdef Py_ssize_t first = start, row, lane, count
+    with nogil:
+        while first < stop:
+            row, count = 0, min(stop - first, 4 * ROW_BLOCK)
+            while row < X.n:
+                for lane in range(out.shape[0]):
+                    subtract_rows(
+                        &out[lane, first], &negated[lane, row],
+                        X.rows_in_place() + row * X.row_step + first, X.row_step,
+                        min(<Py_ssize_t>WIDTH, X.n - row), count,
+                    )
+                row += WIDTH
+            first += count
+
+
 def correlate(
     Source X, const Py_ssize_t[::1] columns, const double[:, ::1] residuals, double[:, ::1] out,
     Py_ssize_t start, Py_ssize_t stop,
@@ -44,6 +64,8 @@ def correlate(
     cdef double* panel = aligned(&buffer[0])
     cdef const double* x
     cdef const Py_ssize_t* chosen = NULL if columns is None else &columns[0]
+    if not chosen and X.rows_in_place() and X.p >= WIDTH and residuals.shape[0] <= TILE:
+        return add_rows(X, residuals, out, start, stop)
     with nogil:
         while row < X.n:
             n_rows = min(height, X.n - row)

@@ -1,4 +1,8 @@
-"""The int8 copy of a dense X, and the quick scan that it allows."""
+"""The int8 copy of a dense X, and the quick scan that it allows.
+
+X is cut into bands of rows, which stay cached while they are rounded. Each column of each band is a
+*piece*, with a mean and a step size of its own. Piece b * p + j is column j of band b.
+"""
 
 from libc.math cimport isfinite, sqrt
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t
@@ -46,13 +50,13 @@ cdef inline double quantise(
 def make(
     Source X, int8_t[:, ::1] levels, double[:, ::1] statistics, Py_ssize_t start, Py_ssize_t stop
 ):
-    """Round the centred columns start to stop to int8, each with a step size of its own.
+    """Centre the pieces start to stop, and round each into its row of levels.
 
-    The rows of statistics receive each column's mean, its sum of squares about the mean, its step
-    and the norm of its rounding error. The rows' padding is left as it is: residuals are 0 there.
+    The rows of statistics receive each one's first value, its mean less that, its sum of squares
+    about the mean, its step and the norm of its rounding error. Padding is left as it is.
     """
-    cdef Py_ssize_t n = X.n, height = levels.shape[1], stride = height + WIDTH
-    cdef Py_ssize_t width = X.panel_width(height), first = start, j
+    cdef Py_ssize_t height = levels.shape[1], stride = height + WIDTH, width = X.panel_width(height)
+    cdef Py_ssize_t first = start, row, n, count, k
     cdef double[::1] buffer = np.empty(width * stride + WIDTH)
     cdef double* panel = aligned(&buffer[0])
     cdef const double* columns
@@ -60,25 +64,29 @@ def make(
     cdef double mean, step
     with nogil:
         while first < stop:
-            columns = X.view(0, n, NULL, first, min(width, stop - first), panel, &stride)
-            for j in range(first, min(first + width, stop)):
-                x = columns + (j - first) * stride
-                statistics[0, j] = mean = x[0] + mean_from(x[0], x, NULL, n, n)
-                statistics[1, j], step = measure(x, mean, n)
+            row, count = first // X.p * height, min(width, stop - first, X.p - first % X.p)
+            n = min(height, X.n - row)
+            columns = X.view(row, n, NULL, first % X.p, count, panel, &stride)
+            for k in range(first, first + count):
+                x = columns + (k - first) * stride
+                statistics[0, k], statistics[1, k] = x[0], mean_from(x[0], x, NULL, n, n)
+                mean = x[0] + statistics[1, k]
+                statistics[2, k], step = measure(x, mean, n)
                 step /= 127
                 if isfinite(step) and isfinite(1 / step):
-                    statistics[2, j] = step
-                    statistics[3, j] = step * quantise(x, mean, 1 / step, &levels[j, 0], n)
+                    statistics[3, k] = step
+                    statistics[4, k] = step * quantise(x, mean, 1 / step, &levels[k, 0], n)
                 else:
-                    memset(&levels[j, 0], 0, n)
-                    statistics[2, j] = 0
-                    statistics[3, j] = sqrt(statistics[1, j])
-            first += width
+                    memset(&levels[k, 0], 0, n)
+                    statistics[3, k], statistics[4, k] = 0, sqrt(statistics[2, k])
+            first += count
 
 
-def round_residuals(const double[:, ::1] residuals, double scale, int16_t[:, ::1] out):
-    """Round scale * residuals, which lies within the range of int16."""
-    cdef Py_ssize_t lane, i, n = residuals.shape[1]
+def round_residuals(
+    const double[:, ::1] residuals, double scale, int16_t[:, ::1] out, double[:, ::1] totals
+):
+    """Round scale * residuals, which lies within the range of int16, and sum each band's."""
+    cdef Py_ssize_t lane, band, i, n = residuals.shape[1], height = out.shape[1] // totals.shape[1]
     cdef const double* residual
     cdef int16_t* rounded
     with nogil:
@@ -86,32 +94,42 @@ def round_residuals(const double[:, ::1] residuals, double scale, int16_t[:, ::1
             residual, rounded = &residuals[lane, 0], &out[lane, 0]
             for i in range(n):
                 rounded[i] = <int16_t>(<int32_t>(residual[i] * scale + 32768.5) - 32768)
+            for band in range(totals.shape[1]):
+                i = band * height
+                totals[lane, band] = mean_from(0, residual + i, NULL, 1, min(height, n - i))
 
 
 def correlate(
     const int8_t[:, ::1] levels, const double[::1] steps, const double[::1] means,
-    const int16_t[:, ::1] residuals, const double[::1] totals,
+    const int16_t[:, ::1] residuals, const double[:, ::1] totals,
     float[:, ::1] out, Py_ssize_t start, Py_ssize_t stop,
 ):
-    """out[l, j] = steps[j] * (levels[j] · residuals[l]) + means[j] * totals[l].
+    """out[l, j] = Σ step * (levels · residuals[l]) + mean * totals[l], over column j's pieces.
 
     A tile's columns lie far apart, so that memory is read in steady streams, which are prefetched.
     """
-    cdef Py_ssize_t n = levels.shape[1], lanes = residuals.shape[0], first, count, lane, a, b, j
-    cdef Py_ssize_t apart = (stop - start + TILE - 1) // TILE
+    cdef Py_ssize_t height = levels.shape[1], lanes = residuals.shape[0], p = out.shape[1]
+    cdef Py_ssize_t apart = (stop - start + TILE - 1) // TILE, first, count, band, lane, a, b, k
     cdef int32_t[TILE * TILE] sums
+    cdef double[TILE * TILE] products
     with nogil:
         for first in range(start, start + apart):
             count, lane = (stop - first + apart - 1) // apart, 0
             while lane < lanes:
-                tile(
-                    &levels[first, 0], apart * n, count, &residuals[lane, 0], n, lanes - lane, n,
-                    &sums[0],
-                )
+                memset(products, 0, sizeof(products))
+                for band in range(totals.shape[1]):
+                    tile(
+                        &levels[band * p + first, 0], apart * height, count,
+                        &residuals[lane, band * height], residuals.shape[1], lanes - lane,
+                        height, &sums[0],
+                    )
+                    for a in range(count):
+                        k = band * p + first + a * apart
+                        for b in range(TILE):
+                            products[a * TILE + b] += steps[k] * sums[a * TILE + b] + (
+                                means[k] * totals[min(lane + b, lanes - 1), band]
+                            )
                 for b in range(min(<Py_ssize_t>TILE, lanes - lane)):
                     for a in range(count):
-                        j = first + a * apart
-                        out[lane + b, j] = <float>(
-                            steps[j] * sums[a * TILE + b] + means[j] * totals[lane + b]
-                        )
+                        out[lane + b, first + a * apart] = <float>products[a * TILE + b]
                 lane += TILE

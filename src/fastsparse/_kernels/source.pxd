@@ -16,8 +16,9 @@ cdef class Source:
     cdef Py_ssize_t n, p, row_step, column_step
     cdef Storage storage
 
-    cdef Py_ssize_t panel_height(self, Py_ssize_t partners) noexcept nogil
+    cpdef Py_ssize_t panel_height(self, Py_ssize_t partners)
     cdef Py_ssize_t panel_width(self, Py_ssize_t height) noexcept nogil
+    cdef const double* rows_in_place(self) noexcept nogil
     cdef const double* view(
         self, Py_ssize_t first_row, Py_ssize_t n_rows,
         const Py_ssize_t* columns, Py_ssize_t first_column, Py_ssize_t n_columns,

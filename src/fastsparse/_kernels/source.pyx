@@ -114,7 +114,7 @@ cdef class Source:
         self.row_step, self.column_step = [step // array.itemsize for step in array.strides]
         self.storage = STORAGE.get(array.dtype, OTHER) if array.flags.aligned else OTHER
 
-    cdef Py_ssize_t panel_height(self, Py_ssize_t partners) noexcept nogil:
+    cpdef Py_ssize_t panel_height(self, Py_ssize_t partners):
         """Rows to load together, beside so many vectors. Memory is quickest in long runs."""
         if is_by_column(self.row_step, self.column_step):
             return min(self.n, max(PANEL_SIZE // (TILE + partners) // 1024, 1) * 1024)
@@ -125,6 +125,12 @@ cdef class Source:
         if is_by_column(self.row_step, self.column_step):
             return TILE if height * TILE <= PANEL_SIZE else 1
         return min(round_up(self.p, TILE), max(32, round_up(PANEL_SIZE // height, WIDTH)))
+
+    cdef const double* rows_in_place(self) noexcept nogil:
+        """X itself, if it is float64 rows that lie row_step apart; else NULL."""
+        if self.storage == FLOAT64 and self.column_step == 1 and self.rows is None:
+            return <const double*>self.data
+        return NULL
 
     cdef const double* view(
         self, Py_ssize_t first_row, Py_ssize_t n_rows,
