@@ -165,3 +165,23 @@ def test_too_few_iterations_warn():
     with pytest.warns(ConvergenceWarning):
         fit = lasso.fit(X, y, 0.01, family="poisson", max_iter=1, tol=1e-14)
     assert not fit.certified
+
+
+@pytest.mark.kernels
+@each_family
+def test_threads_that_share_out_a_grid_find_the_same_path(family):
+    X, y = simulate(family, 4000, 30)
+    options = {"family": family, "offset": None if family == "multinomial" else X[:, 5] / 3}
+    alone, shared = (lasso.path(X, y, threads=threads, **options) for threads in (1, 3))
+    assert not shared[0].coef.any()
+    assert_allclose(shared.objectives, alone.objectives, 1e-6)
+    oracle = LikelihoodOracle(X, y, family, offset=0 if family == "multinomial" else X[:, 5] / 3)
+    assert_allclose([oracle.objective(fit) for fit in shared], shared.objectives, 1e-10)
+
+
+@each_family
+def test_threads_that_share_out_a_pass_find_the_same_fit(family):
+    X, y = simulate(family, 30_001, 70)
+    alone, shared = (lasso.fit(X, y, 1e-4, family=family, threads=threads) for threads in (1, 2))
+    assert_allclose(shared.coef, alone.coef, atol=1e-7)
+    assert_allclose(LikelihoodOracle(X, y, family).objective(shared), shared.objective, 1e-10)

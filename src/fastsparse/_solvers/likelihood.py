@@ -1,27 +1,34 @@
 """A family's loss restricted to a working set. `_kernels/proximal.pyx` has the method."""
 
+from copy import copy
 from functools import partial
+from typing import Self
 
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices, aligned_zeros
 from fastsparse._design.stacked import stacked
-from fastsparse._kernels.families import Family as CompiledFamily
 from fastsparse._kernels.hessian import Hessian
+from fastsparse._kernels.newton import Meter
 from fastsparse._kernels.penalties import Penalty as CompiledPenalty
 from fastsparse._kernels.proximal import ProximalNewton
 from fastsparse._kernels.quadratics import Quadratic
 from fastsparse._solvers.families import Likelihood
 from fastsparse._solvers.penalties import Penalty
-from fastsparse._solvers.problem import Effort, Observations
+from fastsparse._solvers.problem import Effort, Observations, Stretch
 from fastsparse._solvers.separation import Separation
-from fastsparse._solvers.working_set import WORST_START, ScreenedSet
+from fastsparse._solvers.working_set import MOST_STRANDS, WORST_START, ScreenedSet
 from fastsparse._team import Team
 
 # The gap is of second order in the coefficients' error, so they still gain from iterations after
 # the proof. A single fit always gets those; a path shares out this much work.
 POLISH_WORK = 2e6
 LARGEST_LOSS = 1e100  # at the start; with more, the squares of gradients could overflow
+
+# A long path on so few coefficients costs no more with all of them in than with screening. Threads
+# can then each take a part of the grid, if it has enough alphas to repay the way down to its first.
+FEW_MEMBERS, LEAST_PART = 128, 16
+APPROACH_STEP, APPROACH_TOL = 12, 1e-2  # that way stops at every so many alphas, and roughly
 
 
 class LikelihoodSet(ScreenedSet):
@@ -45,10 +52,10 @@ class LikelihoodSet(ScreenedSet):
         self._base = np.zeros(self._family.shape)
         if fit_intercept:
             self._base = self._null_intercepts(data, offset)
-        self._hessian = Hessian(self._compiled(data.y, offset), fit_intercept, team.split)
-        polish = np.inf if n_alphas == 1 else POLISH_WORK / n_alphas
-        self._newton = ProximalNewton(self._hessian, len(data.y), self.meter, polish)
-        self._attached: Indices | None = None
+        self._rows = self._padded(data.y, offset + self._base)
+        self._saturated = self._family.saturated_loss(data.y, self.gathered.weights)
+        self._polish = np.inf if n_alphas == 1 else POLISH_WORK / n_alphas
+        self._open_kernels()
 
         self._start_loss = self._current_loss()
         if not self._start_loss < LARGEST_LOSS:
@@ -61,6 +68,16 @@ class LikelihoodSet(ScreenedSet):
         if fit_intercept and (data.offset is not None or len(self.columns)):
             self._start_loss = float(self.solve_start().reports[0, 0])
         self.null_loss = self._newton.null_loss = min(self._start_loss, plain_loss)
+        if self.largest_size <= FEW_MEMBERS and n_alphas >= LEAST_PART and not effort.max_features:
+            self.admit(np.setdiff1d(np.arange(self.largest_size), self.columns))
+
+    def _open_kernels(self) -> None:
+        compiled = self._family.kernel(*self._rows, self._saturated)
+        self._hessian = Hessian(compiled, self.gathered.centred, self.team.split)
+        self._newton = ProximalNewton(
+            self._hessian, len(self.gathered.weights), self.meter, self._polish
+        )
+        self._attached: Indices | None = None
 
     @property
     def held(self) -> int:
@@ -97,6 +114,43 @@ class LikelihoodSet(ScreenedSet):
         refuse = partial(self._separation.refuse, self.columns)
         self._newton.attach(penalty, self.factor, self.coef, refuse)
         return self._newton
+
+    def solve(
+        self, alphas: Floats, tols: Floats, penalty: CompiledPenalty | None = None
+    ) -> Stretch:
+        """Once every column is in, threads share out the grid. This set takes its last part."""
+        threads = self.team.threads_for(len(alphas) * self._pass_work() / 2)
+        count = min(threads, len(alphas) // LEAST_PART, MOST_STRANDS)
+        unlimited = penalty is None and self.effort.max_features is None and self._uses_gram()
+        if count < 2 or len(self.columns) < self.largest_size or not unlimited:
+            return super().solve(alphas, tols, penalty)
+        strands = [*(self._twin() for _ in range(count - 1)), self]
+        # The later parts are shorter, since their models are larger.
+        cuts = (len(alphas) * np.linspace(0, 1, count + 1) ** 0.8).astype(int)
+
+        def follow(k: int) -> Stretch:
+            way, part = alphas[: cuts[k]][::-APPROACH_STEP][::-1], slice(cuts[k], cuts[k + 1])
+            route = np.append(way, alphas[part])
+            route_tols = np.append(np.full(len(way), APPROACH_TOL), tols[part])
+            return ScreenedSet.solve(strands[k], route, route_tols)[len(way) :]
+
+        parts = self.team.map(follow, range(count), np.inf)
+        coefs, intercepts, reports = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("coefs", "intercepts", "reports")
+        )
+        return Stretch(alphas, self.columns, coefs, intercepts, reports)
+
+    def _twin(self) -> Self:
+        """A set at the same solution, on the same gathered columns, for another thread."""
+        twin = copy(self)
+        twin.coef, twin.earlier = self.coef.copy(), self.coef.copy()
+        twin.meter, twin.factor = Meter(self.team.checkpoint), None
+        twin._gram = aligned_zeros(0, 0)
+        twin._open_kernels()
+        twin._newton.null_loss, twin._newton.intercept[:] = self.null_loss, self._newton.intercept
+        twin.restart(self.coef)
+        return twin
 
     def _follow(
         self,
@@ -151,11 +205,9 @@ class LikelihoodSet(ScreenedSet):
             )
         return intercepts
 
-    def _compiled(self, y: Floats, offset: Floats) -> CompiledFamily:
-        """The kernel takes a row for each output, padded as gathered columns are."""
+    def _padded(self, y: Floats, offset: Floats) -> tuple[Floats, Floats, Floats]:
+        """These, with a row for each output, and the weights' roots, as long as the columns are."""
         n, count = len(y), self._family.n_outputs
         rows = aligned_zeros(2 * count + 1, n)
-        rows[:count, :n], rows[count:-1, :n] = y.T, (offset + self._base).T
-        rows[-1, :n] = self.gathered.roots
-        saturated = self._family.saturated_loss(y, self.gathered.weights)
-        return self._family.kernel(rows[:count], rows[count:-1], rows[-1], saturated)
+        rows[:count, :n], rows[count:-1, :n], rows[-1, :n] = y.T, offset.T, self.gathered.roots
+        return rows[:count], rows[count:-1], rows[-1]
