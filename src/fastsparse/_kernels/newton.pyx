@@ -22,6 +22,7 @@ cdef double ITERATION_OVERHEAD = 10_000
 
 cdef double CHECKPOINT_WORK = 1e8  # about 10 ms
 cdef Py_ssize_t MAX_CG_ITERATIONS = 500
+cdef double SADDLE_STRIDE = 30  # a step that bends downward, over the loss's own step that way
 
 
 cdef class Meter:
@@ -178,7 +179,7 @@ cdef class Newton:
         cdef Py_ssize_t k, iteration, count = self.count
         cdef double* search = self.search
         cdef double* gram_search = self.gram_search
-        cdef double target, carry, length, bend = 0
+        cdef double target, carry, length, stiffness, bend = 0
         for k in range(count):
             self.direction[k] = self.gram_direction[k] = search[k] = gram_search[k] = 0
         self.prepare(coef)
@@ -191,9 +192,11 @@ cdef class Newton:
                 gram_search[k] = self.gram_preconditioned[k] + carry * gram_search[k]
             self.curve(search, gram_search, self.bent)
             bend = dot(search, self.bent, count)
-            if bend <= 0 and iteration:
+            # Past a saddle of a concave penalty, creeping away would magnify rounding errors.
+            stiffness = bend if bend > 0 else dot(search, gram_search, count) / SADDLE_STRIDE
+            if stiffness <= 0 and iteration:
                 break
-            length = dot(self.residual, search, count) / bend if bend > 0 else 1
+            length = dot(self.residual, search, count) / stiffness if stiffness > 0 else 1
             add_scaled(self.direction, length, search, count)
             add_scaled(self.gram_direction, length, gram_search, count)
             if bend <= 0 or (self.factored and not self.stale):
