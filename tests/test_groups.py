@@ -97,6 +97,36 @@ def test_paths_meet_the_optimality_conditions(seed, shape, ratio, l1_ratio, swit
         assert worst_violation(gradient, fit.coef, fit.alpha, *terms) < 1e-3
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize(
+    ("shape", "size", "n_responses"),
+    [((120, 1500), 6, 0), ((260, 240), 4, 0), ((60, 400), 1, 4), ((150, 130), 1, 4)],
+)
+def test_large_correlated_supports_take_few_iterations(shape, size, n_responses):
+    """These are past the sizes at which a factor of the whole Hessian is cheap."""
+    X, y, _ = simulate(*shape, 10, correlation=0.9)
+    X, labels = X + X[:, :1], np.arange(shape[1]) // size
+    if n_responses:
+        y = y[:, None] + y.std() * np.random.default_rng(0).normal(size=(len(y), n_responses))
+    family = "multigaussian" if n_responses else "gaussian"
+    path = lasso.path(X, y, groups=labels, family=family, n_alphas=30, alpha_min_ratio=1e-3)
+    fit = path[-1]
+    gradient = (y - fit.predict(X)).T @ X / len(y)
+    assert worst_violation(gradient, fit.coef, fit.alpha, labels) < 1e-2
+    assert path.n_iter.max() < 25
+
+
+@pytest.mark.parametrize("ratio", [1, 0.05])
+def test_copies_of_columns_are_certified_far_down_the_path(ratio):
+    rng = np.random.default_rng(24)
+    X = rng.normal(size=(30, 40))[:, rng.integers(0, 40, 100)]
+    Y = X[:, :5] @ rng.normal(size=(5, 4)) + rng.normal(size=(30, 4))
+    options = {"family": "multigaussian", "group_ratio": ratio, "tol": 1e-9}
+    fit = lasso.path(X, Y, n_alphas=6, alpha_min_ratio=1e-4, **options)[-1]
+    gradient = (Y - fit.predict(X)).T @ X / 30
+    assert worst_violation(gradient, fit.coef, fit.alpha, np.arange(100), ratio=ratio) < 1e-3
+
+
 @pytest.mark.parametrize("p", [12, 400])
 def test_groups_work_for_classes(p):
     X, y, _ = simulate(80, p, 6, correlation=0.5)

@@ -76,3 +76,28 @@ def test_a_group_spans_every_output(family):
         else:
             assert np.linalg.norm(slopes[:, group]) <= 2 * alpha
     assert len(fit.support) >= 4
+
+
+@pytest.mark.parametrize("shape", [(60, 10), (30, 120)])
+def test_cross_validation_sums_the_responses_errors(shape):
+    X, Y = simulate("multigaussian", *shape)
+    offset, labels, alphas = Y[::-1] / 3, np.arange(len(Y)) % 3, [3, 0.4, 0.01]
+    cv = lasso.cv(X, Y, alphas, folds=labels, offset=offset, tol=1e-12, **MULTI)
+    errors = np.empty((3, *Y.shape))
+    for test in labels == np.arange(3)[:, None]:
+        for k, alpha in enumerate(alphas):
+            peer = MultiTaskElasticNet(alpha, l1_ratio=1, tol=1e-10, max_iter=10**5)
+            peer.fit(X[~test], (Y - offset)[~test])
+            errors[k, test] = peer.predict(X[test]) - (Y - offset)[test]
+    assert_allclose(cv.loss, (errors**2).sum(axis=2).mean(axis=1), 1e-5)
+
+
+@pytest.mark.parametrize("shape", [(60, 10), (40, 120)])
+@pytest.mark.parametrize("group_ratio", [1, 0.3, 0])
+def test_a_refit_is_least_squares_on_each_responses_own_support(shape, group_ratio):
+    X, Y = simulate("multigaussian", *shape)
+    fit = lasso.fit(X, Y, 0.4, relax=1, group_ratio=group_ratio, tol=1e-12, **MULTI)
+    assert fit.coef.any()
+    for coef, intercept, y in zip(fit.coef, fit.intercept, Y.T, strict=True):
+        expected = np.linalg.lstsq(np.c_[X[:, coef != 0], np.ones(len(y))], y)[0]
+        assert_allclose([*coef[coef != 0], intercept], expected, atol=1e-6)

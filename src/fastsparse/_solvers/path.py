@@ -38,11 +38,14 @@ SHARED_REVIEW = 2e7
 def prefers_sums(data: Observations, n_models: int) -> bool:
     """Whether one pass for the whole Gram matrix beats screening."""
     n, p = data.matrix.shape
+    # With many responses, the sums would mostly be their products with each other.
+    if not data.family.is_least_squares or data.family.n_outputs > max(p, SUMMED_COLUMNS):
+        return False
     worthwhile = (
         np.inf if data.matrix.favours_sums else SUMMED_COLUMNS + SUMMED_COLUMNS_PER_MODEL * n_models
     )
     worthwhile = min(worthwhile * (MANY_ROWS_FACTOR if n > MANY_ROWS else 1), MOST_SUMMED_COLUMNS)
-    return data.family.is_least_squares and (p <= SUMMED_COLUMNS or p <= min(n, worthwhile))
+    return p <= SUMMED_COLUMNS or p <= min(n, worthwhile)
 
 
 def summarise(problem: Problem, n_models: int, team: Team) -> Problem:
