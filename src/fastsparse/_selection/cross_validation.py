@@ -14,6 +14,7 @@ from fastsparse._selection.estimator import Estimator
 from fastsparse._selection.folds import Folds, Split, arrange, take_rows
 from fastsparse._selection.metrics import SQUARED_ERROR, Scoring
 from fastsparse._solvers.errors import linear_predictions, mean_squared_errors
+from fastsparse._solvers.path import Trail
 from fastsparse._solvers.problem import Observations, Problem, Stretch
 from fastsparse._team import Team
 
@@ -88,12 +89,13 @@ def cross_validate(
     team.progress.expect(len(estimators) * (1 + len(validation.folds)))
     results, gaps = [], []
     for estimator in estimators:
-        kept: list[Any] = []
-        whole, scores = _score_folds(estimator, problem, folds, judge, kept)
+        count = 0 if estimator.has_given_grid() else 1 + len(validation.folds)
+        trails = [Trail() for _ in range(count)]
+        whole, scores = _score_folds(estimator, problem, folds, judge, trails)
         while judge.wants_more(scores) and (longer := estimator.extended(whole)):
             team.progress.expect(1 + len(validation.folds))
             estimator = longer
-            whole, scores = _score_folds(estimator, problem, folds, judge, kept)
+            whole, scores = _score_folds(estimator, problem, folds, judge, trails)
         for variant, solved in enumerate(estimator.variants(problem, whole)):
             path, own = estimator.as_path(problem, solved, variant), scores[variant]
             by_fold = judge.predictions(own), np.column_stack([score.losses for score in own])
@@ -114,20 +116,18 @@ def cross_validate(
 
 
 def _score_folds(
-    estimator: Estimator[Any], problem: Problem, folds: Folds, judge: Judge, kept: list[Any]
+    estimator: Estimator[Any], problem: Problem, folds: Folds, judge: Judge, trails: list[Trail]
 ) -> tuple[Any, list[tuple[Score, ...]]]:
-    """The models on all rows, and each variant's scores in each fold.
-
-    If the estimator resumes, kept holds each fold's models from one call to the next.
-    """
-    whole = estimator.solve(problem)
+    """The models on all rows, and each variant's scores in each fold. Trails are in that order."""
+    whole = estimator.resume(problem, trails[:1])
     by_fold: list[list[Score]] = []
     for splits in folds.batches():
         problems = [split.of(problem) for split in splits]
-        places = slice(len(by_fold), len(by_fold) + len(splits))
-        solved = estimator.resume_folds(problems, whole, kept[places])
-        if estimator.resumes and not estimator.has_given_grid():
-            kept[places] = solved
+        own = trails[1 + len(by_fold) :][: len(splits)]
+        solved = estimator.resume_folds(problems, whole, own)
+        if 1 + len(own) < len(trails):  # there is only room for one batch's working sets
+            for trail in own:
+                trail.working_set = None
         for split, training, models in zip(splits, problems, solved, strict=True):
             variants = estimator.variants(training, models)
             by_fold.append([judge.score(split, variant.expanded()) for variant in variants])

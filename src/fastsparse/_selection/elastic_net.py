@@ -10,35 +10,35 @@ from fastsparse._selection.freedom import degrees_of_freedom
 from fastsparse._selection.penalised import Penalised
 from fastsparse._solvers.errors import mean_squared_errors
 from fastsparse._solvers.grid import DefaultGrid
-from fastsparse._solvers.path import solve_path, solve_paths
+from fastsparse._solvers.path import Trail, solve_path, solve_paths
 from fastsparse._solvers.penalties import ElasticNet
 from fastsparse._solvers.problem import Problem, Solutions
 from fastsparse._solvers.relax import relax
 
 # A model costs about the cube of its support, so one extension of the grid should add only so many
-# columns and this share of the support. Shorter ones overshoot less, but each starts up anew.
-EXTRA_COLUMNS, EXTRA_SHARE = 250, 0.25
+# columns and this share of the support. Shorter ones overshoot less, but each rescores all.
+EXTRA_COLUMNS, EXTRA_SHARE = 150, 0.1
 
 
 @dataclass(frozen=True)
 class RelaxedElasticNet(Penalised):
     penalty: ElasticNet
     shares: tuple[float, ...]  # the values of relax
-    begun: tuple[Solutions, ...] = ()  # the models on all rows before the grid was extended
-
-    resumes = True
 
     def solve(self, problem: Problem) -> Solutions:
-        return solve_path(problem, self.penalty, self.grid, self.effort, self.team, self.begun)
+        return self.resume(problem, ())
+
+    def resume(self, problem: Problem, trails: Sequence[Trail]) -> Solutions:
+        return solve_path(problem, self.penalty, self.grid, self.effort, self.team, trails)
 
     def solve_folds(self, problems: Sequence[Problem], whole: Solutions) -> list[Solutions]:
         return self.resume_folds(problems, whole, ())
 
     def resume_folds(
-        self, problems: Sequence[Problem], whole: Solutions, begun: Sequence[Solutions]
+        self, problems: Sequence[Problem], whole: Solutions, trails: Sequence[Trail]
     ) -> list[Solutions]:
         effort = replace(self.effort, max_features=None)
-        return solve_paths(problems, self.penalty, whole.alphas, effort, self.team, begun)
+        return solve_paths(problems, self.penalty, whole.alphas, effort, self.team, trails)
 
     def extended(self, solved: Solutions) -> Self | None:
         if not (super().extended(solved) and isinstance(self.grid, DefaultGrid)):
@@ -46,7 +46,7 @@ class RelaxedElasticNet(Penalised):
         sizes, alphas = solved.sizes[-5:], solved.alphas[-5:]
         per_decade = max(sizes[-1] - sizes[0], 1) / log10(alphas[0] / alphas[-1])
         grid = self.grid.extended((EXTRA_COLUMNS + EXTRA_SHARE * sizes[-1]) / per_decade)
-        return replace(self, grid=grid, begun=(solved,))
+        return replace(self, grid=grid)
 
     def variants(self, problem: Problem, solved: Solutions) -> list[Solutions]:
         return relax(problem, self.penalty, solved, self.shares, self.effort, self.team)

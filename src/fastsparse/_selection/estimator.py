@@ -6,6 +6,7 @@ from typing import Generic, Self, TypeVar
 
 from fastsparse._results.path import Path
 from fastsparse._selection.metrics import LEAST_SQUARES, Scoring
+from fastsparse._solvers.path import Trail
 from fastsparse._solvers.problem import Observations, Problem, Solutions, Stretch
 from fastsparse._team import Team
 
@@ -17,7 +18,6 @@ class Estimator(ABC, Generic[Solved]):
 
     team: Team
     is_convex = True  # so that a gap above tol is a failure, to be warned of
-    resumes = False  # whether the folds' models are worth keeping, in case the grid is extended
 
     @abstractmethod
     def prefers_sums(self, data: Observations) -> bool:
@@ -56,10 +56,13 @@ class Estimator(ABC, Generic[Solved]):
         """The same estimator on a grid that goes further, if it may."""
         return None
 
+    def resume(self, problem: Problem, trails: Sequence[Trail]) -> Solved:
+        """`solve`, which may use a trail, if given one, to go on when the grid is `extended`."""
+        return self.solve(problem)
+
     def resume_folds(
-        self, problems: Sequence[Problem], whole: Solved, begun: Sequence[Solved]
+        self, problems: Sequence[Problem], whole: Solved, trails: Sequence[Trail]
     ) -> list[Solved]:
-        """`solve_folds`, given each fold's models from before the grid was extended, if kept."""
         return self.solve_folds(problems, whole)
 
     def has_given_grid(self) -> bool:

@@ -88,7 +88,10 @@ class LikelihoodSet(ScreenedSet):
         self._hessian.held = count
 
     def start_from(self, coef: Floats) -> None:
-        self.restart(coef)
+        if np.array_equal(coef, self.coef):  # the solution before it still shows the way on
+            self._current_loss()
+        else:
+            self.restart(coef)
 
     def restart(self, coef: Floats) -> None:
         """Go on from these coefficients, unless they fit so badly that Newton would crawl."""

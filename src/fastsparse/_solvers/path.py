@@ -1,7 +1,7 @@
 """The path driver: solves any number of problems on one X, sharing every pass over it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
 
@@ -35,6 +35,14 @@ MANY_ROWS, MANY_ROWS_FACTOR = 20_000, 2.5
 SHARED_REVIEW = 2e7
 
 
+@dataclass
+class Trail:
+    """How far a problem has been solved, so that a longer grid can go on from there."""
+
+    solutions: Solutions | None = None
+    working_set: WorkingSet | None = None  # which saves work, but can be dropped to free memory
+
+
 def prefers_sums(data: Observations, n_models: int) -> bool:
     """Whether one pass for the whole Gram matrix beats screening."""
     n, p = data.matrix.shape
@@ -62,11 +70,12 @@ def solve_path(
     grid: Floats | DefaultGrid,
     effort: Effort,
     team: Team,
-    begun: Sequence[Solutions] = (),
+    trails: Sequence[Trail] = (),
 ) -> Solutions:
     """Solve one problem. A default grid ends at the first model that saturates."""
-    problems = [summarise(problem, len(grid), team)]
-    [solutions] = solve_paths(problems, penalty, grid, effort, team, begun)
+    if not any(isinstance(trail.working_set, ScreenedSet) for trail in trails):
+        problem = summarise(problem, len(grid), team)
+    [solutions] = solve_paths([problem], penalty, grid, effort, team, trails)
     if isinstance(grid, DefaultGrid) and len(solutions.alphas):
         saturated = problem.family.saturates(solutions.reports[:, 0])
         if saturated.any():
@@ -80,18 +89,19 @@ def solve_paths(
     grid: Floats | DefaultGrid,
     effort: Effort,
     team: Team,
-    begun: Sequence[Solutions] = (),
+    trails: Sequence[Trail] = (),
 ) -> list[Solutions]:
-    """Solve each problem at each alpha, past any that it has begun with.
+    """Solve each problem at each alpha, going on from its trail if it has one.
 
     All hold sums, or all hold observations of one matrix.
     """
-    first, sets = problems[0], open_sets(problems, penalty, len(grid), effort, team)
-    if begun:
+    first, sets = problems[0], [trail.working_set for trail in trails if trail.working_set]
+    sets = sets or list(open_sets(problems, penalty, len(grid), effort, team))
+    if begun := [trail.solutions for trail in trails if trail.solutions]:
         done = begun[0].alphas
         grid = (grid.below(done[0]) if isinstance(grid, DefaultGrid) else grid)[len(done) :]
         if not len(grid):
-            return list(begun)
+            return begun
         for working_set, own in zip(sets, begun, strict=True):
             coef = np.zeros(first.n_features * first.family.n_outputs)
             last = slice(len(own.values) - own.sizes[-1], None)
@@ -100,7 +110,11 @@ def solve_paths(
     retry = rescue if first.family.is_least_squares else rescue_family
     pairs = zip(problems, solve_sets(first, sets, grid, team), strict=True)
     solved = [retry(problem, penalty, solutions, effort, team) for problem, solutions in pairs]
-    return list(map(Solutions.join, zip(begun, solved, strict=True))) if begun else solved
+    if begun:
+        solved = list(map(Solutions.join, zip(begun, solved, strict=True)))
+    for trail, solutions, working_set in zip(trails, solved, sets, strict=False):
+        trail.solutions, trail.working_set = solutions, working_set
+    return solved
 
 
 def open_sets(
