@@ -117,8 +117,7 @@ cdef class Family:
     ) noexcept nogil:
         """Bound Σ w ((μ + d) log(1 + d/μ) - d) for d = sign * shift, with no logarithm.
 
-        With t = |d|/μ, each term is at most |d| times the least of t (1 + t)/2, t and log(1 + t)
-        if d > 0, and of the first two otherwise.
+        With t = |d|/μ, each term is at most |d| t min(1, (1 + t)/2), and |d| log(1 + t) if d > 0.
         """
         cdef Py_ssize_t i
         cdef double total = 0, outside = 0, ratio, shortfall, slack = NEGLIGIBLE_MEAN * self.loss

@@ -33,8 +33,12 @@ cdef double SETTLED = 1e-20  # a step whose energy is this share of the null los
 # A step that leaves this share of the last one's energy is slow, and foretells a few more like it.
 cdef double SLOW = 0.1, SLOW_STEPS = 4
 cdef Py_ssize_t MOST_LEAD = 5  # alphas ahead for which a Hessian is made; further is mostly noise
-LEVEL = 1e-7  # of a step's move: a row that rises less counts as level
-cdef double TRACE = LEVEL
+
+cdef double TRACE = 1e-7  # of a step's move: a row that rises less counts as level
+LEVEL = TRACE
+
+cdef enum:  # the rows of the intercepts
+    LATEST, EARLIER, BEFORE, STEP
 
 
 cdef inline void advance(double* x, double* earlier, double distance, Py_ssize_t n) noexcept nogil:
@@ -58,8 +62,9 @@ cdef class ProximalNewton(Descent):
     cdef readonly object intercept, found_intercepts, found_duals
     cdef public double null_loss
     cdef double polish
+    cdef bint just_attached
     cdef Py_ssize_t n_rows, length, age  # of X, unpadded; of a fit; and of the Hessian, in alphas
-    cdef double[:, ::1] intercepts  # the latest; the solution's before; at a step's start; a step
+    cdef double[:, ::1] intercepts
     cdef double[:, ::1] intercept_records, dual_records
     cdef double* earlier  # the solution that coef was extrapolated from, if it was
     cdef double* before
@@ -74,7 +79,7 @@ cdef class ProximalNewton(Descent):
         self.hessian, self.family, self.n_rows = hessian, hessian.family, n_rows
         self.meter, self.polish = meter, polish
         self.intercepts = intercepts = np.zeros((4, self.family.n_outputs))
-        self.intercept = intercepts[0]
+        self.intercept = intercepts[LATEST]
         self.length = self.family.n_outputs * self.family.n
         cdef double[::1] rows = np.zeros(4 * self.length + WIDTH)
         self.rows, self.fit = rows, aligned(&rows[0])
@@ -92,6 +97,7 @@ cdef class ProximalNewton(Descent):
         cdef double[::1] numbers = self.memory
         self.coef, self.dual = &coef[0], self.solver.dual
         self.step, self.before = &numbers[0], &numbers[self.size]
+        self.just_attached = True
 
     def make_room(self, Py_ssize_t solutions, Py_ssize_t duals):
         """Have `follow` record so many solutions' intercepts, and so many dual points."""
@@ -127,23 +133,30 @@ cdef class ProximalNewton(Descent):
         self.hessian.columns.add_all(coef, out)
         return self.meter.add(self.hessian.columns.pass_work)
 
+    cdef inline void copy_intercepts(self, Py_ssize_t row, double* out) noexcept nogil:
+        memcpy(out, &self.intercepts[row, 0], self.family.n_outputs * sizeof(double))
+
     cdef int evaluate(self) except -1 nogil:
         self.loss = self.family.evaluate(self.fit)
         self.objective = self.loss + self.penalty.value(self.coef)
         return self.meter.add(self.family.work)
 
     cdef int refit(self) except -1 nogil:
-        self.predict(self.coef, 0, self.fit)
+        self.predict(self.coef, LATEST, self.fit)
         return self.evaluate()
 
     cdef int start(self) except -1 nogil:
         """Bring the fit to coef, or go back to the last solution if Newton would crawl from it."""
         cdef double last_objective = self.objective
-        self.hessian.columns.add_all(self.step, self.fit)
+        if self.just_attached:  # the earlier fit may hold columns that have been dropped since
+            self.just_attached = False
+            self.predict(self.coef, LATEST, self.fit)
+        else:
+            self.hessian.columns.add_all(self.step, self.fit)
         self.evaluate()
         if self.earlier and not self.objective <= 2 * last_objective:
             memcpy(self.coef, self.earlier, self.size * sizeof(double))
-            memcpy(&self.intercepts[0, 0], &self.intercepts[1, 0], self.intercepts.strides[0])
+            self.copy_intercepts(EARLIER, &self.intercepts[LATEST, 0])
             self.refit()
         return 0
 
@@ -194,12 +207,12 @@ cdef class ProximalNewton(Descent):
         self.solver.minimise(INNER_SHARE * tol, MAX_INNER, max_work)
         for j in range(self.size):
             self.step[j] = self.coef[j] - self.before[j]
-        self.hessian.intercept_step(self.step, &self.intercepts[3, 0])
+        self.hessian.intercept_step(self.step, &self.intercepts[STEP, 0])
         for j in range(self.hessian.n_intercepts):
-            self.intercepts[2, j] = self.intercepts[0, j]
-            self.intercepts[0, j] += self.intercepts[3, j]
+            self.intercepts[BEFORE, j] = self.intercepts[LATEST, j]
+            self.intercepts[LATEST, j] += self.intercepts[STEP, j]
         self.fit, self.spare_fit = self.spare_fit, self.fit
-        self.predict(self.coef, 0, self.fit)
+        self.predict(self.coef, LATEST, self.fit)
         return self.hessian.weights.predict(
             self.family.residual, self.spare_fit, self.fit, self.dual_point
         )
@@ -214,8 +227,8 @@ cdef class ProximalNewton(Descent):
             for j in range(self.size):
                 self.coef[j] = self.before[j] + share * self.step[j] if share else self.before[j]
             for j in range(self.hessian.n_intercepts):
-                self.intercepts[0, j] = self.intercepts[2, j] + (
-                    share * self.intercepts[3, j] if share else 0
+                self.intercepts[LATEST, j] = self.intercepts[BEFORE, j] + (
+                    share * self.intercepts[STEP, j] if share else 0
                 )
             self.refit()
         return share
@@ -238,7 +251,7 @@ cdef class ProximalNewton(Descent):
                 self.step[j] = 0
             free |= self.step[j] != 0
         if free:
-            self.predict(self.step, 3, self.spare_fit)
+            self.predict(self.step, STEP, self.spare_fit)
             uphill, largest = self.family.rise(self.spare_fit)
             if largest > 0.1 and uphill <= TRACE * largest:
                 with gil:
@@ -290,18 +303,18 @@ cdef class ProximalNewton(Descent):
 
     cdef void extrapolate(self, double* earlier, double distance) noexcept nogil:
         """Leaves in step how far the edges held coef back from the line, which the fit follows."""
-        cdef Py_ssize_t j
+        cdef Py_ssize_t j, count = self.family.n_outputs
         for j in range(self.size):
             self.before[j] = self.coef[j] + distance * (self.coef[j] - earlier[j])
         self.solver.extrapolate(earlier, distance)
         for j in range(self.size):
             self.step[j] = self.coef[j] - self.before[j]
-        advance(&self.intercepts[0, 0], &self.intercepts[1, 0], distance, self.family.n_outputs)
+        advance(&self.intercepts[LATEST, 0], &self.intercepts[EARLIER, 0], distance, count)
         advance(self.fit, self.earlier_fit, distance, self.length)
         self.earlier = earlier if distance else NULL
 
     cdef void record(self, Py_ssize_t k) noexcept nogil:
-        memcpy(&self.intercept_records[k, 0], &self.intercepts[0, 0], self.intercepts.strides[0])
+        self.copy_intercepts(LATEST, &self.intercept_records[k, 0])
         if k < self.dual_records.shape[0]:
             self.record_dual(k, self.dual_point)
 
