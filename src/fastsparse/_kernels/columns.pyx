@@ -10,7 +10,7 @@ from libc.string cimport memcpy, memset
 from fastsparse._kernels.elementary cimport add_multiplied, multiply
 from fastsparse._kernels.families cimport Family
 from fastsparse._kernels.vectors cimport (
-    WIDTH, add_products, add_scaled, aligned, dot, dots, round_up, subtract_scaled
+    TILE, WIDTH, add_scaled, aligned, dot, dots, round_up, subtract_scaled, tile_of
 )
 
 from functools import partial
@@ -135,6 +135,12 @@ cdef class Columns:
         for j in range(self.size):
             out[j] = self.product(j, vectors + self.outputs[j] * self.n)
         return 0
+
+
+cdef struct Band:
+    # Members start to stop, weighted, in so many rows of X from one on.
+    const double* values
+    Py_ssize_t start, stop, row, height
 
 
 ctypedef void (*Pass)(PackedColumns, Py_ssize_t, Py_ssize_t) noexcept nogil
@@ -270,58 +276,56 @@ cdef class PackedColumns(Columns):
         """Rows first + start to first + stop, by the columns of one output m at a time."""
         start, stop = first + start, first + stop
         cdef Py_ssize_t depth = min(self.n, <Py_ssize_t>DEPTH), n_outputs = weights.n_outputs
-        cdef Py_ssize_t packed = stop if n_outputs > 1 else 0  # one output's are already adjacent
-        cdef double[::1] numbers = np.empty(
-            (BAND + n_outputs + packed) * depth + BAND * stop + WIDTH
-        )
-        cdef Py_ssize_t[::1] indices = np.empty(stop + BAND, np.intp)
-        cdef Py_ssize_t* rights = &indices[0]
-        cdef Py_ssize_t* lefts = &indices[stop]
-        cdef double* left = aligned(&numbers[0])
-        cdef double* between = left + BAND * depth
-        cdef double* right = between + n_outputs * depth
-        cdef double* products = right + packed * depth
-        cdef Py_ssize_t chunk, row, height, m, j, a, b, n_right, n_left, reach
+        cdef double[::1] numbers = np.zeros((BAND + n_outputs) * depth + WIDTH)
+        cdef Py_ssize_t[::1] rights = np.empty(stop, np.intp)
+        cdef double* weighted = aligned(&numbers[0])
+        cdef double* between = weighted + BAND * depth
+        cdef Py_ssize_t chunk, row, height, m, j, a, count, top
         with nogil:
             for j in range(start, stop):
                 memset(&gram[j, 0], 0, (j + 1) * sizeof(double))
             for chunk in range(n_outputs * ((self.n + depth - 1) // depth)):
-                row, m = chunk // n_outputs * depth, chunk % n_outputs
-                height, n_right, n_left, reach = min(depth, self.n - row), 0, 0, 0
+                row, m, count = chunk // n_outputs * depth, chunk % n_outputs, 0
+                height = min(depth, self.n - row)
                 for a in range(n_outputs):
                     weights.between(a, m, row, height, between + a * depth)
                 for j in range(stop):
-                    if self.outputs[j] == m:
-                        if packed:
-                            memcpy(
-                                right + n_right * depth, self.column(j) + row,
-                                height * sizeof(double),
-                            )
-                        rights[n_right] = j
-                        n_right += 1
-                for j in range(start, stop):
-                    multiply(
-                        left + n_left * depth, self.column(j) + row,
-                        between + self.outputs[j] * depth, height,
+                    rights[count] = j
+                    count += self.outputs[j] == m
+                top = start
+                while top < stop:
+                    for j in range(top, min(top + BAND, stop)):
+                        multiply(
+                            weighted + (j - top) * height, self.column(j) + row,
+                            between + self.outputs[j] * depth, height,
+                        )
+                    self.add_band(
+                        Band(weighted, top, min(top + BAND, stop), row, height), &rights[0], count,
+                        &gram[0, 0], gram.shape[1],
                     )
-                    lefts[n_left] = j
-                    n_left += 1
-                    if n_left < BAND and j + 1 < stop:
-                        continue
-                    while reach < n_right and rights[reach] <= j:
-                        reach += 1
-                    memset(products, 0, n_left * reach * sizeof(double))
-                    add_products(
-                        left, depth, n_left, right if packed else &self.block[0, row],
-                        depth if packed else self.n, reach, height, products, reach,
-                        reach if packed else reach - n_left,
-                    )
-                    for a in range(n_left):
-                        for b in range(reach):
-                            if rights[b] > lefts[a]:
-                                break
-                            gram[lefts[a], rights[b]] += products[a * reach + b]
-                    n_left = 0
+                    top += BAND
+
+    cdef void add_band(
+        self, Band band, const Py_ssize_t* rights, Py_ssize_t count, double* gram, Py_ssize_t stride
+    ) noexcept nogil:
+        """Add the band's products with these members to the lower triangle."""
+        cdef Py_ssize_t a, b, j, k = 0
+        cdef (const double*)[TILE] x, y
+        cdef double[TILE * TILE] sums
+        while k < count and rights[k] < band.stop:
+            for b in range(TILE):
+                y[b] = self.column(rights[min(k + b, count - 1)]) + band.row
+            j = band.start + max(rights[k] - band.start, 0) // TILE * TILE
+            while j < band.stop:
+                for a in range(TILE):
+                    x[a] = band.values + (j - band.start + a) * band.height
+                tile_of(&x[0], &y[0], band.height, &sums[0])
+                for a in range(min(<Py_ssize_t>TILE, band.stop - j)):
+                    for b in range(min(<Py_ssize_t>TILE, count - k)):
+                        if rights[k + b] <= j + a:
+                            gram[(j + a) * stride + rights[k + b]] += sums[a * TILE + b]
+                j += TILE
+            k += TILE
 
 
 cdef class CompressedColumns(Columns):

@@ -136,19 +136,12 @@ cdef inline void subtract_symmetric(
         add_scaled(y, -x[k], matrix + k * stride, whole)
 
 
-cdef inline void tile(
-    const tile_left* left, Py_ssize_t left_stride, Py_ssize_t left_count,
-    const tile_right* right, Py_ssize_t right_stride, Py_ssize_t right_count,
-    Py_ssize_t n, tile_sum* out,
+cdef inline void tile_of(
+    const tile_left** x, const tile_right** y, Py_ssize_t n, tile_sum* out
 ) noexcept nogil:
-    """out[a * TILE + b] = (left row a) · (right row b). Rows past a count repeat the last one."""
+    """out[a * TILE + b] = x[a] · y[b], for TILE vectors on each side."""
     cdef Py_ssize_t i, a, b
     cdef tile_sum[TILE * TILE] sums
-    cdef (const tile_left*)[TILE] x
-    cdef (const tile_right*)[TILE] y
-    for a in range(TILE):
-        x[a] = left + min(a, left_count - 1) * left_stride
-        y[a] = right + min(a, right_count - 1) * right_stride
     for a in range(TILE * TILE):
         sums[a] = 0
     for i in range(n):
@@ -157,6 +150,21 @@ cdef inline void tile(
                 sums[a * TILE + b] += <tile_sum>(<tile_right>x[a][i] * y[b][i])
     for a in range(TILE * TILE):
         out[a] = sums[a]
+
+
+cdef inline void tile(
+    const tile_left* left, Py_ssize_t left_stride, Py_ssize_t left_count,
+    const tile_right* right, Py_ssize_t right_stride, Py_ssize_t right_count,
+    Py_ssize_t n, tile_sum* out,
+) noexcept nogil:
+    """out[a * TILE + b] = (left row a) · (right row b). Rows past a count repeat the last one."""
+    cdef Py_ssize_t a
+    cdef (const tile_left*)[TILE] x
+    cdef (const tile_right*)[TILE] y
+    for a in range(TILE):
+        x[a] = left + min(a, left_count - 1) * left_stride
+        y[a] = right + min(a, right_count - 1) * right_stride
+    tile_of(&x[0], &y[0], n, out)
 
 
 cdef inline void add_products(
