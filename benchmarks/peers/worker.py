@@ -36,8 +36,8 @@ def warm_up(call: calls.Call, problem: Problem) -> None:
 
 def best_time(call: calls.Call, problem: Problem, request: dict) -> float:
     """The best time of several runs. Writes the coefficients of the last."""
-    times = []
-    while len(times) < request["least_runs"] or sum(times) < request["least_seconds"]:
+    times, enough = [], time.perf_counter() + request["least_seconds"]
+    while len(times) < request["least_runs"] or time.perf_counter() < enough:
         # Stopping ourselves, rather than being killed, keeps the JIT's work for later requests.
         signal.setitimer(signal.ITIMER_REAL, request["time_limit"])
         try:
