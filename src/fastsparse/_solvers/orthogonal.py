@@ -4,10 +4,13 @@ A Gram matrix squares the condition number, so timestamps without an intercept, 
 high degree, leave the solver uncertified. This is far slower, and loses half as many digits.
 """
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from fastsparse._arrays import Floats
+from fastsparse._arrays import Floats, Mask
 from fastsparse._kernels.solver import ROUNDING_FLOOR
 from fastsparse._solvers.families import GAUSSIAN
 from fastsparse._solvers.linear.root import RANK_TOL, lengths
@@ -22,31 +25,47 @@ STEPS_PER_COLUMN = 10
 ROUNDING = 4 * np.finfo(float).eps  # of a product, relative to the lengths of its vectors
 SETTLED = 1e-4  # of tol
 
+Report: TypeAlias = tuple[float, float, float, int]  # the loss, objective, gap and steps
+Retry: TypeAlias = Callable[[float, Floats, Floats], tuple[Floats, Floats, Report]]
+
 
 def rescue(
     problem: Problem, penalty: Penalty, solutions: Solutions, effort: Effort, team: Team
 ) -> Solutions:
-    """Solve again wherever rounding, and not max_iter, kept the solver from a proof."""
+    """Solve the stalled least-squares fits again."""
     gaps, applies = solutions.reports[:, 2], problem.family is GAUSSIAN
     if not (applies and type(penalty) is ElasticNet and gaps.max(initial=0) > effort.tol):
         return solutions
-    stalled = (gaps > effort.tol) & (solutions.reports[:, 3] < effort.max_iter)
+    stalled = find_stalled(solutions, effort)
     system, size = System(problem.unsummed(), team), solutions.sizes[stalled].max(initial=0)
     too_large = system.n * system.p > MOST_ENTRIES or system.n * float(size) ** 3 > MOST_WORK
     if system.rows is None or too_large or not stalled.any():
         return solutions
 
-    columns, found = np.arange(system.p), solutions.expanded()
-    coefs = np.zeros((len(stalled), system.p))
+    active_set = ActiveSet(system, penalty.adapted([problem], team)[0].terms(np.arange(system.p)))
+
+    def retry(alpha: float, *_: Floats) -> tuple[Floats, Floats, Report]:
+        report = active_set.minimise(alpha, effort.tol)
+        return active_set.coef, system.intercepts(active_set.coef[None])[0], report
+
+    return retried(solutions, stalled, system.p, retry)
+
+
+def find_stalled(solutions: Solutions, effort: Effort) -> Mask:
+    """Where rounding, and not max_iter, kept the solver from a proof."""
+    return (solutions.reports[:, 2] > effort.tol) & (solutions.reports[:, 3] < effort.max_iter)
+
+
+def retried(solutions: Solutions, stalled: Mask, p: int, retry: Retry) -> Solutions:
+    """With retry(alpha, coef, intercept) in place of each stalled solution whose gap it lowers."""
+    found, coefs = solutions.expanded(), np.zeros((len(stalled), p))
     coefs[:, found.columns] = found.coefs
     intercepts, reports = found.intercepts.copy(), found.reports.copy()
-    active_set = ActiveSet(system, penalty.adapted([problem], team)[0].terms(columns))
     for k in stalled.nonzero()[0]:
-        report = active_set.minimise(solutions.alphas[k], effort.tol)
+        coef, intercept, report = retry(solutions.alphas[k], coefs[k], intercepts[k])
         if report[2] < reports[k, 2]:
-            coefs[k], reports[k] = active_set.coef, report
-            intercepts[k] = system.intercepts(coefs[k : k + 1])[0]
-    return Stretch(solutions.alphas, columns, coefs, intercepts, reports).compressed()
+            coefs[k], intercepts[k], reports[k] = coef, intercept, report
+    return Stretch(solutions.alphas, np.arange(p), coefs, intercepts, reports).compressed()
 
 
 class ActiveSet:
@@ -59,8 +78,8 @@ class ActiveSet:
         self.coef = np.zeros(system.p).clip(*terms[2:])
         self._signs = np.zeros(system.p)  # 0 off the face
 
-    def minimise(self, alpha: float, tol: float) -> tuple[float, float, float, int]:
-        """The loss, objective, gap and steps. With no violator, the gap is what a step gains."""
+    def minimise(self, alpha: float, tol: float) -> Report:
+        """With no violator, the gap is what a step gains."""
         system, coef = self._system, self.coef
         (l1, l2), (lower, upper) = alpha * self._terms[:2], self._terms[2:]
         floor = ROUNDING_FLOOR * system.null_loss

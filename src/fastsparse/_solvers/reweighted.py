@@ -6,24 +6,32 @@ from fastsparse._arrays import Floats
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._solvers.families import Likelihood
 from fastsparse._solvers.linear.system import System
-from fastsparse._solvers.orthogonal import MOST_ENTRIES, MOST_WORK, ROUNDING, SETTLED, ActiveSet
+from fastsparse._solvers.orthogonal import (
+    MOST_ENTRIES,
+    MOST_WORK,
+    ROUNDING,
+    SETTLED,
+    ActiveSet,
+    Report,
+    find_stalled,
+    retried,
+)
 from fastsparse._solvers.penalties import ElasticNet, Penalty
-from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions, Stretch
+from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
 from fastsparse._team import Team
 
 MOST_STEPS = 100  # an outlier's row moves by about 1 a step, until its weight is negligible
-USUAL_STEPS = 10
+USUAL_STEPS = 10  # each of which costs as much as a whole retry of least squares
 LEAST_SHARE = 1e-30  # of a step, at which the search along it gives up
 LEAST_VARIANCE = 1e-8  # of a row's residual, so that its working response stays moderate
-NEGLIGIBLE_MEAN = 1e-15  # of the loss
+NEGLIGIBLE_MEAN = 1e-15  # of the loss: a mean predicted to fall no further below 0 is rounding
 
 
 def rescue_family(
     problem: Problem, penalty: Penalty, solutions: Solutions, effort: Effort, team: Team
 ) -> Solutions:
-    """Solve again wherever rounding, and not max_iter, kept the solver from a proof."""
-    data, (gaps, n_iter) = problem.data, solutions.reports[:, 2:].T
-    stalled = (gaps > effort.tol) & (n_iter < effort.max_iter)
+    """Solve a likelihood's stalled fits again."""
+    data, stalled = problem.data, find_stalled(solutions, effort)
     if not stalled.any() or type(penalty) is not ElasticNet:
         return solutions
     assert isinstance(data, Observations)
@@ -32,18 +40,15 @@ def rescue_family(
     if n * p > MOST_ENTRIES or work > MOST_WORK:
         return solutions
 
-    columns, found = np.arange(p), solutions.expanded()
-    coefs = np.zeros((len(stalled), p))
-    coefs[:, found.columns] = found.coefs
-    intercepts, reports = found.intercepts.copy(), found.reports.copy()
-    terms = penalty.adapted([problem], team)[0].terms(columns)
+    terms = penalty.adapted([problem], team)[0].terms(np.arange(p))
     newton = Reweighted(data, problem.fit_intercept, terms, team)
-    for k in stalled.nonzero()[0]:
-        newton.start_from(coefs[k], intercepts[k])
-        report = newton.minimise(solutions.alphas[k], effort.tol)
-        if report[2] < reports[k, 2]:
-            (coefs[k], intercepts[k]), reports[k] = newton.model(), report
-    return Stretch(solutions.alphas, columns, coefs, intercepts, reports).compressed()
+
+    def retry(alpha: float, coef: Floats, intercepts: Floats) -> tuple[Floats, Floats, Report]:
+        newton.start_from(coef, intercepts)
+        report = newton.minimise(alpha, effort.tol)
+        return *newton.model(), report
+
+    return retried(solutions, stalled, p, retry)
 
 
 class Reweighted:
@@ -76,8 +81,8 @@ class Reweighted:
         intercepts -= intercepts.mean() * self._family.coupled
         return coef[:, :-1].ravel(), intercepts.reshape(self._family.shape)
 
-    def minimise(self, alpha: float, tol: float) -> tuple[float, float, float, int]:
-        """The loss, objective, gap and steps. The gap is twice what the last step promised."""
+    def minimise(self, alpha: float, tol: float) -> Report:
+        """The gap is twice what the last step promised, plus the loss's rounding error."""
         loss, objective = self._evaluate(self._coef, alpha)
         for step in range(1, MOST_STEPS + 1):
             direction, gain, noise, overshoot = self._newton(alpha, tol * objective)
