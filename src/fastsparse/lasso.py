@@ -33,9 +33,10 @@ from fastsparse._selection.elastic_net import RelaxedElasticNet
 from fastsparse._solvers.constrained import Constraint, SquareRoot, solve_constrained
 from fastsparse._solvers.many import solve_many
 from fastsparse._solvers.path import solve_path
-from fastsparse._solvers.penalties import ElasticNet
-from fastsparse._solvers.problem import Effort, Solutions
+from fastsparse._solvers.penalties.elastic_net import ElasticNet
+from fastsparse._solvers.problem import Effort
 from fastsparse._solvers.relax import relax
+from fastsparse._solvers.solutions import Solutions
 from fastsparse._team import Team
 
 __all__ = ["cv", "fit", "fit_many", "fit_sqrt", "path"]
@@ -218,7 +219,7 @@ def fit_sqrt(
         penalty, effort = _penalty(call, 1.0), read_effort(call)
         solutions = solve_constrained(call.problem, penalty, SquareRoot(level), effort, call.team)
     fit = as_fit(solutions, Model.of(call, "lasso", lambda0=level))
-    return SquareRootFit(**vars(fit), sigma=float(np.sqrt(2 * solutions.reports[0, 0])))
+    return SquareRootFit(**vars(fit), sigma=float(np.sqrt(2 * solutions.losses[0])))
 
 
 @verb

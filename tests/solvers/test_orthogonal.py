@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -68,3 +69,11 @@ def test_many_responses_on_timestamps_reach_the_exact_optimum():
     X, Y = X + 1e9, np.round(8 * X[:, :2] + noise[:, None]) / 8
     for y, fit in zip(Y.T, lasso.fit_many(X, Y, 0.25, fit_intercept=False), strict=True):
         assert_allclose(fit.coef[fit.support], exact_gradient(X, y, fit)[1], rtol=1e-3)
+
+
+def test_a_relaxed_refit_on_timestamps_is_least_squares():
+    X, noise = numbers(16, 6)
+    X, y = X + 1e9, np.round(8 * (X[:, 0] - X[:, 1]) + noise) / 8
+    fit = lasso.fit(X, y, 0.25, fit_intercept=False, relax=1)
+    unpenalised = replace(fit, alpha=0.0)
+    assert_allclose(fit.coef[fit.support], exact_gradient(X, y, unpenalised)[1], rtol=1e-3)

@@ -6,7 +6,7 @@ from fastsparse._inputs.features import Features
 from fastsparse._inputs.limits import read_factors
 from fastsparse._inputs.options import Option, PenaltyOptions, SolverOptions
 from fastsparse._inputs.values import choice, number
-from fastsparse._solvers.concave import Concave, Power, Tapered
+from fastsparse._solvers.penalties.concave import Concave, Power, Tapered
 
 ONSETS = {"mcp": 0.0, "scad": 1.0}
 DEFAULT_GAMMAS = {"mcp": 3.0, "scad": 3.7}

@@ -10,8 +10,8 @@ from fastsparse._inputs.features import Features
 from fastsparse._inputs.limits import read_limits
 from fastsparse._inputs.options import Option
 from fastsparse._inputs.values import number
-from fastsparse._solvers.groups import GroupNet
-from fastsparse._solvers.penalties import ElasticNet
+from fastsparse._solvers.penalties.elastic_net import ElasticNet
+from fastsparse._solvers.penalties.groups import GroupNet
 
 
 class GroupOptions(TypedDict, total=False):

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastsparse._inputs.features import Features
 from fastsparse._inputs.values import require
-from fastsparse._solvers.penalties import PerColumn
+from fastsparse._solvers.penalties.penalty import PerColumn
 
 
 def read_factors(value: Any, features: Features) -> PerColumn:

@@ -8,17 +8,15 @@ from fastsparse._results.deferred import Deferred
 from fastsparse._results.fit import Fit
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
-from fastsparse._solvers.problem import Solutions, Stretch
+from fastsparse._solvers.solutions import Solutions, Stretch
 
 
 def as_fit(solutions: Solutions, model: Model, *, convex: bool = True) -> Fit:
     """The result of solving for one alpha. Only a convex problem is expected to be certified."""
     if convex:
         warn_if_uncertified(solutions, model.tol)
-    coef = np.zeros(model.n_coefs)
-    coef[solutions.indices] = solutions.values
     _, objective, gap, n_iter = solutions.reports[0].tolist()
-    coef, intercept = model.split_row(coef, solutions.intercepts[0])
+    coef, intercept = model.split_row(solutions.last_coef(model.n_coefs), solutions.intercepts[0])
     return Fit(coef, intercept, float(solutions.alphas[0]), objective, gap, int(n_iter), model)
 
 
@@ -41,14 +39,14 @@ def as_path(
 
 
 def warn_if_uncertified(solutions: Solutions | Stretch, tol: float) -> None:
-    gaps = solutions.reports[:, 2]
+    gaps = solutions.gaps
     if not gaps.max() > tol:
         return
     worst = gaps.argmax()
     which = f"{(gaps > tol).sum()} of {len(gaps)} fits are" if len(gaps) > 1 else "the fit is"
     warn(
         f"{which} not certified: the gap is {gaps[worst]:.2g} at alpha "
-        f"{solutions.alphas[worst]:.4g} after {solutions.reports[worst, 3]:.0f} iterations, above "
+        f"{solutions.alphas[worst]:.4g} after {solutions.n_iter[worst]:.0f} iterations, above "
         f"tol={tol:g}. Raise max_iter, or tol if it is near rounding error.",
         ConvergenceWarning,
     )

@@ -10,10 +10,12 @@ from fastsparse._results.alerts import ConvergenceWarning, warn
 from fastsparse._results.assemble import as_path
 from fastsparse._results.fit import Fit
 from fastsparse._selection.penalised import Penalised
-from fastsparse._solvers.concave import Concave
 from fastsparse._solvers.grid import DefaultGrid
-from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
+from fastsparse._solvers.path import Trail
+from fastsparse._solvers.penalties.concave import Concave
+from fastsparse._solvers.problem import Effort, Observations, Problem
 from fastsparse._solvers.route import UNSCREENED_COLUMNS, follow_routes
+from fastsparse._solvers.solutions import Solutions
 
 # A single fit comes down from the start in steps of this ratio, for at most this many. Shorter
 # steps reach better minima.
@@ -29,7 +31,7 @@ class LocalMinima(Penalised):
     def prefers_sums(self, data: Observations) -> bool:
         return data.matrix.shape[1] <= UNSCREENED_COLUMNS or super().prefers_sums(data)
 
-    def solve(self, problem: Problem) -> Solutions:
+    def solve(self, problem: Problem, trails: Sequence[Trail] = ()) -> Solutions:
         grid, power = self.grid, self.penalty.power
         if isinstance(grid, DefaultGrid):
             levels = replace(grid, min_ratio=grid.min_ratio ** (1 / power))
@@ -38,7 +40,9 @@ class LocalMinima(Penalised):
         [solved] = self._follow([problem], grid ** (1 / power), self.effort)
         return replace(solved, alphas=grid[: len(solved.alphas)])
 
-    def solve_folds(self, problems: Sequence[Problem], whole: Solutions) -> list[Solutions]:
+    def solve_folds(
+        self, problems: Sequence[Problem], whole: Solutions, trails: Sequence[Trail]
+    ) -> list[Solutions]:
         levels = whole.alphas ** (1 / self.penalty.power)
         return self._follow(problems, levels, replace(self.effort, max_features=None))
 
@@ -62,7 +66,7 @@ class LocalMinima(Penalised):
 
     def _checked(self, solved: Solutions) -> Solutions:
         """The solver's measure is the distance from a coordinate-wise minimum, which is no gap."""
-        distances, reports = solved.reports[:, 2], solved.reports.copy()
+        distances = solved.gaps
         if (distances > self.effort.tol).any():
             warn(
                 f"the fit stopped short of a coordinate-wise minimum, by {distances.max():.2g}, "
@@ -70,5 +74,5 @@ class LocalMinima(Penalised):
                 "error.",
                 ConvergenceWarning,
             )
-        reports[:, 2] = np.nan
-        return replace(solved, reports=reports)
+        solved.gaps[:] = np.nan
+        return solved

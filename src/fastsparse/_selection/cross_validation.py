@@ -15,7 +15,8 @@ from fastsparse._selection.folds import Folds, Split, arrange, take_rows
 from fastsparse._selection.metrics import SQUARED_ERROR, Scoring
 from fastsparse._solvers.errors import linear_predictions, mean_squared_errors
 from fastsparse._solvers.path import Trail
-from fastsparse._solvers.problem import Observations, Problem, Stretch
+from fastsparse._solvers.problem import Observations, Problem
+from fastsparse._solvers.solutions import Stretch
 from fastsparse._team import Team
 
 
@@ -96,8 +97,7 @@ def cross_validate(
             team.progress.expect(1 + len(validation.folds))
             estimator = longer
             whole, scores = _score_folds(estimator, problem, folds, judge, trails)
-        for variant, solved in enumerate(estimator.variants(problem, whole)):
-            path, own = estimator.as_path(problem, solved, variant), scores[variant]
+        for path, own in zip(estimator.paths(problem, whole), scores, strict=True):
             by_fold = judge.predictions(own), np.column_stack([score.losses for score in own])
             results.append(
                 CrossValidation(path, *judge.curve(own), judge.metric.name, len(own), *by_fold)
@@ -119,12 +119,12 @@ def _score_folds(
     estimator: Estimator[Any], problem: Problem, folds: Folds, judge: Judge, trails: list[Trail]
 ) -> tuple[Any, list[tuple[Score, ...]]]:
     """The models on all rows, and each variant's scores in each fold. Trails are in that order."""
-    whole = estimator.resume(problem, trails[:1])
+    whole = estimator.solve(problem, trails[:1])
     by_fold: list[list[Score]] = []
     for splits in folds.batches():
         problems = [split.of(problem) for split in splits]
         own = trails[1 + len(by_fold) :][: len(splits)]
-        solved = estimator.resume_folds(problems, whole, own)
+        solved = estimator.solve_folds(problems, whole, own)
         if 1 + len(own) < len(trails):  # there is only room for one batch's working sets
             for trail in own:
                 trail.working_set = None

@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 from math import log10
 from typing import Self
 
+from fastsparse._results.assemble import as_path
 from fastsparse._results.path import Path
-from fastsparse._selection.freedom import degrees_of_freedom
+from fastsparse._selection.freedom import degrees_of_freedom, noise_variance
 from fastsparse._selection.penalised import Penalised
 from fastsparse._solvers.errors import mean_squared_errors
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.path import Trail, solve_path, solve_paths
-from fastsparse._solvers.penalties import ElasticNet
-from fastsparse._solvers.problem import Problem, Solutions
+from fastsparse._solvers.penalties.elastic_net import ElasticNet
+from fastsparse._solvers.problem import Problem
 from fastsparse._solvers.relax import relax
+from fastsparse._solvers.solutions import Solutions
 
 # A model costs about the cube of its support, so one extension of the grid should add only so many
 # columns and this share of the support. Shorter ones overshoot less, but each rescores all.
@@ -25,16 +27,10 @@ class RelaxedElasticNet(Penalised):
     penalty: ElasticNet
     shares: tuple[float, ...]  # the values of relax
 
-    def solve(self, problem: Problem) -> Solutions:
-        return self.resume(problem, ())
-
-    def resume(self, problem: Problem, trails: Sequence[Trail]) -> Solutions:
+    def solve(self, problem: Problem, trails: Sequence[Trail] = ()) -> Solutions:
         return solve_path(problem, self.penalty, self.grid, self.effort, self.team, trails)
 
-    def solve_folds(self, problems: Sequence[Problem], whole: Solutions) -> list[Solutions]:
-        return self.resume_folds(problems, whole, ())
-
-    def resume_folds(
+    def solve_folds(
         self, problems: Sequence[Problem], whole: Solutions, trails: Sequence[Trail]
     ) -> list[Solutions]:
         effort = replace(self.effort, max_features=None)
@@ -51,13 +47,14 @@ class RelaxedElasticNet(Penalised):
     def variants(self, problem: Problem, solved: Solutions) -> list[Solutions]:
         return relax(problem, self.penalty, solved, self.shares, self.effort, self.team)
 
-    def as_path(self, problem: Problem, solved: Solutions, variant: int) -> Path:
-        path, share = super().as_path(problem, solved, variant), self.shares[variant]
-        if share:
-            losses = mean_squared_errors(problem.data, solved.expanded(), self.team) / 2
-            path = replace(path, losses=losses)
-        return replace(
-            path,
-            _model=replace(self.model, params={**self.model.params, "relax": share}),
-            _df=degrees_of_freedom(problem, self.penalty, solved, share, self.team),
-        )
+    def paths(self, problem: Problem, solved: Solutions) -> list[Path]:
+        variance, paths = noise_variance(problem, self.team), []
+        for share, relaxed in zip(self.shares, self.variants(problem, solved), strict=True):
+            model = replace(self.model, params={**self.model.params, "relax": share})
+            df = degrees_of_freedom(problem, self.penalty, solved, share, self.team)
+            path = replace(as_path(relaxed, model, variance), _df=df)
+            if share:
+                losses = mean_squared_errors(problem.data, relaxed.expanded(), self.team) / 2
+                path = replace(path, losses=losses)
+            paths.append(path)
+        return paths

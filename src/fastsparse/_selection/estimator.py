@@ -7,7 +7,8 @@ from typing import Generic, Self, TypeVar
 from fastsparse._results.path import Path
 from fastsparse._selection.metrics import LEAST_SQUARES, Scoring
 from fastsparse._solvers.path import Trail
-from fastsparse._solvers.problem import Observations, Problem, Solutions, Stretch
+from fastsparse._solvers.problem import Observations, Problem
+from fastsparse._solvers.solutions import Solutions, Stretch
 from fastsparse._team import Team
 
 Solved = TypeVar("Solved", Solutions, Stretch)  # sparse or dense coefficients
@@ -24,22 +25,24 @@ class Estimator(ABC, Generic[Solved]):
         """Whether its problems are better given as sums. It must take observations regardless."""
 
     @abstractmethod
-    def solve(self, problem: Problem) -> Solved:
-        """The models on all rows."""
+    def solve(self, problem: Problem, trails: Sequence[Trail] = ()) -> Solved:
+        """The models on all rows. It may use a trail, to go on when the grid is `extended`."""
 
     @abstractmethod
-    def solve_folds(self, problems: Sequence[Problem], whole: Solved) -> list[Solved]:
+    def solve_folds(
+        self, problems: Sequence[Problem], whole: Solved, trails: Sequence[Trail]
+    ) -> list[Solved]:
         """For each problem, a model for each of those that `solve` gave."""
 
     @abstractmethod
-    def as_path(self, problem: Problem, solved: Solved, variant: int) -> Path:
-        """The result for one of the `variants` on all rows."""
+    def paths(self, problem: Problem, solved: Solved) -> list[Path]:
+        """The result for each of the `variants` on all rows."""
 
     def path(self, problem: Problem) -> Path:
         """The first variant on all rows, without cross-validation."""
         if isinstance(problem.data, Observations) and self.prefers_sums(problem.data):
             problem = problem.summed(self.team)
-        return self.as_path(problem, self.variants(problem, self.solve(problem))[0], 0)
+        return self.paths(problem, self.solve(problem))[0]
 
     def prefers_summed_folds(self, data: Observations) -> bool:
         """The same as `prefers_sums`, when all the folds share the work of forming them."""
@@ -55,15 +58,6 @@ class Estimator(ABC, Generic[Solved]):
     def extended(self, solved: Solved) -> Self | None:
         """The same estimator on a grid that goes further, if it may."""
         return None
-
-    def resume(self, problem: Problem, trails: Sequence[Trail]) -> Solved:
-        """`solve`, which may use a trail, if given one, to go on when the grid is `extended`."""
-        return self.solve(problem)
-
-    def resume_folds(
-        self, problems: Sequence[Problem], whole: Solved, trails: Sequence[Trail]
-    ) -> list[Solved]:
-        return self.solve_folds(problems, whole)
 
     def has_given_grid(self) -> bool:
         """Whether the user chose where the grid ends, and should hear if that limits the choice."""

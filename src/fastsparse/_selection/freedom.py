@@ -17,8 +17,10 @@ from fastsparse._solvers.families import GAUSSIAN
 from fastsparse._solvers.linear.root import find_root
 from fastsparse._solvers.linear.system import System
 from fastsparse._solvers.linear.trace import Faces, find_traces
-from fastsparse._solvers.penalties import ElasticNet, at
-from fastsparse._solvers.problem import Observations, Problem, Solutions
+from fastsparse._solvers.penalties.elastic_net import ElasticNet
+from fastsparse._solvers.penalties.penalty import at
+from fastsparse._solvers.problem import Observations, Problem
+from fastsparse._solvers.solutions import Solutions
 from fastsparse._team import Team
 
 ROWS_PER_COLUMN = 2  # least squares gives the noise's variance with more than this

@@ -13,8 +13,9 @@ from fastsparse._selection.freedom import noise_needs_sums, noise_variance
 from fastsparse._selection.metrics import Scoring
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.path import prefers_sums
-from fastsparse._solvers.penalties import Penalty
-from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
+from fastsparse._solvers.penalties.penalty import Penalty
+from fastsparse._solvers.problem import Effort, Observations, Problem
+from fastsparse._solvers.solutions import Solutions
 from fastsparse._team import Team
 
 FOLD_SHARING = 4  # sums that serve all folds are worth as much as for a grid this many times longer
@@ -41,8 +42,8 @@ class Penalised(Estimator[Solutions]):
     def scoring(self) -> Scoring:
         return scoring_for(self.model.family)
 
-    def as_path(self, problem: Problem, solved: Solutions, variant: int) -> Path:
-        return as_path(solved, self.model, noise_variance(problem, self.team))
+    def paths(self, problem: Problem, solved: Solutions) -> list[Path]:
+        return [as_path(solved, self.model, noise_variance(problem, self.team))]
 
     def extended(self, solved: Solutions) -> Self | None:
         grid = self.grid

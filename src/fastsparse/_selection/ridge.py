@@ -11,6 +11,7 @@ from fastsparse._inputs.validation import Validation
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._results.linear import RidgeFit, RidgePath, as_ridge_path
 from fastsparse._results.model import Model
+from fastsparse._results.path import Path
 from fastsparse._selection.cross_validation import warn_if_at_an_end
 from fastsparse._selection.estimator import Estimator
 from fastsparse._selection.freedom import noise_variance
@@ -23,8 +24,10 @@ from fastsparse._solvers.linear.ridge import (
 )
 from fastsparse._solvers.linear.spectrum import leave_one_out
 from fastsparse._solvers.linear.system import LinearSolutions, System
-from fastsparse._solvers.penalties import PerColumn
-from fastsparse._solvers.problem import Effort, Observations, Problem, Stretch
+from fastsparse._solvers.path import Trail
+from fastsparse._solvers.penalties.penalty import PerColumn
+from fastsparse._solvers.problem import Effort, Observations, Problem
+from fastsparse._solvers.solutions import Stretch
 from fastsparse._team import Team
 
 ALWAYS_DECOMPOSED = 4000  # up to this order a path is factorised, for its df, whatever that costs
@@ -44,7 +47,7 @@ class RidgeEstimator(Estimator[Stretch]):
         n, p = data.matrix.shape
         return p < n and p <= ALWAYS_DECOMPOSED
 
-    def solve(self, problem: Problem) -> LinearSolutions:
+    def solve(self, problem: Problem, trails: Sequence[Trail] = ()) -> LinearSolutions:
         ridge = self._ridge(problem)
         if ridge.system.order <= ALWAYS_DECOMPOSED:
             return ridge.solve_exactly(self.grid)
@@ -53,10 +56,15 @@ class RidgeEstimator(Estimator[Stretch]):
     def fit(self, problem: Problem) -> RidgeFit:
         return as_ridge_path(self._ridge(problem).solve(self.grid, self.effort), self.model)[0]
 
-    def solve_folds(self, problems: Sequence[Problem], whole: Stretch) -> list[Stretch]:
+    def solve_folds(
+        self, problems: Sequence[Problem], whole: Stretch, trails: Sequence[Trail]
+    ) -> list[Stretch]:
         return [self._ridge(problem).solve(whole.alphas, self.effort) for problem in problems]
 
-    def as_path(self, problem: Problem, solved: Stretch, variant: int = 0) -> RidgePath:
+    def paths(self, problem: Problem, solved: Stretch) -> list[Path]:
+        return [self.as_path(problem, solved)]
+
+    def as_path(self, problem: Problem, solved: Stretch) -> RidgePath:
         assert isinstance(solved, LinearSolutions)
         variance = None
         if solved.sums is not None:

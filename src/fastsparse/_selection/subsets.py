@@ -11,7 +11,9 @@ from fastsparse._results.subset_path import SubsetPath
 from fastsparse._selection.estimator import Estimator
 from fastsparse._selection.folds import take_rows
 from fastsparse._selection.freedom import noise_variance
-from fastsparse._solvers.problem import Observations, Problem, Solutions
+from fastsparse._solvers.path import Trail
+from fastsparse._solvers.problem import Observations, Problem
+from fastsparse._solvers.solutions import Solutions
 from fastsparse._solvers.subsets.goal import Goal
 from fastsparse._solvers.subsets.solve import prefers_sums, solve_subsets
 from fastsparse._team import Team
@@ -35,10 +37,12 @@ class BestSubsets(Estimator[Solutions]):
     def prefers_sums(self, data: Observations) -> bool:
         return prefers_sums(data, self._fold_goal)
 
-    def solve(self, problem: Problem) -> Solutions:
+    def solve(self, problem: Problem, trails: Sequence[Trail] = ()) -> Solutions:
         return solve_subsets(problem, self.goal, self.team)
 
-    def solve_folds(self, problems: Sequence[Problem], whole: Solutions) -> list[Solutions]:
+    def solve_folds(
+        self, problems: Sequence[Problem], whole: Solutions, trails: Sequence[Trail]
+    ) -> list[Solutions]:
         goal, team = self._fold_goal, self.team
         work = 1e4 * len(problems) * problems[0].n_features * len(goal.sizes)
 
@@ -50,10 +54,10 @@ class BestSubsets(Estimator[Solutions]):
 
         return team.map(solve, problems, work)
 
-    def as_path(self, problem: Problem, solved: Solutions, variant: int) -> Path:
+    def paths(self, problem: Problem, solved: Solutions) -> list[Path]:
         path = as_path(solved, self.model, noise_variance(problem, self.team), convex=False)
         fields = vars(replace(path, _df=solved.sizes.astype(float)))
-        return SubsetPath(**fields, _first_size=len(self.goal.keep))
+        return [SubsetPath(**fields, _first_size=len(self.goal.keep))]
 
     def extended(self, solved: Solutions) -> Self | None:
         free, largest = self.model.features.count - len(self.goal.keep), self.goal.sizes[-1]

@@ -16,9 +16,11 @@ from fastsparse._arrays import Floats
 from fastsparse._kernels.solver import ROUNDING_FLOOR
 from fastsparse._solvers.families import GAUSSIAN
 from fastsparse._solvers.grid import DefaultGrid
-from fastsparse._solvers.path import open_sets, solve_path, solve_sets, summarise
-from fastsparse._solvers.penalties import ElasticNet
-from fastsparse._solvers.problem import Effort, Problem, Solutions, Stretch
+from fastsparse._solvers.path import solve_path, solve_sets, summarise
+from fastsparse._solvers.penalties.elastic_net import ElasticNet
+from fastsparse._solvers.problem import Effort, Problem
+from fastsparse._solvers.sets.opening import open_sets
+from fastsparse._solvers.solutions import Solutions, Stretch
 from fastsparse._team import Team
 
 LONGEST_STEP = 0.3  # of alpha, until there is a bracket; longer ones overshoot to larger supports
@@ -156,7 +158,7 @@ class Walk:
         if loss > self.floor and loss > self._least[0] * (1 + SAME) + self.floor:
             return None
         gap = 0 if loss <= self.floor else self._least[1] + SAME
-        reports = np.array([[loss, loss, gap, later.solutions.reports[0, 3]]])
+        reports = np.array([[loss, loss, gap, later.solutions.n_iter[0]]])
         coefs = coef[None, columns]
         stretch = Stretch(np.zeros(1), columns, coefs, self._set.intercepts(coefs), reports)
         return self._point(stretch.compressed())
@@ -166,16 +168,15 @@ class Walk:
         """The loss of least squares within the bounds, and its gap."""
         effort = replace(self._effort, tol=SAME / 10)
         solutions = solve_path(self._problem, self._penalty, np.zeros(1), effort, self._team)
-        return solutions.reports[0, 0], solutions.reports[0, 2]
+        return solutions.losses[0], solutions.gaps[0]
 
     def _solve(self, grid: Floats | DefaultGrid) -> Point:
         return self._point(solve_sets(self._problem, [self._set], grid, self._team)[0])
 
     def _point(self, solutions: Solutions) -> Point:
-        coef = np.zeros(self._problem.n_features * self._problem.family.n_outputs)
-        coef[solutions.indices] = solutions.values
+        coef = solutions.last_coef(self._problem.n_coefs)
         norm = cast(ElasticNet, self._set.penalty).l1_norm(solutions.indices, solutions.values)
-        return Point(float(solutions.alphas[0]), coef, solutions.reports[0, 0], norm, solutions)
+        return Point(float(solutions.alphas[0]), coef, solutions.losses[0], norm, solutions)
 
 
 def _search(walk: Walk, constraint: Constraint, point: Point) -> Point:
@@ -206,7 +207,7 @@ def _search(walk: Walk, constraint: Constraint, point: Point) -> Point:
                 stalled and _meets(walk, constraint, point, walk.tol)
             ):
                 return point
-    point.solutions.reports[0, 2] = 1  # nothing is proved of the constrained problem
+    point.solutions.gaps[0] = 1  # nothing is proved of the constrained problem
     return point
 
 

@@ -6,8 +6,9 @@ from fastsparse._arrays import Floats
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.stacked import stacked
 from fastsparse._design.sums import Sums
-from fastsparse._solvers.outputs import Outputs
-from fastsparse._solvers.problem import Observations, Stretch
+from fastsparse._solvers.problem import Observations
+from fastsparse._solvers.sets.outputs import Outputs
+from fastsparse._solvers.solutions import Stretch
 from fastsparse._team import Team
 
 

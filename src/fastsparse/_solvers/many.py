@@ -8,11 +8,12 @@ import numpy as np
 
 from fastsparse._arrays import Floats
 from fastsparse._design.responses import Border, borders
-from fastsparse._solvers.orthogonal import rescue
 from fastsparse._solvers.path import prefers_sums, solve_paths, solve_summed
-from fastsparse._solvers.penalties import Penalty
-from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
-from fastsparse._solvers.working_set import SummedSet
+from fastsparse._solvers.penalties.penalty import Penalty
+from fastsparse._solvers.problem import Effort, Observations, Problem
+from fastsparse._solvers.retry.rescue import rescue
+from fastsparse._solvers.sets.summed import SummedSet
+from fastsparse._solvers.solutions import Solutions
 from fastsparse._team import Team
 
 # Responses that are solved together share each pass, but each holds a working set meanwhile. A

@@ -1,4 +1,4 @@
-"""What the solvers are asked, and what they answer."""
+"""What the solvers are asked."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +9,6 @@ import numpy as np
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.matrix import Matrix
 from fastsparse._design.sums import Sums
-from fastsparse._kernels.sparse import compress
 from fastsparse._solvers.families import GAUSSIAN, Family, Multigaussian
 from fastsparse._team import Team
 
@@ -77,6 +76,10 @@ class Problem:
         return Multigaussian(self.data.shape) if self.data.shape else GAUSSIAN
 
     @property
+    def n_coefs(self) -> int:
+        return self.n_features * self.family.n_outputs
+
+    @property
     def n_features(self) -> int:
         data = self.data
         return data.n_features if isinstance(data, Sums) else data.matrix.shape[1]
@@ -106,72 +109,3 @@ class Effort:
     max_iter: int
     max_features: int | None = None
     warm_start: Floats | None = None
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """Consecutive solutions on a working set, with a row for each."""
-
-    alphas: Floats
-    columns: Indices
-    coefs: Floats
-    intercepts: Floats
-    reports: Floats  # the loss, objective, gap and iterations
-
-    def __getitem__(self, rows: slice | Indices) -> "Stretch":
-        return Stretch(
-            self.alphas[rows],
-            self.columns,
-            self.coefs[rows],
-            self.intercepts[rows],
-            self.reports[rows],
-        )
-
-    @property
-    def objectives(self) -> Floats:
-        return self.reports[:, 1]
-
-    @property
-    def gaps(self) -> Floats:
-        return self.reports[:, 2]
-
-    @property
-    def sizes(self) -> Indices:
-        return (self.coefs != 0).sum(axis=1)
-
-    def expanded(self) -> "Stretch":
-        return self
-
-    def compressed(self) -> "Solutions":
-        sizes, indices, values = compress(self.coefs, self.columns.argsort(), self.columns)
-        return Solutions(self.alphas, sizes, indices, values, self.intercepts, self.reports)
-
-
-@dataclass(frozen=True)
-class Solutions:
-    """Solutions along a grid. Their non-zeros lie end to end, in the order of X's columns."""
-
-    alphas: Floats
-    sizes: Indices
-    indices: Indices
-    values: Floats
-    intercepts: Floats
-    reports: Floats  # as in a Stretch
-
-    def head(self, count: int) -> "Solutions":
-        used = self.sizes[:count].sum()
-        return Solutions(
-            self.alphas[:count], self.sizes[:count], self.indices[:used], self.values[:used],
-            self.intercepts[:count], self.reports[:count],
-        )  # fmt: skip
-
-    def expanded(self) -> Stretch:
-        """With dense coefficients, on the columns that any of them uses."""
-        columns, positions = np.unique(self.indices, return_inverse=True)
-        coefs = np.zeros((len(self.alphas), len(columns)))
-        coefs[np.arange(len(coefs)).repeat(self.sizes), positions] = self.values
-        return Stretch(self.alphas, columns, coefs, self.intercepts, self.reports)
-
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))

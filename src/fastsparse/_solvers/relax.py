@@ -4,12 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from fastsparse._arrays import Floats
 from fastsparse._design.sums import Sums
 from fastsparse._kernels import penalties as kernels
-from fastsparse._solvers.path import screened_set
-from fastsparse._solvers.penalties import ElasticNet
-from fastsparse._solvers.problem import Effort, Problem, Solutions, Stretch
-from fastsparse._solvers.working_set import SummedSet, WorkingSet
+from fastsparse._solvers.penalties.elastic_net import ElasticNet
+from fastsparse._solvers.problem import Effort, Problem
+from fastsparse._solvers.retry.rescue import rescue
+from fastsparse._solvers.sets.opening import screened_set
+from fastsparse._solvers.sets.summed import SummedSet
+from fastsparse._solvers.sets.working_set import WorkingSet
+from fastsparse._solvers.solutions import Solutions, Stretch
 from fastsparse._team import Team
 
 
@@ -22,15 +26,15 @@ def relax(
         return [solutions] * len(shares)
     lasso = solutions.expanded()
     refits = _refit(problem, penalty, lasso, replace(effort, max_features=None), team)
-    reports = lasso.reports.copy()
     failed = refits.gaps > effort.tol  # which must not pass in silence
-    reports[failed, 2] = refits.gaps[failed]
+    lasso = replace(lasso, reports=lasso.reports.copy())
+    lasso.gaps[failed] = refits.gaps[failed]
     lower, upper = penalty.terms(lasso.columns)[2:]
 
     def blend(share: float) -> Solutions:
         coefs = ((1 - share) * lasso.coefs + share * refits.coefs).clip(lower, upper)
         intercepts = (1 - share) * lasso.intercepts + share * refits.intercepts
-        return Stretch(lasso.alphas, lasso.columns, coefs, intercepts, reports).compressed()
+        return replace(lasso, coefs=coefs, intercepts=intercepts).compressed()
 
     return [blend(share) if share else solutions for share in shares]
 
@@ -60,10 +64,26 @@ def _refit(
             continue
         working_set.restart(lasso.coefs[k])
         pinned = kernels.ElasticNet(np.where(support, terms, 0))
-        refits.append(working_set.solve(np.zeros(1), np.full(1, effort.tol), pinned))
+        refit = working_set.solve(np.zeros(1), np.full(1, effort.tol), pinned)
+        if refit.gaps[0] > effort.tol:
+            refit = _retry(problem, refit, np.where(support, terms[2:], 0), working_set)
+        refits.append(refit)
     return replace(
         lasso,
         coefs=np.concatenate([refit.coefs for refit in refits]),
         intercepts=np.concatenate([refit.intercepts for refit in refits]),
         reports=np.concatenate([refit.reports for refit in refits]),
     )
+
+
+def _retry(problem: Problem, refit: Stretch, bounds: Floats, working_set: WorkingSet) -> Stretch:
+    lower, upper = np.zeros((2, problem.n_coefs))
+    lower[refit.columns], upper[refit.columns] = bounds
+    pinned, effort, team = (
+        ElasticNet(lower=lower, upper=upper),
+        working_set.effort,
+        working_set.team,
+    )
+    again = rescue(problem, pinned, refit.compressed(), effort, team)
+    coefs = again.last_coef(problem.n_coefs)[None, refit.columns]
+    return replace(refit, coefs=coefs, intercepts=again.intercepts, reports=again.reports)

@@ -14,15 +14,18 @@ import numpy as np
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.sums import Sums
-from fastsparse._solvers.concave import Concave
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.linear.root import find_root
 from fastsparse._solvers.linear.system import System
-from fastsparse._solvers.path import solve_paths, solve_screened
-from fastsparse._solvers.planner import Findings, Plan, Planner
-from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
-from fastsparse._solvers.strongest import strongest
-from fastsparse._solvers.working_set import GatheredSet, WorkingSet
+from fastsparse._solvers.path import solve_paths
+from fastsparse._solvers.penalties.concave import Concave
+from fastsparse._solvers.problem import Effort, Observations, Problem
+from fastsparse._solvers.screening.planner import Findings, Plan, Planner
+from fastsparse._solvers.screening.rounds import solve_screened
+from fastsparse._solvers.screening.strongest import strongest
+from fastsparse._solvers.sets.gathered import GatheredSet
+from fastsparse._solvers.sets.working_set import WorkingSet
+from fastsparse._solvers.solutions import Solutions
 from fastsparse._team import Team
 
 UNSCREENED_COLUMNS = 500  # up to this many, the working set is all of them

@@ -13,7 +13,8 @@ from fastsparse._solvers.linear.spectrum import Spectrum, decompose
 from fastsparse._solvers.linear.standard import Standard
 from fastsparse._solvers.linear.system import LinearSolutions, System
 from fastsparse._solvers.path import solve_path
-from fastsparse._solvers.penalties import ElasticNet, PerColumn
+from fastsparse._solvers.penalties.elastic_net import ElasticNet
+from fastsparse._solvers.penalties.penalty import PerColumn
 from fastsparse._solvers.problem import Effort
 
 # Only a factorisation gives df. One is made up to the first order, or up to the second with so few

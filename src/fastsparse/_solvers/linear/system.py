@@ -10,7 +10,8 @@ from fastsparse._design.block import Block
 from fastsparse._design.borrowed import borrow, sum_by_blas
 from fastsparse._design.sums import Sums
 from fastsparse._kernels.solver import relative_gaps
-from fastsparse._solvers.problem import Observations, Problem, Stretch
+from fastsparse._solvers.problem import Observations, Problem
+from fastsparse._solvers.solutions import Stretch
 from fastsparse._team import Team
 
 

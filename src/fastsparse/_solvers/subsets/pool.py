@@ -10,8 +10,8 @@ from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.sums import Sums
 from fastsparse._kernels.tableau import scan
 from fastsparse._solvers.problem import Observations, deviations
-from fastsparse._solvers.scan import Probe, scan_together
-from fastsparse._solvers.strongest import strongest
+from fastsparse._solvers.screening.scan import Probe, scan_together
+from fastsparse._solvers.screening.strongest import strongest
 from fastsparse._solvers.subsets.goal import Goal, Records
 from fastsparse._team import Team
 

@@ -7,7 +7,8 @@ import numpy as np
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.sums import Sums
 from fastsparse._kernels.solver import relative_gaps
-from fastsparse._solvers.problem import Observations, Problem, Solutions, Stretch
+from fastsparse._solvers.problem import Observations, Problem
+from fastsparse._solvers.solutions import Solutions, Stretch
 from fastsparse._solvers.subsets.goal import Goal, Records
 from fastsparse._solvers.subsets.pool import Pool, ScreenedPool, WholePool
 from fastsparse._solvers.subsets.proof import Prover

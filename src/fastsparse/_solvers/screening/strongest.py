@@ -4,7 +4,7 @@ import numpy as np
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.matrix import Scannable
-from fastsparse._solvers.scan import Scan
+from fastsparse._solvers.screening.scan import Scan
 from fastsparse._team import Team
 
 ESTIMATE_ROUNDING = 1e-6  # float32's, with room for the ties below

@@ -15,7 +15,8 @@ import numpy as np
 from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._kernels import concave as kernels
 from fastsparse._kernels.penalties import Penalty as CompiledPenalty
-from fastsparse._solvers.penalties import ElasticNet, Penalty, PerColumn, at
+from fastsparse._solvers.penalties.elastic_net import ElasticNet
+from fastsparse._solvers.penalties.penalty import Penalty, PerColumn, at
 from fastsparse._solvers.problem import Problem, column_moments, deviations
 from fastsparse._team import Team
 

@@ -1,4 +1,4 @@
-"""The QR retry of `orthogonal.py` for a family: Newton's method, by reweighted least squares."""
+"""A family on nearly dependent columns: Newton's method, by reweighted least squares and QR."""
 
 import numpy as np
 
@@ -6,49 +6,14 @@ from fastsparse._arrays import Floats
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._solvers.families import Likelihood
 from fastsparse._solvers.linear.system import System
-from fastsparse._solvers.orthogonal import (
-    MOST_ENTRIES,
-    MOST_WORK,
-    ROUNDING,
-    SETTLED,
-    ActiveSet,
-    Report,
-    find_stalled,
-    retried,
-)
-from fastsparse._solvers.penalties import ElasticNet, Penalty
-from fastsparse._solvers.problem import Effort, Observations, Problem, Solutions
+from fastsparse._solvers.problem import Observations, Problem
+from fastsparse._solvers.retry.orthogonal import ROUNDING, SETTLED, ActiveSet, Report
 from fastsparse._team import Team
 
 MOST_STEPS = 100  # an outlier's row moves by about 1 a step, until its weight is negligible
-USUAL_STEPS = 10  # each of which costs as much as a whole retry of least squares
 LEAST_SHARE = 1e-30  # of a step, at which the search along it gives up
 LEAST_VARIANCE = 1e-8  # of a row's residual, so that its working response stays moderate
 NEGLIGIBLE_MEAN = 1e-15  # of the loss: a mean predicted to fall no further below 0 is rounding
-
-
-def rescue_family(
-    problem: Problem, penalty: Penalty, solutions: Solutions, effort: Effort, team: Team
-) -> Solutions:
-    """Solve a likelihood's stalled fits again."""
-    data, stalled = problem.data, find_stalled(solutions, effort)
-    if not stalled.any() or type(penalty) is not ElasticNet:
-        return solutions
-    assert isinstance(data, Observations)
-    n, p = np.multiply(data.matrix.shape, data.family.n_outputs).tolist()
-    work = USUAL_STEPS * n * float(solutions.sizes[stalled].max()) ** 3
-    if n * p > MOST_ENTRIES or work > MOST_WORK:
-        return solutions
-
-    terms = penalty.adapted([problem], team)[0].terms(np.arange(p))
-    newton = Reweighted(data, problem.fit_intercept, terms, team)
-
-    def retry(alpha: float, coef: Floats, intercepts: Floats) -> tuple[Floats, Floats, Report]:
-        newton.start_from(coef, intercepts)
-        report = newton.minimise(alpha, effort.tol)
-        return *newton.model(), report
-
-    return retried(solutions, stalled, p, retry)
 
 
 class Reweighted:

@@ -1,71 +1,20 @@
-"""The elastic net on columns too near dependence for their Gram matrix, by QR on the active set.
+"""The elastic net by QR on the active set, which loses half the digits that a Gram matrix does."""
 
-A Gram matrix squares the condition number, so timestamps without an intercept, or a polynomial of
-high degree, leave the solver uncertified. This is far slower, and loses half as many digits.
-"""
-
-from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from fastsparse._arrays import Floats, Mask
+from fastsparse._arrays import Floats
 from fastsparse._kernels.solver import ROUNDING_FLOOR
-from fastsparse._solvers.families import GAUSSIAN
 from fastsparse._solvers.linear.root import RANK_TOL, lengths
 from fastsparse._solvers.linear.system import System
-from fastsparse._solvers.penalties import ElasticNet, Penalty
-from fastsparse._solvers.problem import Effort, Problem, Solutions, Stretch
-from fastsparse._team import Team
 
-# It is tried if a dense X has at most so many entries, and its factorisations take seconds.
-MOST_ENTRIES, MOST_WORK = 2e7, 2e10
 STEPS_PER_COLUMN = 10
 ROUNDING = 4 * np.finfo(float).eps  # of a product, relative to the lengths of its vectors
 SETTLED = 1e-4  # of tol
 
 Report: TypeAlias = tuple[float, float, float, int]  # the loss, objective, gap and steps
-Retry: TypeAlias = Callable[[float, Floats, Floats], tuple[Floats, Floats, Report]]
-
-
-def rescue(
-    problem: Problem, penalty: Penalty, solutions: Solutions, effort: Effort, team: Team
-) -> Solutions:
-    """Solve the stalled least-squares fits again."""
-    gaps, applies = solutions.reports[:, 2], problem.family is GAUSSIAN
-    if not (applies and type(penalty) is ElasticNet and gaps.max(initial=0) > effort.tol):
-        return solutions
-    stalled = find_stalled(solutions, effort)
-    system, size = System(problem.unsummed(), team), solutions.sizes[stalled].max(initial=0)
-    too_large = system.n * system.p > MOST_ENTRIES or system.n * float(size) ** 3 > MOST_WORK
-    if system.rows is None or too_large or not stalled.any():
-        return solutions
-
-    active_set = ActiveSet(system, penalty.adapted([problem], team)[0].terms(np.arange(system.p)))
-
-    def retry(alpha: float, *_: Floats) -> tuple[Floats, Floats, Report]:
-        report = active_set.minimise(alpha, effort.tol)
-        return active_set.coef, system.intercepts(active_set.coef[None])[0], report
-
-    return retried(solutions, stalled, system.p, retry)
-
-
-def find_stalled(solutions: Solutions, effort: Effort) -> Mask:
-    """Where rounding, and not max_iter, kept the solver from a proof."""
-    return (solutions.reports[:, 2] > effort.tol) & (solutions.reports[:, 3] < effort.max_iter)
-
-
-def retried(solutions: Solutions, stalled: Mask, p: int, retry: Retry) -> Solutions:
-    """With retry(alpha, coef, intercept) in place of each stalled solution whose gap it lowers."""
-    found, coefs = solutions.expanded(), np.zeros((len(stalled), p))
-    coefs[:, found.columns] = found.coefs
-    intercepts, reports = found.intercepts.copy(), found.reports.copy()
-    for k in stalled.nonzero()[0]:
-        coef, intercept, report = retry(solutions.alphas[k], coefs[k], intercepts[k])
-        if report[2] < reports[k, 2]:
-            coefs[k], intercepts[k], reports[k] = coef, intercept, report
-    return Stretch(solutions.alphas, np.arange(p), coefs, intercepts, reports).compressed()
 
 
 class ActiveSet:
@@ -77,6 +26,12 @@ class ActiveSet:
         self._norms = lengths((self._columns**2).sum(axis=1))
         self.coef = np.zeros(system.p).clip(*terms[2:])
         self._signs = np.zeros(system.p)  # 0 off the face
+
+    def start_from(self, coef: Floats, intercepts: Floats) -> None:
+        """It goes on from its own last solution: one that stalled may have the wrong face."""
+
+    def model(self) -> tuple[Floats, Floats]:
+        return self.coef, self._system.intercepts(self.coef[None])[0]
 
     def minimise(self, alpha: float, tol: float) -> Report:
         """With no violator, the gap is what a step gains."""

@@ -14,10 +14,12 @@ from fastsparse._kernels.penalties import Penalty as CompiledPenalty
 from fastsparse._kernels.proximal import ProximalNewton
 from fastsparse._kernels.quadratics import Quadratic
 from fastsparse._solvers.families import Likelihood
-from fastsparse._solvers.penalties import Penalty
-from fastsparse._solvers.problem import Effort, Observations, Stretch
-from fastsparse._solvers.separation import Separation
-from fastsparse._solvers.working_set import MOST_STRANDS, WORST_START, ScreenedSet
+from fastsparse._solvers.penalties.penalty import Penalty
+from fastsparse._solvers.problem import Effort, Observations
+from fastsparse._solvers.sets.screened import MOST_STRANDS, ScreenedSet
+from fastsparse._solvers.sets.separation import Separation
+from fastsparse._solvers.sets.working_set import WORST_START
+from fastsparse._solvers.solutions import Stretch
 from fastsparse._team import Team
 
 # The gap is of second order in the coefficients' error, so they still gain from iterations after
@@ -66,7 +68,7 @@ class LikelihoodSet(ScreenedSet):
         plain_loss = self._family.plain_loss(data.y, self.gathered.weights)
         self._newton.null_loss = min(self._start_loss, plain_loss)
         if fit_intercept and (data.offset is not None or len(self.columns)):
-            self._start_loss = float(self.solve_start().reports[0, 0])
+            self._start_loss = float(self.solve_start().losses[0])
         self.null_loss = self._newton.null_loss = min(self._start_loss, plain_loss)
         if self.largest_size <= FEW_MEMBERS and n_alphas >= LEAST_PART and not effort.max_features:
             self.admit(np.setdiff1d(np.arange(self.largest_size), self.columns))

@@ -5,11 +5,11 @@ import numpy as np
 from fastsparse._arrays import Floats, Indices
 from fastsparse._kernels.solver import ROUNDING_FLOOR
 from fastsparse._solvers.grid import DefaultGrid
-from fastsparse._solvers.planner import Findings, Plan, Planner, highest
-from fastsparse._solvers.problem import Solutions, Stretch
-from fastsparse._solvers.scan import Probe, Scan
-from fastsparse._solvers.screening import Screen
-from fastsparse._solvers.working_set import ScreenedSet
+from fastsparse._solvers.screening.planner import Findings, Plan, Planner, highest
+from fastsparse._solvers.screening.scan import Probe, Scan
+from fastsparse._solvers.screening.screen import Screen
+from fastsparse._solvers.sets.screened import ScreenedSet
+from fastsparse._solvers.solutions import Solutions, Stretch
 
 NO_COLUMNS: Indices = np.empty(0, np.intp)
 WAYPOINT_TOLS = np.array([0.05])

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastsparse._arrays import Estimates, Floats, Indices
-from fastsparse._solvers.scan import Gradient, Scan
-from fastsparse._solvers.screening import Screen
-from fastsparse._solvers.working_set import ScreenedSet
+from fastsparse._solvers.screening.scan import Gradient, Scan
+from fastsparse._solvers.screening.screen import Screen
+from fastsparse._solvers.sets.screened import ScreenedSet
 
 # A stretch goes as far as the forecast has a budget of columns enter: as many as cost one pass,
 # within limits, plus a share of the support, and fewer as that nears n, where a lasso's stops.

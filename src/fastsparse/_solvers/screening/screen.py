@@ -7,8 +7,8 @@ import numpy as np
 from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.matrix import Scannable
 from fastsparse._kernels import screening as kernels
-from fastsparse._solvers.penalties import Penalty
-from fastsparse._solvers.scan import FLOAT32_ROUNDING, Gradient, Probe, Scan
+from fastsparse._solvers.penalties.penalty import Penalty
+from fastsparse._solvers.screening.scan import FLOAT32_ROUNDING, Gradient, Probe, Scan
 from fastsparse._team import Team
 
 ROUNDING = 1e-15  # of a float64 gradient, relative to the norms of its column and residual

@@ -1,0 +1,1 @@
+"""Penalties on all of X's columns."""

@@ -1,0 +1,122 @@
+"""A working set that screening fills and prunes, for any loss."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from fastsparse._arrays import Floats, Indices, aligned_zeros
+from fastsparse._design.matrix import capacity_for
+from fastsparse._kernels.dense import keep_rows
+from fastsparse._kernels.factor import Factor
+from fastsparse._kernels.penalties import Penalty as CompiledPenalty
+from fastsparse._solvers.penalties.penalty import Penalty
+from fastsparse._solvers.problem import Effort, Observations
+from fastsparse._solvers.sets.outputs import Outputs
+from fastsparse._solvers.sets.working_set import WorkingSet
+from fastsparse._solvers.solutions import Stretch
+from fastsparse._team import Team
+
+SMALL_GRAM = 500  # columns whose Gram matrix is always affordable
+LARGEST_GRAM = 16_000  # columns; 2 GB
+MOST_STRANDS = 4  # with more, each strand's steps are too long to extrapolate
+
+
+class ScreenedSet(WorkingSet):
+    """Columns copied from X as screening admits them, with their Gram matrix while that pays."""
+
+    shares_gram = False  # between the outputs, so that it is on the columns and not the members
+    held = 0  # the first of those, which the Gram matrix covers so far
+
+    def __init__(
+        self, data: Observations, fit_intercept: bool, penalty: Penalty, effort: Effort, team: Team
+    ) -> None:
+        super().__init__(np.empty(0, np.intp), penalty, effort, team)
+        self.gathered = data.matrix.gather(data.unit_weights(), fit_intercept)
+        self.n_features = data.matrix.shape[1]
+        self.largest_size = self.n_features * data.family.n_outputs
+        self.outputs = Outputs(self.n_features, data.family.shape)
+        self._gram = aligned_zeros(0, 0)
+        self._needs_gram = False
+        self._n_rows = data.matrix.shape[0] * data.family.n_outputs
+        self._gather_work = 10 * data.matrix.pass_work / self.n_features + 1e5
+
+    @abstractmethod
+    def residuals(self, coefs: Floats) -> Floats:
+        """The vectors r, a row for each solution, whose X'r are the gradients of all columns."""
+
+    def admit(self, columns: Indices) -> None:
+        if len(columns):
+            if len(new := self.outputs.admit(columns)):
+                self.gathered.append(new, self.team)
+            self.columns = np.concatenate([self.columns, columns])
+            zeros = np.zeros(len(columns))
+            self.coef = np.concatenate([self.coef, zeros])
+            self.earlier = np.concatenate([self.earlier, zeros])
+
+    def keep(self, kept: Indices) -> None:
+        """Drop all but the columns at these increasing positions."""
+        self.gathered.keep(used := self.outputs.keep(kept))
+        self.columns, self.coef, self.earlier = (
+            self.columns[kept],
+            self.coef[kept],
+            self.earlier[kept],
+        )
+        if self.factor is not None:
+            self.factor.renumber(kept)
+            self._keep_held(used if self.shares_gram else kept)
+
+    def _keep_held(self, kept: Indices) -> None:
+        self.held = int(kept.searchsorted(self.held))
+        keep_rows(self._gram, kept[: self.held], True)
+
+    def _gram_size(self) -> int:
+        return len(self.gathered if self.shares_gram else self.columns)
+
+    def _pass_work(self) -> float:
+        return self.gathered.pass_work * len(self.columns) / max(len(self.gathered), 1)
+
+    def _gram_work(self) -> float:
+        return self.gathered.gram_work() * (self._gram_size() / max(len(self.gathered), 1)) ** 2
+
+    def column_work(self) -> float:
+        """About what one more member would cost over a stretch."""
+        gram = 2 * self._gram_work() if self.factor is not None else 0
+        return gram / max(len(self.columns), 1) + self._gather_work
+
+    def _uses_gram(self) -> bool:
+        size = self._gram_size()
+        cheap = size <= SMALL_GRAM or size**2 <= self.penalty.gram_preference * self._pass_work()
+        return size <= LARGEST_GRAM and (cheap or self._needs_gram)
+
+    def _gram_storage(self) -> Floats | None:
+        """Room for the Gram matrix, with what is held of it; or None if it would not pay."""
+        if not self._uses_gram():
+            self._gram, self.held, self.factor = aligned_zeros(0, 0), 0, None
+            return None
+        size, held = self._gram_size(), self.held
+        self.factor = self.factor or Factor()
+        if size > len(self._gram):
+            most = self.n_features if self.shares_gram else self.largest_size
+            capacity = capacity_for(size, self._n_rows, most)
+            capacity = min(capacity, 3 * size if size < 1000 else int(1.4 * size))
+            grown, old = aligned_zeros(capacity, capacity), self._gram[:held, :held]
+            self.team.split(lambda a, b: np.copyto(grown[a:b, :held], old[a:b]), held, 8 * held**2)
+            self._gram = grown
+        return self._gram
+
+    def patience(self) -> float:
+        size = self._gram_size()
+        if self.factor is not None or size > LARGEST_GRAM:
+            return np.inf
+        return self._gram_work() + size**3 / 12 + 100 * size**2
+
+    def solve(
+        self, alphas: Floats, tols: Floats, penalty: CompiledPenalty | None = None
+    ) -> Stretch:
+        stretch = super().solve(alphas, tols, penalty)
+        if len(stretch.alphas):
+            return stretch
+        # One alpha has cost more without a Gram matrix than forming and factoring one would.
+        self._needs_gram = True
+        self.restart(self.coef)
+        return super().solve(alphas, tols, penalty)

@@ -1,0 +1,99 @@
+"""A loss restricted to a working set of columns, with the solver's state between calls."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from fastsparse._arrays import Floats, Indices
+from fastsparse._kernels.factor import Factor
+from fastsparse._kernels.newton import Meter
+from fastsparse._kernels.penalties import Penalty as CompiledPenalty
+from fastsparse._kernels.quadratics import Quadratic
+from fastsparse._kernels.solver import Descent, Solver
+from fastsparse._solvers.penalties.penalty import Penalty
+from fastsparse._solvers.problem import Effort
+from fastsparse._solvers.solutions import Stretch
+from fastsparse._team import Team
+
+WORST_START = 2  # times the null loss
+
+
+class WorkingSet(ABC):
+    """Some columns of a problem, and the latest two solutions on them."""
+
+    null_loss: float
+
+    def __init__(self, columns: Indices, penalty: Penalty, effort: Effort, team: Team) -> None:
+        self.columns, self.penalty, self.effort, self.team = columns, penalty, effort, team
+        self.coef, self.earlier = np.zeros((2, len(columns)))
+        self.alpha = self.earlier_alpha = np.nan
+        self.factor: Factor | None = Factor()
+        self.meter = Meter(team.checkpoint)
+
+    @abstractmethod
+    def quadratic(self) -> Quadratic: ...
+
+    @abstractmethod
+    def intercepts(self, coefs: Floats) -> Floats: ...
+
+    def solver(self, penalty: CompiledPenalty) -> Descent:
+        return Solver(self.quadratic(), penalty, self.factor, self.coef, self.meter)
+
+    def patience(self) -> float:
+        """The work after which `solve` should give way, so that a better form can take over."""
+        return np.inf
+
+    def restart(self, coef: Floats) -> None:
+        """Go on from these coefficients."""
+        self.coef[:] = self.earlier[:] = coef
+        self.alpha = self.earlier_alpha = np.nan
+
+    def start_from(self, coef: Floats) -> None:
+        """Take up a warm start, unless it is so wild that rounding would swamp the way back."""
+        gradient_at = self.quadratic().gradient_at
+        self.restart(np.zeros(len(coef)))
+        with np.errstate(all="ignore"):
+            gain = (coef * (gradient_at(self.coef) + gradient_at(coef.copy()))).sum() / 2
+        if self.null_loss - gain <= WORST_START * self.null_loss:
+            self.restart(coef)
+
+    def solve_start(self) -> Stretch:
+        """Fit what no alpha can remove."""
+        stretch = self.solve(np.zeros(1), np.zeros(1), self.penalty.at_start(self.columns))
+        self.restart(self.coef)
+        return stretch
+
+    def start_alpha(self) -> float:
+        """After `solve_start`: the least alpha at which none of these columns would move."""
+        return self.penalty.start(self.columns, self.quadratic().gradient_at(self.coef))
+
+    def solve(
+        self, alphas: Floats, tols: Floats, penalty: CompiledPenalty | None = None
+    ) -> Stretch:
+        """Solve for each alpha in turn, stopping after a solution with too many features."""
+        coefs, reports = np.empty((len(alphas), len(self.columns))), np.empty((len(alphas), 4))
+        self.penalty.confine(self.columns, self.coef)
+        solved = self._follow(alphas, tols, penalty, coefs, reports)
+        if solved:
+            self.earlier_alpha = alphas[solved - 2] if solved > 1 else self.alpha
+            self.alpha = alphas[solved - 1]
+        coefs = coefs[:solved]
+        return Stretch(
+            alphas[:solved], self.columns, coefs, self.intercepts(coefs), reports[:solved]
+        )
+
+    def _follow(
+        self,
+        alphas: Floats,
+        tols: Floats,
+        penalty: CompiledPenalty | None,
+        coefs: Floats,
+        reports: Floats,
+    ) -> int:
+        """Fill in rows of coefs and reports, and return how many."""
+        limit = self.effort.max_features
+        return self.solver(penalty or self.penalty.on(self.columns)).follow(
+            alphas, tols, self.earlier, self.earlier_alpha, self.alpha, self.effort.max_iter,
+            len(self.columns) if limit is None else limit, self.meter.work + self.patience(),
+            coefs, reports,
+        )  # fmt: skip

@@ -1,0 +1,99 @@
+"""What the solvers answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fastsparse._arrays import Floats, Indices
+from fastsparse._kernels.sparse import compress
+
+
+class Reported:
+    """Names for the columns of `reports`, which has a row for each solution. They are views."""
+
+    reports: Floats
+
+    @property
+    def losses(self) -> Floats:
+        return self.reports[:, 0]
+
+    @property
+    def objectives(self) -> Floats:
+        return self.reports[:, 1]
+
+    @property
+    def gaps(self) -> Floats:
+        return self.reports[:, 2]
+
+    @property
+    def n_iter(self) -> Floats:
+        return self.reports[:, 3]
+
+
+@dataclass(frozen=True)
+class Stretch(Reported):
+    """Consecutive solutions on a working set, with a row for each."""
+
+    alphas: Floats
+    columns: Indices
+    coefs: Floats
+    intercepts: Floats
+    reports: Floats
+
+    def __getitem__(self, rows: slice | Indices) -> "Stretch":
+        return Stretch(
+            self.alphas[rows],
+            self.columns,
+            self.coefs[rows],
+            self.intercepts[rows],
+            self.reports[rows],
+        )
+
+    @property
+    def sizes(self) -> Indices:
+        return (self.coefs != 0).sum(axis=1)
+
+    def expanded(self) -> "Stretch":
+        return self
+
+    def compressed(self) -> "Solutions":
+        sizes, indices, values = compress(self.coefs, self.columns.argsort(), self.columns)
+        return Solutions(self.alphas, sizes, indices, values, self.intercepts, self.reports)
+
+
+@dataclass(frozen=True)
+class Solutions(Reported):
+    """Solutions along a grid. Their non-zeros lie end to end, in the order of X's columns."""
+
+    alphas: Floats
+    sizes: Indices
+    indices: Indices
+    values: Floats
+    intercepts: Floats
+    reports: Floats
+
+    def head(self, count: int) -> "Solutions":
+        used = self.sizes[:count].sum()
+        entries = self.sizes[:count], self.indices[:used], self.values[:used]
+        return Solutions(
+            self.alphas[:count], *entries, self.intercepts[:count], self.reports[:count]
+        )
+
+    def last_coef(self, size: int) -> Floats:
+        """The last solution's coefficients, all size of them."""
+        coef, last = np.zeros(size), slice(len(self.values) - self.sizes[-1], None)
+        coef[self.indices[last]] = self.values[last]
+        return coef
+
+    def expanded(self) -> Stretch:
+        """With dense coefficients, on the columns that any of them uses."""
+        columns, positions = np.unique(self.indices, return_inverse=True)
+        coefs = np.zeros((len(self.alphas), len(columns)))
+        coefs[np.arange(len(coefs)).repeat(self.sizes), positions] = self.values
+        return Stretch(self.alphas, columns, coefs, self.intercepts, self.reports)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
