@@ -26,6 +26,7 @@ cdef class BlockNewton(Newton):
     cdef void sum_by_group(self, const double* weights, const double* vector) noexcept nogil
     cdef int review_factor(self, bint moved) except -1 nogil
     cdef int review_levels(self, bint moved) except -1 nogil
+    cdef double excess(self, double length) noexcept nogil
     cdef bint solve_both_levels(self) noexcept nogil
     cdef void solve_first_level(self) noexcept nogil
     cdef void solve_second_level(self) noexcept nogil

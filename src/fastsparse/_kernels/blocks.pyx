@@ -32,6 +32,7 @@ cdef double PRODUCT_OVERHEAD = 2000
 # rows most directions meet no curvature but the penalty's, and a small share keeps them together.
 cdef double DIAGONAL_SHARE = 0.1
 cdef double LEAST_DESCENT = 0.3  # of the first level's; with less, the radials are solved alone
+cdef double AT_ZERO = 1e-9  # of a norm: what rounding may leave of a group that a step ends at
 cdef double RADIAL_DAMPING = 1e-6  # of the diagonal, since old radials may be wrongly dependent
 
 
@@ -239,27 +240,40 @@ cdef class BlockNewton(Newton):
                 self.times[k], self.edges[k] = norm / inward, 0
 
     cdef double shorten(self, double length) noexcept nogil:
-        """Halve it until the norms' excess over their models leaves part of the model's gain."""
-        cdef Py_ssize_t k, j, h
-        cdef double energy, excess, norm, radial, along, across
-        self.curve(self.direction, self.gram_direction, self.bent)  # which sets the sums too
-        energy = dot(self.direction, self.bent, self.count)
+        """Halve it until the objective is sure to gain a good part of what its model does."""
+        cdef Py_ssize_t k, j
+        self.curve(self.direction, self.gram_direction, self.bent)
+        cdef double scaled, energy = dot(self.direction, self.bent, self.count)
+        self.sums[:] = 0
         self.squares[:] = 0
         for k in range(self.count):
             j = self.face[k]
-            self.squares[self.owners[k]] += (self.groups.scales[j] * self.direction[k]) ** 2
-        while energy > 0:
-            excess = 0
-            for h in range(self.groups.count):
-                if self.groups.bends[h]:
-                    norm, radial = self.groups.norms[h], self.sums[h] / sqrt(self.groups.bends[h])
-                    along = norm + length * radial
-                    across = length ** 2 * max(self.squares[h] - radial ** 2, 0.0)
-                    if along > 1e-9 * norm:  # else the group has stopped at zero
-                        excess += self.groups.bends[h] * across * (
-                            norm / (sqrt(along ** 2 + across) + along) - 0.5
-                        )
-            if not excess > 0.75 * energy * length * (1 - length / 2):
-                break
+            scaled = self.groups.scales[j] ** 2 * self.direction[k]
+            self.sums[self.owners[k]] += scaled * self.units[k]
+            self.squares[self.owners[k]] += scaled * self.direction[k]
+        while energy > 0 and self.excess(length) > 0.75 * energy * length * (1 - length / 2):
             length /= 2
         return length
+
+    cdef double excess(self, double length) noexcept nogil:
+        """How far the objective may be above its model, given the direction's sums and squares."""
+        cdef Py_ssize_t k, j, h
+        cdef double norm, along, across, pull, size, total = 0
+        for h in range(self.groups.count):
+            norm = self.groups.norms[h]
+            along = norm + length * self.sums[h]
+            across = length ** 2 * max(self.squares[h] - self.sums[h] ** 2, 0.0)
+            if along > AT_ZERO * norm:
+                total += self.groups.bends[h] * across * (
+                    norm / (sqrt(along ** 2 + across) + along) - 0.5
+                )
+        for k in range(self.count):  # a group that stops at zero drops its move across
+            j, h = self.face[k], self.owners[k]
+            norm = self.groups.norms[h]
+            if self.groups.bends[h] and norm + length * self.sums[h] <= AT_ZERO * norm:
+                across = length * (self.direction[k] - self.sums[h] * self.units[k])
+                pull = self.gradient[k] - self.penalty.piece(j, self.coef[j]).slope
+                size = self.groups.starts[h + 1] - self.groups.starts[h]
+                total += across * (pull - length * self.bent[k])
+                total += across ** 2 * (self.curvature[k] + size * self.quadratic.diagonal[j]) / 2
+        return total

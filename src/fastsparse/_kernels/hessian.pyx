@@ -235,6 +235,13 @@ cdef class WeightedQuadratic(Quadratic):
         for m in range(self.n_intercepts):
             state[self.loaded_at + m] += step * self.loadings[m, j]
 
+    cdef void weigh(self, double* state) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(self.pooled_at):
+            state[i] *= self.weights.variance[i]
+        for i in range(self.pooled_at, self.state_size):
+            state[i] = -state[i]
+
     cdef double loss(self, const double* coef) noexcept nogil:
         cdef Py_ssize_t i
         cdef const double* rest = self.state + self.pooled_at

@@ -1,13 +1,12 @@
 """The small factors from which `blocks.pyx` makes a preconditioner. Either may be out of date."""
 
 from libc.math cimport INFINITY, sqrt
+from libc.string cimport memcpy
 
 from fastsparse._kernels.factor cimport Factor
 from fastsparse._kernels.groups cimport GroupNet
 from fastsparse._kernels.newton cimport Meter, Newton, update_factor
-from fastsparse._kernels.quadratics cimport (
-    DenseQuadratic, GramQuadratic, Quadratic, StackedQuadratic
-)
+from fastsparse._kernels.quadratics cimport GramQuadratic, Quadratic, StackedQuadratic
 from fastsparse._kernels.vectors cimport add_products, mirror
 
 import numpy as np
@@ -51,9 +50,9 @@ cdef class RadialLevel(Level):
         self.explicit, self.gram_work = explicit, BUILD_OVERHEAD
         if explicit:
             self.gram_work += 2.0 * (size + groups.count) * self.shared.size
-        elif isinstance(self.shared, DenseQuadratic):
+        elif <double>groups.count * quadratic.state_size <= size * quadratic.column_work:
             self.gram_work += quadratic.state_size * (size + groups.count ** 2 / 5.0)
-        else:  # products with other columns are too cheap for it to pay
+        else:  # the columns are so sparse that XU would take more room than they do
             self.gram_work = INFINITY
 
     cdef int measure(self, const double* coef) except -1:
@@ -102,17 +101,21 @@ cdef class RadialLevel(Level):
         return 0
 
     cdef int combine_columns(self, const double* units, double[:, ::1] out) except -1:
-        """The state is then a residual, so a move along each radial gives that column of XU."""
+        """A move along each radial leaves that column of XU in a state."""
         cdef Py_ssize_t j, band, first, height, count = self.groups.count
         cdef double[:, ::1] columns = aligned_zeros(count, self.quadratic.state_size)
         cdef Py_ssize_t n = columns.shape[1]
+        cdef double[:, ::1] weighed = aligned_zeros(min(BAND, count), n)
         with nogil:
             for j in range(self.quadratic.size):
                 self.quadratic.move(j, units[j], &columns[self.groups.labels[j], 0])
             for band in range((count + BAND - 1) // BAND):
                 first, height = band * BAND, min(BAND, count - band * BAND)
+                memcpy(&weighed[0, 0], &columns[first, 0], height * n * sizeof(double))
+                for j in range(height):
+                    self.quadratic.weigh(&weighed[j, 0])
                 add_products(
-                    &columns[first, 0], n, height, &columns[0, 0], n, first + height, n,
+                    &weighed[0, 0], n, height, &columns[0, 0], n, first + height, n,
                     &out[first, 0], out.shape[1], first,
                 )
                 self.meter.add(height * (first + height) * n / 2.5)

@@ -48,7 +48,7 @@ cdef class Newton:
     cdef int descend(self, double* coef, double noise, double forcing, double reach) except -1 nogil
     cdef void find_face(self, const double* coef) noexcept nogil
     cdef int follow_face(self, const double* coef) except -1 nogil
-    cdef int find_direction(self, const double* coef, double forcing) except -1 nogil
+    cdef int find_direction(self, double forcing) except -1 nogil
     cdef void multiply(self, const double* vector, double* out) noexcept nogil
     cdef Py_ssize_t step(self, double* coef, double reach) noexcept nogil
 

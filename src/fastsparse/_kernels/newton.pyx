@@ -116,9 +116,10 @@ cdef class Newton:
                     self.residual[k] = 0
                 else:
                     settled = False
+            self.prepare(coef)
             if settled:
                 return 0
-            self.find_direction(coef, forcing)
+            self.find_direction(forcing)
             if not (self.step(coef, reach) and self.factored):  # else sweeps sort out the signs
                 return 0
 
@@ -171,7 +172,7 @@ cdef class Newton:
             self.stale |= self.curvature[k] < self.shifts[self.face[k]]
         return update_factor(self.factor, self.quadratic, self.shifts, self.meter)
 
-    cdef int find_direction(self, const double* coef, double forcing) except -1 nogil:
+    cdef int find_direction(self, double forcing) except -1 nogil:
         """Solve (G + the penalty's Hessian) direction = residual, and keep G @ direction too.
 
         The coefficients are in the flexible form, which a preconditioner need not be symmetric for.
@@ -182,7 +183,6 @@ cdef class Newton:
         cdef double target, carry, length, stiffness, bend = 0
         for k in range(count):
             self.direction[k] = self.gram_direction[k] = search[k] = gram_search[k] = 0
-        self.prepare(coef)
         target = forcing * forcing * self.residual_size()
         for iteration in range(MAX_CG_ITERATIONS):
             self.precondition(iteration)

@@ -14,6 +14,7 @@ cdef class Quadratic:
     cdef void move_each(
         self, double[:, ::1] steps, double* states, Py_ssize_t stride
     ) noexcept nogil
+    cdef void weigh(self, double* state) noexcept nogil
     cdef void reset(self, const double* coef) noexcept nogil
     cdef double loss(self, const double* coef) noexcept nogil
     cdef const double* origin(self) noexcept nogil
@@ -24,11 +25,6 @@ cdef class GramQuadratic(Quadratic):
     cdef const double[:, :] gram
     cdef const double[::1] linear
     cdef Py_ssize_t stride
-
-
-cdef class DenseQuadratic(Quadratic):
-    cdef const double[:, ::1] block
-    cdef const double[::1] y
 
 
 cdef class StackedQuadratic(Quadratic):

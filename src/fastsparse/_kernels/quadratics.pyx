@@ -56,6 +56,9 @@ cdef class Quadratic:
         for k in range(steps.shape[0]):
             self.move_all(&steps[k, 0], states + k * stride)
 
+    cdef void weigh(self, double* state) noexcept nogil:
+        """Without a Gram matrix: make the product with another state b'Gc, for moves b and c."""
+
     cdef void reset(self, const double* coef) noexcept nogil:
         """Compute the state afresh, free of the rounding that moves have left in it."""
         memcpy(self.state, self.origin(), self.state_size * sizeof(double))
@@ -129,6 +132,9 @@ cdef class GramQuadratic(Quadratic):
 
 cdef class DenseQuadratic(Quadratic):
     """From dense columns, one in each row of block."""
+
+    cdef const double[:, ::1] block
+    cdef const double[::1] y
 
     def __init__(self, const double[:, ::1] block, const double[::1] y):
         cdef Py_ssize_t j, n = y.shape[0]
@@ -211,6 +217,9 @@ cdef class SparseQuadratic(Quadratic):
             state[rows[k]] -= step * values[k]
         state[self.state_size - 1] -= step * self.shifts[j]
 
+    cdef void weigh(self, double* state) noexcept nogil:
+        state[self.state_size - 1] *= -1
+
     cdef double loss(self, const double* coef) noexcept nogil:
         cdef Py_ssize_t n = self.state_size - 1
         return max(dot(self.state, self.state, n) - self.state[n] * self.state[n], 0.0) / 2
@@ -265,6 +274,11 @@ cdef class StackedQuadratic(Quadratic):
     cdef void move_all(self, const double* steps, double* state) noexcept nogil:
         self.spread(steps)
         self.shared.move_each(self.by_output, state, self.stride)
+
+    cdef void weigh(self, double* state) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(self.n_outputs):
+            self.shared.weigh(state + k * self.stride)
 
     cdef double loss(self, const double* coef) noexcept nogil:
         cdef Py_ssize_t k
