@@ -16,8 +16,7 @@ cdef class BlockNewton(Newton):
     cdef RadialLevel by_radial
     cdef ColumnLevel by_column
     cdef const double* coef
-    cdef bint needed
-    cdef double product_work, alpha
+    cdef double product_work, affordable, alpha
     cdef Py_ssize_t iterations, n_groups
     cdef Py_ssize_t[::1] owners
     cdef double[::1] units, radials, correction, gram_correction

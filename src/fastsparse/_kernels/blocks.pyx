@@ -25,6 +25,7 @@ cdef double RADIAL_PRODUCTS = 40
 cdef double COLUMN_PRODUCTS = 2
 cdef double WHOLE_PRODUCTS = 12
 cdef Py_ssize_t EASY_ITERATIONS = 30
+cdef double WHOLE_GROWTH = 2  # in its cost, after which the levels are tried again
 cdef double STALE_PRODUCTS = 1  # saved by rebuilding the whole factor before a solve
 cdef double PRODUCT_OVERHEAD = 2000
 
@@ -111,8 +112,9 @@ cdef class BlockNewton(Newton):
         cdef double cost = factor_work(self.count)
         if self.factor is None:
             return self.review_levels(moved)
-        self.needed |= cost <= self.factor.credit and not self.factored
-        self.factored = self.needed or cost <= WHOLE_PRODUCTS * self.product_work
+        if cost <= self.factor.credit and not self.factored:
+            self.affordable = WHOLE_GROWTH * cost
+        self.factored = cost <= max(self.affordable, WHOLE_PRODUCTS * self.product_work)
         if not self.factored:
             self.factor.clear()
             return self.review_levels(moved)
