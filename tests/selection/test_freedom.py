@@ -24,6 +24,7 @@ def test_orthogonal_elastic_net_has_the_closed_form_df():
         {"l1_ratio": 0.01, "standardize": True, "sample_weight": 1 + np.arange(16) % 3},
         {"l1_ratio": 0.0, "fit_intercept": False},
         {"l1_ratio": 0.8, "relax": 0.4},
+        {"groups": "pairs", "relax": 0.5},
         {"lower": -0.05, "upper": 0.2},
     ],
     ids=lambda options: ",".join(options),
@@ -33,6 +34,8 @@ def test_df_is_the_divergence_of_the_fitted_values(options, p, form):
     X, y, _ = simulate(16, p, 3)
     X = form(X * np.linspace(1, 2, p) + 1)
     options = options | {"tol": 1e-14, "penalty_factor": np.minimum(np.arange(p), 1)}
+    if "groups" in options:
+        options |= {"groups": np.arange(p) // 2, "penalty_factor": None}
     path, step = lasso.path(X, y, [0.4, 0.15], **options), 1e-5
     nudged = [lasso.path(X, y + step * row, path.alphas, **options) for row in np.eye(16)]
     divergence = sum((other.predict(X) - path.predict(X))[i] for i, other in enumerate(nudged))

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from fastsparse import lasso
+from fastsparse import ConvergenceWarning, Gram, lasso
 from tests.guarantees.estimators import numbers
 
 
@@ -77,3 +77,25 @@ def test_a_relaxed_refit_on_timestamps_is_least_squares():
     fit = lasso.fit(X, y, 0.25, fit_intercept=False, relax=1)
     unpenalised = replace(fit, alpha=0.0)
     assert_allclose(fit.coef[fit.support], exact_gradient(X, y, unpenalised)[1], rtol=1e-3)
+
+
+@pytest.mark.parametrize("mean", [1e7, 1e8])
+@pytest.mark.parametrize("p", [6, 120])
+def test_budgets_on_timestamps_find_the_exact_optimum(mean, p):
+    X, noise = numbers(16, p)
+    X, y = X + mean, np.round(8 * (X[:, 0] - X[:, 1]) + noise) / 8
+    fit = lasso.fit(X, y, max_l1=1, fit_intercept=False)
+    gradient, coef = exact_gradient(X, y, fit)
+    assert_allclose(np.abs(coef).sum(), 1, rtol=1e-3)
+    assert np.abs(gradient).max() <= fit.alpha * 1.001
+
+
+@pytest.mark.parametrize("mean", [1e6, 1e7, 1e8])
+def test_a_gram_that_has_lost_its_digits_still_reports_a_true_gap(mean):
+    X, noise = numbers(16, 120)
+    X, y = X + mean, X[:, 0] - X[:, 1] + noise / 8
+    with pytest.warns(ConvergenceWarning):
+        fit = lasso.fit(Gram.from_data(X, y), alpha=0.05, fit_intercept=False)
+    objective = ((y - fit.predict(X)) ** 2).mean() / 2 + 0.05 * np.abs(fit.coef).sum()
+    optimum = lasso.fit(X, y, 0.05, fit_intercept=False).objective
+    assert objective - optimum <= fit.gap * objective

@@ -21,6 +21,7 @@ ROUNDING_FLOOR = FLOOR
 
 # Terms of the fit that cancel by more than this, in squares, start to cost the proof its digits.
 cdef double MAX_CANCELLATION = 1e6
+cdef double MOST_LOST = 1e-3  # of the null loss: with more, the gradients cannot be trusted at all
 
 # Sweeps go on until at most this share of the support changes: without a factor, and with one.
 cdef double[2] SETTLED = [0.002, 0.125]
@@ -233,7 +234,7 @@ cdef class Solver(Descent):
         """
         cdef Py_ssize_t j, size = self.quadratic.size, support = 0
         cdef const double* diagonal = self.quadratic.diagonal
-        cdef double null_loss = self.quadratic.null_loss, energy = 2 * null_loss, doubt
+        cdef double null_loss = self.quadratic.null_loss, energy = 2 * null_loss, doubt, lost
         for j in range(size):
             self.dual[j] = self.quadratic.gradient(j, self.quadratic.state) if diagonal[j] else 0
             energy += diagonal[j] * self.coef[j] * self.coef[j]
@@ -252,7 +253,8 @@ cdef class Solver(Descent):
         self.objective = self.loss + self.penalty.value(self.coef)
         doubt = self.penalty.shortfall(self.loss, self.worst_violation)
         if null_loss > 0:
-            doubt += DBL_EPSILON * max(energy - MAX_CANCELLATION * 2 * null_loss, 0.0)
+            lost = DBL_EPSILON * max(energy - MAX_CANCELLATION * 2 * null_loss, 0.0)
+            doubt += lost if lost < MOST_LOST * null_loss else max(lost, self.objective)
         self.bound(tol, doubt, null_loss)
         return self.meter.add(size * self.quadratic.column_work / 2)
 

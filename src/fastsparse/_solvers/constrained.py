@@ -19,6 +19,7 @@ from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.path import solve_path, solve_sets, summarise
 from fastsparse._solvers.penalties.elastic_net import ElasticNet
 from fastsparse._solvers.problem import Effort, Problem
+from fastsparse._solvers.retry.rescue import rescue
 from fastsparse._solvers.sets.opening import open_sets
 from fastsparse._solvers.solutions import Solutions, Stretch
 from fastsparse._team import Team
@@ -126,6 +127,7 @@ class Walk:
         self._problem, self._penalty, self._team = problem, penalty, team
         self._effort = replace(effort, warm_start=None)
         self._set = open_sets([problem], penalty, TYPICAL_STEPS, self._effort, team)[0]
+        self._has_stalled = False  # after which its Gram matrix cannot be trusted to find the end
         self.start = self._solve(DefaultGrid(1, 1.0))
         self.floor, self.tol = ROUNDING_FLOOR * self._set.null_loss, effort.tol
 
@@ -136,16 +138,18 @@ class Walk:
 
     def refine(self, alpha: float) -> Point:
         """Solve to rounding error, on the working set only."""
-        return self._point(self._set.solve(np.array([alpha]), np.array([EXACT_TOL])).compressed())
+        return self._checked(self._set.solve(np.array([alpha]), np.array([EXACT_TOL])).compressed())
 
     def end(self, earlier: Point, later: Point) -> Point | None:
         """The path's limit at an alpha of 0, if these solutions are on its last segment."""
-        if self._problem.family is not GAUSSIAN:  # then the path is curved to its end
+        if self._has_stalled or self._problem.family is not GAUSSIAN:  # whose path is curved
             return self.prove(0.0, later) if later.alpha < VANISHED * self.start.alpha else None
         signs = np.sign(later.coef)
         if not np.array_equal(signs, np.sign(earlier.coef)):
             return None
         earlier, later = self.refine(earlier.alpha), self.refine(later.alpha)
+        if self._has_stalled:
+            return None
         step = (later.coef - earlier.coef) * (later.alpha / (earlier.alpha - later.alpha))
         coef = later.coef + step
         coef[np.abs(coef) <= VANISHED * np.abs(later.coef)] = 0
@@ -171,7 +175,13 @@ class Walk:
         return solutions.losses[0], solutions.gaps[0]
 
     def _solve(self, grid: Floats | DefaultGrid) -> Point:
-        return self._point(solve_sets(self._problem, [self._set], grid, self._team)[0])
+        return self._checked(solve_sets(self._problem, [self._set], grid, self._team)[0])
+
+    def _checked(self, solutions: Solutions) -> Point:
+        self._has_stalled |= solutions.gaps[0] > self._effort.tol
+        return self._point(
+            rescue(self._problem, self._penalty, solutions, self._effort, self._team)
+        )
 
     def _point(self, solutions: Solutions) -> Point:
         coef = solutions.last_coef(self._problem.n_coefs)
