@@ -102,7 +102,7 @@ class DenseMatrix(Matrix):
     def gather(self, weights: Floats, centred: bool) -> Gathered:
         return DenseColumns(self, weights, centred)
 
-    def _sum(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
+    def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
         n, p = self.shape
         size = p + responses.shape[1]
         anchor_row = 0 if weights is None else int(weights.argmax())

@@ -9,7 +9,6 @@ import numpy as np
 
 from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.block import Block
-from fastsparse._design.responses import borders
 from fastsparse._design.sums import Sums
 from fastsparse._kernels.columns import Columns
 from fastsparse._kernels.quadratics import Quadratic
@@ -151,12 +150,12 @@ class Matrix(Scannable):
     first_column = 0  # its place in the user's X
     is_checked = is_streamed = False
     _plain_moments: tuple[Floats, Floats] | None = None  # under equal weights, as are the next
-    _own_sums: Sums | None = None
+    own_sums: Sums | None = None
 
     @property
     def favours_sums(self) -> bool:
         """Whether, if it is tall, one `sums` is cheaper than screening for even a single fit."""
-        return self.is_streamed or self._own_sums is not None
+        return self.is_streamed or self.own_sums is not None
 
     def prepare(self, team: Team) -> None:
         """Measure all that fits have in common. They then change nothing, and may run at once."""
@@ -164,7 +163,7 @@ class Matrix(Scannable):
         self.survey(team)
         self.moments(np.full((1, n), 1 / n), team)
         if p <= min(n / PREPARED_ROWS_PER_COLUMN, MOST_PREPARED_COLUMNS):
-            self._own_sums = self.sums(np.empty((n, 0)), None, team)
+            self.own_sums = self.sums(np.empty((n, 0)), None, team)
         self.is_checked = True
 
     @abstractmethod
@@ -198,16 +197,9 @@ class Matrix(Scannable):
     def gather(self, weights: Floats, centred: bool) -> Gathered:
         """An empty set of columns, to append to. The weights sum to 1."""
 
+    @abstractmethod
     def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
         """The sums of products of [X, responses], under positive weights."""
-        own = self._own_sums
-        if own is None or weights is not None or responses.shape[1] > 1:
-            return self._sum(responses, weights, team)
-        return borders(self, own, responses.T, None, team)[0].around(own) if responses.size else own
-
-    @abstractmethod
-    def _sum(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
-        """`sums`, from a pass."""
 
     def sums_by_part(
         self, parts: Sequence[Indices], responses: Floats, weights: Floats | None, team: Team

@@ -1,16 +1,13 @@
 """Products of responses with an X whose own sums are known: one cheap pass, not a Gram matrix."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fastsparse._arrays import Floats
+from fastsparse._design.matrix import Matrix
 from fastsparse._design.sums import Sums
 from fastsparse._team import Team
-
-if TYPE_CHECKING:
-    from fastsparse._design.matrix import Matrix
 
 # A column whose mean is more than this many standard deviations is copied and centred before it is
 # multiplied, which is slower but loses no digits.
@@ -34,8 +31,16 @@ class Border:
         return Sums(products, anchors, offsets, own.weight, own.n_rows)
 
 
+def find_sums(matrix: Matrix, responses: Floats, weights: Floats | None, team: Team) -> Sums:
+    """`Matrix.sums`, starting from those that a prepared X keeps."""
+    own = matrix.own_sums
+    if own is None or weights is not None or responses.shape[1] > 1:
+        return matrix.sums(responses, weights, team)
+    return borders(matrix, own, responses.T, None, team)[0].around(own) if responses.size else own
+
+
 def borders(
-    matrix: "Matrix", own: Sums, responses: Floats, weights: Floats | None, team: Team
+    matrix: Matrix, own: Sums, responses: Floats, weights: Floats | None, team: Team
 ) -> list[Border]:
     """For each row of responses, given the sums of X alone under the same positive weights."""
     n, p = matrix.shape

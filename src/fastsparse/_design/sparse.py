@@ -99,7 +99,7 @@ class SparseMatrix(Matrix):
     def gather(self, weights: Floats, centred: bool) -> "SparseColumns":
         return SparseColumns(self, weights, centred)
 
-    def _sum(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
+    def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
         self.survey(team)
         n, p = self.shape
         if self.array.nnz > CROWDED_SHARE * n * p and n * p > BANDS * LEAST_BAND:

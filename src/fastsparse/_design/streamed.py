@@ -88,7 +88,7 @@ class StreamedMatrix(Matrix):
             means[:, places], variances[:, places] = moments.means, moments.variances
         return means, variances
 
-    def _sum(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
+    def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
         return self.sums_by_part([np.arange(self.shape[0])], responses, weights, team)[0]
 
     def sums_by_part(

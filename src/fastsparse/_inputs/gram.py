@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import linalg
 
 from fastsparse._arrays import Floats
+from fastsparse._design.responses import find_sums
 from fastsparse._design.sums import Sums
 from fastsparse._inputs.features import Features, Summary, read_features, require_aligned
 from fastsparse._inputs.matrix import MatrixLike
@@ -85,7 +86,7 @@ class Gram(Summary):
         with Team() as team:
             matrix, weights, kept = read_weights(matrix, sample_weight, team)
             response = read_response("gaussian", y, n, kept)[0]
-            return cls._of(matrix.sums(response[:, None], weights, team), features)
+            return cls._of(find_sums(matrix, response[:, None], weights, team), features)
 
     @classmethod
     def _of(cls, sums: Sums, features: Features) -> Self:

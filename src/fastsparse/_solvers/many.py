@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from fastsparse._arrays import Floats
-from fastsparse._design.responses import Border, borders
+from fastsparse._design.responses import Border, borders, find_sums
 from fastsparse._solvers.path import prefers_sums, solve_paths, solve_summed
 from fastsparse._solvers.penalties.penalty import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Problem
@@ -49,7 +49,7 @@ def _solve_from_sums(
     model, rows = problems[0], [cast(Observations, problem.data) for problem in problems]
     matrix, weights = rows[0].matrix, rows[0].weights
     (n, p), edges = matrix.shape, []
-    own = matrix.sums(np.empty((n, 0)), weights, team)
+    own = find_sums(matrix, np.empty((n, 0)), weights, team)
     size = max(BATCH_NUMBERS // (16 * n), SMALLEST_BATCH)
     for first in range(0, len(rows), size):
         responses = np.array([data.y for data in rows[first : first + size]])

@@ -8,6 +8,7 @@ import numpy as np
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.matrix import Matrix
+from fastsparse._design.responses import find_sums
 from fastsparse._design.sums import Sums
 from fastsparse._solvers.families import GAUSSIAN, Family, Multigaussian
 from fastsparse._team import Team
@@ -31,7 +32,7 @@ class Observations:
         return replace(self, matrix=self.matrix.take_columns(columns))
 
     def sums(self, team: Team) -> Sums:
-        sums = self.matrix.sums(self.y.reshape(len(self.y), -1), self.weights, team)
+        sums = find_sums(self.matrix, self.y.reshape(len(self.y), -1), self.weights, team)
         return replace(sums, shape=self.family.shape) if self.family.shape else sums
 
     def sums_by_part(self, parts: Sequence[Indices], team: Team) -> list[Sums]:
