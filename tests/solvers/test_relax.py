@@ -46,3 +46,13 @@ def test_refit_on_more_columns_than_rows_interpolates():
     fit = lasso.fit(X, y, 0.05, l1_ratio=0.1, relax=1)
     assert len(fit.support) > 20
     assert_allclose(fit.predict(X), y, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"lower": np.where(np.arange(12) == 7, 0.2, -np.inf)}], ids=len
+)
+def test_a_relaxed_logistic_path_has_no_gradient_on_its_support(options):
+    X, y, _ = simulate(300, 12, 3, snr=0.5)
+    for fit in list(lasso.path(X, y > 0, family="binomial", relax=1, tol=1e-10, **options))[5::20]:
+        free = [j for j in fit.support if fit.coef[j] != 0.2]
+        assert_allclose(((y > 0) - fit.predict(X)) @ X[:, free] / len(X), 0, atol=1e-5)

@@ -25,7 +25,10 @@ def relax(
     if not any(shares) or not len(solutions.indices):
         return [solutions] * len(shares)
     lasso = solutions.expanded()
-    refits = _refit(problem, penalty, lasso, replace(effort, max_features=None), team)
+    working_set = _open(problem, penalty, lasso, replace(effort, max_features=None), team)
+    places = lasso.columns.searchsorted(working_set.columns)
+    lasso = replace(lasso, columns=working_set.columns, coefs=lasso.coefs.take(places, axis=1))
+    refits = _refit(problem, working_set, lasso, penalty.terms(lasso.columns))
     failed = refits.gaps > effort.tol  # which must not pass in silence
     lasso = replace(lasso, reports=lasso.reports.copy())
     lasso.gaps[failed] = refits.gaps[failed]
@@ -39,24 +42,21 @@ def relax(
     return [blend(share) if share else solutions for share in shares]
 
 
-def _refit(
+def _open(
     problem: Problem, penalty: ElasticNet, lasso: Stretch, effort: Effort, team: Team
-) -> Stretch:
-    """Solve at an alpha of 0, within the bounds, with the columns off the support pinned at 0.
+) -> WorkingSet:
+    """One set serves the whole path, so its factor is only updated as the support changes."""
+    data, fit_intercept = problem.data, problem.fit_intercept
+    if isinstance(data, Sums):
+        return SummedSet(data, fit_intercept, penalty, effort, team, lasso.columns)
+    working_set = screened_set(data, fit_intercept, penalty, len(lasso.alphas), effort, team)
+    working_set.admit(np.setdiff1d(lasso.columns, working_set.columns))  # bounds force some in
+    return working_set
 
-    One working set serves the whole path, so its factor is only updated as the support changes.
-    """
-    working_set: WorkingSet
-    if isinstance(problem.data, Sums):
-        working_set = SummedSet(
-            problem.data, problem.fit_intercept, penalty, effort, team, lasso.columns
-        )
-    else:
-        working_set = screened_set(
-            problem.data, problem.fit_intercept, penalty, len(lasso.alphas), effort, team
-        )
-        working_set.admit(lasso.columns)
-    terms, supports = penalty.terms(lasso.columns), lasso.coefs != 0
+
+def _refit(problem: Problem, working_set: WorkingSet, lasso: Stretch, terms: Floats) -> Stretch:
+    """Solve at an alpha of 0, within the bounds, with the columns off the support pinned at 0."""
+    supports, effort = lasso.coefs != 0, working_set.effort
     refits: list[Stretch] = []
     for k, support in enumerate(supports):
         if k and np.array_equal(support, supports[k - 1]):

@@ -70,7 +70,10 @@ class LikelihoodSet(ScreenedSet):
         if fit_intercept and (data.offset is not None or len(self.columns)):
             self._start_loss = float(self.solve_start().losses[0])
         self.null_loss = self._newton.null_loss = min(self._start_loss, plain_loss)
-        if self.largest_size <= FEW_MEMBERS and n_alphas >= LEAST_PART and not effort.max_features:
+
+    def admit_few(self) -> None:
+        """Before a long path, take every column if there are few."""
+        if self.largest_size <= FEW_MEMBERS and not self.effort.max_features:
             self.admit(np.setdiff1d(np.arange(self.largest_size), self.columns))
 
     def _open_kernels(self) -> None:

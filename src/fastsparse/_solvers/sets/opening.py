@@ -6,7 +6,7 @@ from fastsparse._design.sums import Sums
 from fastsparse._solvers.penalties.penalty import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Problem
 from fastsparse._solvers.sets.gathered import GatheredSet
-from fastsparse._solvers.sets.likelihood import LikelihoodSet
+from fastsparse._solvers.sets.likelihood import LEAST_PART, LikelihoodSet
 from fastsparse._solvers.sets.screened import ScreenedSet
 from fastsparse._solvers.sets.summed import SummedSet
 from fastsparse._solvers.sets.working_set import WorkingSet
@@ -24,10 +24,14 @@ def open_sets(
         rows[0].matrix.survey(team)
     penalties = penalty.adapted(problems, team)
     if rows:
-        return [
-            screened_set(data, fit_intercept, own, n_alphas, effort, team)
-            for data, own in zip(rows, penalties, strict=True)
+        pairs = zip(rows, penalties, strict=True)
+        sets = [
+            screened_set(data, fit_intercept, own, n_alphas, effort, team) for data, own in pairs
         ]
+        for working_set in sets:
+            if isinstance(working_set, LikelihoodSet) and n_alphas >= LEAST_PART:
+                working_set.admit_few()
+        return sets
     return [
         SummedSet(data, fit_intercept, own, effort, team)
         for data, own in zip(sums, penalties, strict=True)
