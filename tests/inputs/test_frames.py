@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 from decimal import Decimal
@@ -8,8 +9,11 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 
-from fastsparse import lasso
+from fastsparse import Design, lasso
+from fastsparse._design.sparse import SparseMatrix
+from fastsparse._inputs.features import read_features
 from tests.data import H, Y
 
 COLUMNS = {"a": H[:, 0], "kind": ["u", "v", "u", "v"]}
@@ -153,3 +157,39 @@ def test_arrays_import_nothing_for_frames_plots_or_bars():
         "assert not {'narwhals', 'pandas', 'matplotlib', 'tqdm', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("extra", [{}, {"age": np.arange(40.0), "kind": list("uv") * 20}], ids=len)
+def test_sparse_columns_stay_sparse(extra):
+    X = sparse.random_array((40, 30), density=0.1, rng=0)
+    dense = pd.DataFrame(X.toarray()).assign(**extra)
+    frame, y = dense.astype(dict.fromkeys(range(30), pd.SparseDtype(float, 0))), np.cos(range(40))
+    assert isinstance(read_features(frame)[0], SparseMatrix)
+    fit, expected = (lasso.fit(table, y, 0.01, l1_ratio=0.9) for table in (frame, dense))
+    assert fit.feature_names == expected.feature_names
+    assert_allclose(fit.predict(frame[frame.columns[::-1]]), expected.predict(dense), atol=1e-6)
+
+
+def test_a_design_names_the_columns_of_a_sparse_matrix():
+    design = pickle.loads(pickle.dumps(Design(sparse.csc_array(H), feature_names=list("abc"))))
+    fit = lasso.fit(design, Y, 1, penalty_factor={"a": 0})
+    assert fit.selected == pytest.approx({"a": 3, "b": -1})
+    assert_allclose(fit.predict(H), fit.predict(pd.DataFrame(H[:, ::-1], columns=list("cba"))))
+    with pytest.raises(ValueError, match="not those that the model was fitted on"):
+        fit.predict(Design(H, feature_names=list("cba")))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: Design(H, feature_names=["a", "b"]), "3 columns, but feature_names has 2"),
+        (lambda: Design(H, feature_names=list("aba")), "'a' 2 times"),
+        (lambda: Design(pd.DataFrame(H), feature_names=list("abc")), "have names"),
+        (lambda: lasso.cv(H, Y, feature_names=list("abc")), "Design"),
+        (lambda: lasso.fit(H, list("uvuv"), 1), "family='binomial'"),
+        (lambda: lasso.fit(H, Y, 1).predict(pd.DataFrame(H).iloc[0]), r"iloc\[\["),
+    ],
+)
+def test_mistakes_with_names_say_what_to_do(call, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        call()

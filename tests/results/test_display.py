@@ -78,3 +78,9 @@ def test_hitters_goes_from_a_file_to_a_curve_with_both_choices():
     assert_allclose(curve.get_xydata(), np.column_stack([cv.alphas, cv.loss]))
     assert (least.get_xdata()[0], one_se.get_xdata()[0]) == (cv.alpha_min, cv.alpha_1se)
     assert "Hits" in repr(cv.one_se)
+
+
+def test_cross_validation_says_when_a_cap_may_have_cut_it_short():
+    X, y, _ = simulate(100, 20, 10, snr=5)
+    assert "a longer path may do better" in repr(lasso.cv(X, y, max_features=3))
+    assert "a longer path may do better" not in repr(lasso.cv(X, y))

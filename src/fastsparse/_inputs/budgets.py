@@ -14,7 +14,10 @@ def read_target(
     values = {"alpha": alpha, "max_l1": max_l1, "max_loss": max_loss}
     given = [name for name, value in values.items() if value is not None]
     if not given:
-        raise TypeError("lasso.fit needs alpha, max_l1 or max_loss; lasso.cv chooses an alpha")
+        raise TypeError(
+            "lasso.fit needs alpha (by name, after a Gram), max_l1 or max_loss; lasso.cv "
+            "chooses an alpha"
+        )
     if len(given) > 1:
         raise TypeError(f"{' and '.join(given)} cannot be given together; choose one")
     [name] = given

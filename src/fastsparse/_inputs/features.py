@@ -1,6 +1,7 @@
 """What a result remembers of X's columns, so that it can read new rows the same way."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -31,6 +32,19 @@ class Features:
             return None
         return tuple(name for column in self.columns for name in column.feature_names)
 
+    def named(self, given: Iterable[Any]) -> "Features":
+        if self.columns is not None:
+            raise ValueError("feature_names cannot apply to an X whose columns have names")
+        if isinstance(given, str) or not np.iterable(given):
+            raise TypeError(f"feature_names must list a name for each column, not {given!r}")
+        names = [str(name) for name in given]
+        if len(names) != self.count:
+            raise ValueError(f"X has {self.count} columns, but feature_names has {len(names)}")
+        name, times = Counter(names).most_common(1)[0]
+        if times > 1:
+            raise ValueError(f"feature_names must be distinct, but has {name!r} {times} times")
+        return Features(self.count, tuple(map(Column, names)))
+
     def label(self, index: int) -> str:
         return f"x{index}" if self.names is None else self.names[index]
 
@@ -38,6 +52,8 @@ class Features:
         """New rows, with the columns that the model was fitted on."""
         if isinstance(X, Prepared) and X._features == self:
             return X._matrix
+        if isinstance(X, Prepared) and self.names and X._features.names and not is_frame(X._given):
+            raise ValueError("X's feature_names are not those that the model was fitted on")
         X = as_given(X)
         frame = _as_frame(X)
         if frame is None:
@@ -148,8 +164,17 @@ def require_aligned(X: MatrixLike, **vectors: Any) -> None:
                 )
 
 
+def is_frame(X: MatrixLike) -> bool:
+    return type(X) is not np.ndarray and hasattr(type(X), "columns")
+
+
 def _as_frame(X: MatrixLike) -> "Frame | ChunkedFrame | None":
-    if type(X) is np.ndarray or not hasattr(type(X), "columns"):
+    if not is_frame(X):
+        if hasattr(type(X), "to_frame"):
+            raise ValueError(
+                "X must be 2-D, but is a Series; use frame[[name]] for one column of a frame, or "
+                "frame.iloc[[i]] for one row"
+            )
         return None
     if hasattr(type(X), "to_dask_array"):
         from fastsparse._inputs.chunked import ChunkedFrame

@@ -39,6 +39,12 @@ class Frame:
             raise ValueError("X's columns need names that stay distinct as text")
         self._dtypes = dict(zip(self._labels, _dtypes_of(self._frame), strict=True))
         self.names = list(self._labels)
+        natives = X.dtypes if self._frame.implementation.is_pandas() else ()
+        self._sparse = {  # pandas' columns that store only their non-zeros
+            name
+            for name, native in zip(self.names, natives, strict=False)
+            if hasattr(native, "fill_value") and native.kind in "biuf" and native.fill_value == 0
+        }
 
     def columns(self) -> tuple[Column, ...]:
         """Numbers stay as they are; categories and text get the sorted levels that occur."""
@@ -57,7 +63,9 @@ class Frame:
         n, widths = len(self._frame), np.array([column.width for column in columns])
         starts, p = widths.cumsum() - widths, int(widths.sum())
         numeric = [k for k, column in enumerate(columns) if column.levels is None]
-        numbers = self._numbers([columns[k].name for k in numeric])
+        names = [columns[k].name for k in numeric]
+        is_sparse = self._is_sparse(names)
+        numbers = self._sparse_numbers(names) if is_sparse else self._numbers(names)
         if len(numeric) == len(columns):
             return read_matrix(numbers)
 
@@ -66,15 +74,33 @@ class Frame:
             for column, start in zip(columns, starts, strict=True)
             if column.levels is not None
         ]
-        if p > max(SPARSE_WIDENING * len(columns), MOST_DENSE_COLUMNS):
-            places = np.column_stack([np.tile(starts[numeric], (n, 1)), *ones]).ravel()
-            values = np.column_stack([numbers, np.ones((n, len(ones)))]).ravel()
-            rows = np.arange(n).repeat(len(columns))
+        if is_sparse or p > max(SPARSE_WIDENING * len(columns), MOST_DENSE_COLUMNS):
+            entries = sparse.coo_array(numbers)
+            rows = np.concatenate([entries.row, *[np.arange(n)] * len(ones)])
+            places = np.concatenate([starts[numeric][entries.col], *ones])
+            values = np.append(entries.data, np.ones(n * len(ones)))
             return read_matrix(sparse.coo_array((values, (rows, places)), (n, p)))
         array = np.zeros((n, p), order="F")
         array[:, starts[numeric]] = numbers
         array[np.arange(n), ones] = 1
         return read_matrix(array)
+
+    def _is_sparse(self, names: list[str]) -> bool:
+        return 2 * len(self._sparse.intersection(names)) > len(names)
+
+    def _sparse_numbers(self, names: list[str]) -> Any:
+        native, rows, values = self._frame.to_native(), [], []
+        for name in names:
+            if name in self._sparse:
+                column = native[self._labels[name]].array
+                rows.append(column.sp_index.indices)
+                values.append(column.sp_values)
+            else:
+                column = self._column_of_numbers(name)
+                rows.append(column.nonzero()[0])
+                values.append(column[rows[-1]])
+        parts = np.concatenate(values), np.concatenate(rows), np.cumsum([0, *map(len, rows)])
+        return sparse.csc_array(parts, (len(native), len(names)))
 
     def _numbers(self, names: list[str]) -> NDArray[Any]:
         """Plain numbers come in one piece, which is quick if they are many, and often no copy."""

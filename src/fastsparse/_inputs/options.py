@@ -22,6 +22,7 @@ Result = TypeVar("Result")
 # Other packages' names for options, which are too unlike ours to pass for misspellings.
 FOREIGN_NAMES = {
     "cv": "folds",
+    "exposure": "offset",
     "foldid": "folds",
     "lambda_": "alpha",
     "n_jobs": "threads",
@@ -167,11 +168,9 @@ def verb(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
                 if check is not None and value is not defaults[name]:
                     complete[name] = check(name, value)
             elif name not in own_names:
-                similar = get_close_matches(
-                    FOREIGN_NAMES.get(name, name), [*own_names, *options], 1
+                raise TypeError(
+                    f"{title} has no option {name!r}{_hint(name, [*own_names, *options])}"
                 )
-                hint = f"; did you mean {similar[0]!r}?" if similar else ""
-                raise TypeError(f"{title} has no option {name!r}{hint}")
         return function(*args, **complete)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
@@ -184,6 +183,13 @@ def verb(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     lines = inspect.cleandoc(function.__doc__ or "").splitlines()
     checked.__doc__ = "\n".join(known.get(line, line) for line in lines)
     return checked
+
+
+def _hint(name: str, known: list[str]) -> str:
+    if name == "feature_names":
+        return "; pass a data frame, or Design(X, feature_names=...), as X"
+    similar = get_close_matches(FOREIGN_NAMES.get(name, name), known, 1)
+    return f"; did you mean {similar[0]!r}?" if similar else ""
 
 
 def _describe(name: str, option: Option) -> str:

@@ -105,7 +105,13 @@ def _classes(labels: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
 
 
 def _gaussian(y: Any, n: int, kept: Rows) -> tuple[Floats, Family]:
-    return _numbers(y, n)[kept], families.GAUSSIAN
+    try:
+        return _numbers(y, n)[kept], families.GAUSSIAN
+    except TypeError as error:
+        if not isinstance(np.ravel(y)[0], str):
+            raise
+        hint = "for labels, lasso and ridge take family='binomial' or 'multinomial'"
+        raise TypeError(f"{error}; {hint}") from None
 
 
 def _multigaussian(y: Any, n: int, kept: Rows) -> tuple[Floats, Family]:

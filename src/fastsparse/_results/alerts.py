@@ -3,6 +3,11 @@
 import inspect
 import warnings
 
+REMEDIES = (
+    "Raise max_iter if it was reached. Else rounding is the cause: centre or drop columns that are "
+    "nearly dependent, or raise tol."
+)
+
 
 class ConvergenceWarning(UserWarning):
     """A convex fit ended without proving the `tol` that was asked for."""

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from fastsparse._results.alerts import ConvergenceWarning, warn
+from fastsparse._results.alerts import REMEDIES, ConvergenceWarning, warn
 from fastsparse._results.deferred import Deferred
 from fastsparse._results.fit import Fit
 from fastsparse._results.model import Model
@@ -47,6 +47,6 @@ def warn_if_uncertified(solutions: Solutions | Stretch, tol: float) -> None:
     warn(
         f"{which} not certified: the gap is {gaps[worst]:.2g} at alpha "
         f"{solutions.alphas[worst]:.4g} after {solutions.n_iter[worst]:.0f} iterations, above "
-        f"tol={tol:g}. Raise max_iter, or tol if it is near rounding error.",
+        f"tol={tol:g}. {REMEDIES}",
         ConvergenceWarning,
     )

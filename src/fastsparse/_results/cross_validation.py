@@ -112,6 +112,12 @@ class CrossValidation(Result):
         choices = {"least loss": self.index_min, "one standard error": self.index_1se}
         return draw_curve(ax, self.path._scale(), self.loss, self.loss_se, self.metric, choices)
 
+    def _is_whole(self) -> bool:
+        """Whether the path ends with no penalty, or with every column in a subset."""
+        if np.isnan(self.alphas[-1]):
+            return bool(self.path.sizes[-1] == self.path._model.n_coefs)
+        return bool(self.alphas[-1] == 0)
+
     def _summary(self) -> Summary:
         kind = (
             "leave-one-out" if self.n_folds == self.path._model.n_rows else f"{self.n_folds:,}-fold"
@@ -119,6 +125,8 @@ class CrossValidation(Result):
         title, facts = self.path._describe(f"{kind} cross-validation")
         if self._candidates:
             facts[0] += f" (the best of {len(self._candidates)} candidates)"
+        if self.index_min == len(self.loss) - 1 > 0 and not self._is_whole():
+            facts.append("the least loss is at the last model, so a longer path may do better")
         chosen = np.array([self.index_min, self.index_1se])
         table = {
             "": ["best", "one_se"],

@@ -65,7 +65,7 @@ def draw_curve(
     for (name, index), style in zip(choices.items(), ("C3--", "C2:"), strict=True):
         label = f"{name}: {scale.size(index)} {scale.unit}"
         ax.axvline(scale.positions[index], color=style[:2], linestyle=style[2:], label=label)
-    ax.legend()
+    ax.legend(loc="upper center", framealpha=1)  # where a curve that dips leaves room
     return ax
 
 

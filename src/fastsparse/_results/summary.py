@@ -24,6 +24,8 @@ def settings(params: Mapping[str, Any]) -> str:
 def proof(gap: float, tol: float) -> str:
     if np.isnan(gap):
         return "no optimum is claimed"
+    if gap >= 1:
+        return "NOT certified: the best found, but no bound on the optimum is known (gap 1)"
     return f"{'certified' if gap <= tol else 'NOT certified'}: gap {gap:.2g}, tol {tol:g}"
 
 

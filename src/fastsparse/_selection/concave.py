@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fastsparse._arrays import Floats
-from fastsparse._results.alerts import ConvergenceWarning, warn
+from fastsparse._results.alerts import REMEDIES, ConvergenceWarning, warn
 from fastsparse._results.assemble import as_path
 from fastsparse._results.fit import Fit
 from fastsparse._selection.penalised import Penalised
@@ -70,8 +70,7 @@ class LocalMinima(Penalised):
         if (distances > self.effort.tol).any():
             warn(
                 f"the fit stopped short of a coordinate-wise minimum, by {distances.max():.2g}, "
-                f"above tol={self.effort.tol:g}. Raise max_iter, or tol if it is near rounding "
-                "error.",
+                f"above tol={self.effort.tol:g}. {REMEDIES}",
                 ConvergenceWarning,
             )
         solved.gaps[:] = np.nan

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastsparse._arrays import Floats
 from fastsparse._inputs.validation import Validation
-from fastsparse._results.alerts import ConvergenceWarning, GridEndWarning, warn
+from fastsparse._results.alerts import REMEDIES, ConvergenceWarning, GridEndWarning, warn
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._selection.estimator import Estimator
 from fastsparse._selection.folds import Folds, Split, arrange, take_rows
@@ -138,8 +138,7 @@ def _warn_of_uncertified_folds(gaps: Floats, tol: float) -> None:
     if (gaps > tol).any():
         warn(
             f"{(gaps > tol).sum()} of the folds' {len(gaps)} fits are not certified: the largest "
-            f"gap is {gaps.max():.2g}, above tol={tol:g}. Raise max_iter, or tol if it is "
-            "near rounding error.",
+            f"gap is {gaps.max():.2g}, above tol={tol:g}. {REMEDIES}",
             ConvergenceWarning,
         )
 
