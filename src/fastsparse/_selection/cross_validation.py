@@ -128,8 +128,7 @@ def _score_folds(
         if 1 + len(own) < len(trails):  # there is only room for one batch's working sets
             for trail in own:
                 trail.working_set = None
-        for split, training, models in zip(splits, problems, solved, strict=True):
-            variants = estimator.variants(training, models)
+        for split, variants in zip(splits, estimator.variants(problems, solved), strict=True):
             by_fold.append([judge.score(split, variant.expanded()) for variant in variants])
     return whole, list(zip(*by_fold, strict=True))
 

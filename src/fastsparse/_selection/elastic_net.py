@@ -44,12 +44,19 @@ class RelaxedElasticNet(Penalised):
         grid = self.grid.extended((EXTRA_COLUMNS + EXTRA_SHARE * sizes[-1]) / per_decade)
         return replace(self, grid=grid)
 
-    def variants(self, problem: Problem, solved: Solutions) -> list[Solutions]:
-        return relax(problem, self.penalty, solved, self.shares, self.effort, self.team)
+    def variants(
+        self, problems: Sequence[Problem], solved: Sequence[Solutions]
+    ) -> list[list[Solutions]]:
+        def refit(k: int) -> list[Solutions]:
+            return relax(problems[k], self.penalty, solved[k], self.shares, self.effort, self.team)
+
+        # Refits on small supports are mostly Python, which threads would only queue for.
+        work = any(self.shares) * sum(0.02 * (own.sizes**2).sum() for own in solved)
+        return self.team.map(refit, range(len(solved)), work)
 
     def paths(self, problem: Problem, solved: Solutions) -> list[Path]:
         variance, paths = noise_variance(problem, self.team), []
-        for share, relaxed in zip(self.shares, self.variants(problem, solved), strict=True):
+        for share, relaxed in zip(self.shares, self.variants([problem], [solved])[0], strict=True):
             model = replace(self.model, params={**self.model.params, "relax": share})
             df = degrees_of_freedom(problem, self.penalty, solved, share, self.team)
             path = replace(as_path(relaxed, model, variance), _df=df)

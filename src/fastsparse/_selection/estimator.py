@@ -48,9 +48,9 @@ class Estimator(ABC, Generic[Solved]):
         """The same as `prefers_sums`, when all the folds share the work of forming them."""
         return self.prefers_sums(data)
 
-    def variants(self, problem: Problem, solved: Solved) -> list[Solved]:
-        """The models for each value of a second parameter that needs no path of its own."""
-        return [solved]
+    def variants(self, problems: Sequence[Problem], solved: Sequence[Solved]) -> list[list[Solved]]:
+        """Each problem's models for each value of a second parameter that needs no new path."""
+        return [[own] for own in solved]
 
     def scoring(self) -> Scoring:
         return LEAST_SQUARES

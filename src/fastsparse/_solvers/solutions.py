@@ -89,9 +89,12 @@ class Solutions(Reported):
 
     def expanded(self) -> Stretch:
         """With dense coefficients, on the columns that any of them uses."""
-        columns, positions = np.unique(self.indices, return_inverse=True)
+        places = np.zeros(self.indices.max(initial=-1) + 1, np.intp)  # quicker than a sort
+        places[self.indices] = 1
+        columns = places.nonzero()[0]
+        places[columns] = np.arange(len(columns))
         coefs = np.zeros((len(self.alphas), len(columns)))
-        coefs[np.arange(len(coefs)).repeat(self.sizes), positions] = self.values
+        coefs[np.arange(len(coefs)).repeat(self.sizes), places[self.indices]] = self.values
         return Stretch(self.alphas, columns, coefs, self.intercepts, self.reports)
 
     @classmethod
