@@ -51,7 +51,7 @@ class Outputs:
 
     def at_point(self, coefs: Floats, x: Floats) -> Floats:
         """The linear predictor of each row of coefs, where the columns held have the values x."""
-        return (self.split(coefs) * x).sum(axis=2).T.reshape(len(coefs), *self._shape)
+        return np.einsum("kij,j->ik", self.split(coefs), x).reshape(len(coefs), *self._shape)
 
     def stack(self, parts: list[Quadratic]) -> Quadratic:
         """The loss on the members, from each output's on the columns held."""
