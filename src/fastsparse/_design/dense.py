@@ -213,11 +213,11 @@ class DenseColumns(Gathered):
         return DenseBlock(self.block[:, : len(self.weights)])
 
     def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:
-        out, block = np.empty((len(coefs), len(y))), self.block
+        out, block = np.empty((len(coefs), len(self.weights))), self.block
 
         def subtract(start: int, stop: int) -> None:
-            out[:, start:stop] = y[start:stop]
+            out[:, start:stop] = y[..., start:stop]
             kernels.subtract_fitted(block[:, start:stop], coefs, out[:, start:stop])
 
-        team.split(subtract, len(y), self.pass_work * (2 + len(coefs) / 2))
+        team.split(subtract, len(self.weights), self.pass_work * (2 + len(coefs) / 2))
         return out

@@ -108,7 +108,7 @@ class Gathered(ABC):
 
     @abstractmethod
     def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:
-        """y minus the fit of each row of coefs."""
+        """y minus the fit of each row of coefs. y may have a row for each."""
 
 
 class Scannable(ABC):

@@ -205,14 +205,15 @@ class SparseColumns(Gathered):
         return block.projected(self._shifts[None], self.roots[None]) if self.centred else block
 
     def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:
-        out = np.empty((len(coefs), len(y)))
+        out = np.empty((len(coefs), len(self.weights)))
+        y = np.broadcast_to(y, out.shape)
 
         def subtract(first: int) -> None:
             lanes = coefs[first : first + kernels.FITTED_LANES]
-            fitted = aligned_zeros(len(y), kernels.FITTED_LANES)
+            fitted = aligned_zeros(len(self.weights), kernels.FITTED_LANES)
             kernels.add_fitted(*self._parts(), lanes, fitted)
             residuals = out[first : first + len(lanes)]
-            np.subtract(y, fitted.T[: len(lanes)], out=residuals)
+            np.subtract(y[first : first + len(lanes)], fitted.T[: len(lanes)], out=residuals)
             if self.centred:
                 residuals += (lanes * self._shifts).sum(axis=1)[:, None] * self.roots
 

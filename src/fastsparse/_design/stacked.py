@@ -38,12 +38,9 @@ class Stacked(Scannable):
 
     def correlate(self, residuals: Floats, columns: Indices, team: Team) -> Floats:
         outputs, columns = np.divmod(columns, self._p)
-        by_output = residuals.reshape(len(residuals), -1, self._n)
-        out = np.empty((len(residuals), len(columns)))
-        for k in np.unique(outputs):
-            own, lanes = outputs == k, np.ascontiguousarray(by_output[:, k])
-            out[:, own] = self._matrix.correlate(lanes, columns[own], team)
-        return out
+        used, positions = np.unique(columns, return_inverse=True)
+        products = self._matrix.correlate(residuals.reshape(-1, self._n), used, team)
+        return products.reshape(len(residuals), self._n_outputs, -1)[:, outputs, positions]
 
     def prefetch(self, wanted: Sequence[Indices], team: Team) -> None:
         self._matrix.prefetch([columns % self._p for columns in wanted], team)

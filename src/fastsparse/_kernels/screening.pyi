@@ -1,4 +1,4 @@
-from fastsparse._arrays import Estimates, Floats
+from fastsparse._arrays import Estimates, Floats, Indices
 
 def find_directions(
     leftovers: Floats,
@@ -32,3 +32,4 @@ def forecast(
     down: Floats,
     out: Estimates,
 ) -> None: ...
+def pool(pulls: Floats | Estimates, labels: Indices, roots: Floats, ratio: float) -> None: ...

@@ -10,6 +10,12 @@ from libc.math cimport fabs, fabsf, sqrt
 
 from fastsparse._kernels.vectors cimport add_scaled, dot, mean_from
 
+import numpy as np
+
+ctypedef fused pull:
+    float
+    double
+
 cdef enum:
     BLOCK = 512  # columns whose estimates stay in the L1 cache
 
@@ -142,3 +148,29 @@ def forecast(
         for j in range(latest.shape[0]):
             z, ahead = latest[j] * now, latest[j] * latest_ahead + earlier[j] * earlier_ahead
             out[j] = <float>larger(pressure(z, up[j], down[j]), pressure(ahead, up[j], down[j]))
+
+
+def pool(pull[:, ::1] pulls, const Py_ssize_t[::1] labels, const double[::1] roots, double ratio):
+    """Replace each column's own pressure by its group's, in each row.
+
+    Dividing the gradients by that, if it is above 1, is enough to hold the group at zero. The share
+    ratio of the penalty is on the group's norm, times roots[j], and the rest on single columns.
+    """
+    cdef Py_ssize_t lane, j, h, count = np.max(labels, initial=-1) + 1
+    cdef double[::1] squares = np.empty(count), peaks = np.empty(count), pooled = np.empty(count)
+    cdef double own = 1 - ratio, excess
+    with nogil:
+        for lane in range(pulls.shape[0]):
+            squares[:] = 0
+            peaks[:] = 0
+            pooled[:] = -1
+            for j in range(labels.shape[0]):
+                h, excess = labels[j], larger(pulls[lane, j] - own, 0)
+                squares[h] += excess * excess
+                if own:
+                    peaks[h] = larger(peaks[h], min(<double>pulls[lane, j], own))
+            for j in range(labels.shape[0]):
+                h = labels[j]
+                if pooled[h] < 0:
+                    pooled[h] = (sqrt(squares[h]) + peaks[h]) / (ratio * roots[j] + own)
+                pulls[lane, j] = <pull>pooled[h]

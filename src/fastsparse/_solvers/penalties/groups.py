@@ -1,14 +1,18 @@
 """The group penalty."""
 
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 
-from fastsparse._arrays import Floats, Indices
+from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._kernels import groups as kernels
 from fastsparse._kernels.penalties import Penalty as CompiledPenalty
+from fastsparse._kernels.screening import pool
 from fastsparse._solvers.penalties.elastic_net import ElasticNet
 from fastsparse._solvers.penalties.penalty import at
+
+Pulls = TypeVar("Pulls", Floats, Estimates)
 
 
 @dataclass(frozen=True)
@@ -65,19 +69,10 @@ class GroupNet(ElasticNet):
         """Only cheaper products count, except as far as single coefficients act as a lasso's."""
         return 1.5 * self.group_ratio + super().gram_preference * (1 - self.group_ratio)
 
-    def pressures(self, pulls: Floats, columns: Indices | slice) -> Floats:
-        """Each group's pressure, at each of its columns, from their gradients over thresholds.
-
-        Dividing the gradients by a pressure above 1 is enough to hold the group at zero.
-        """
-        labels, own = self.labels[columns], 1 - self.group_ratio
-        largest: Floats | float = 0.0
-        if own:
-            peaks = np.zeros(labels.max(initial=0) + 1)
-            np.maximum.at(peaks, labels, np.minimum(pulls, own))
-            largest, pulls = peaks[labels], np.maximum(pulls - own, 0)
-        norms = np.sqrt(np.bincount(labels, pulls * pulls))[labels]
-        return (norms + largest) / (self.group_ratio * self.roots[columns] + own)
+    def pressures(self, pulls: Pulls, columns: Indices | slice) -> Pulls:
+        """Replace these columns' own pressures, along the last axis, by those of their groups."""
+        pool(np.atleast_2d(pulls), self.labels[columns], self.roots[columns], self.group_ratio)
+        return pulls
 
     def start(self, columns: Indices, gradient: Floats) -> float:
         pulls = np.abs(gradient) * at(self.reciprocal_thresholds()[0], columns)

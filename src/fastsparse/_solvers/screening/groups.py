@@ -16,13 +16,15 @@ class GroupScreen(Screen):
 
     def __init__(self, matrix: Scannable, penalty: GroupNet, team: Team) -> None:
         super().__init__(matrix, penalty, team)
-        self._penalty = penalty
+        self._penalty, self._sizes = penalty, np.bincount(penalty.labels)
+        self._members = penalty.labels.argsort(kind="stable")  # one group after another
+        self._ends = self._sizes.cumsum()
 
     def companions(self, columns: Indices) -> Indices:
-        labels = self._penalty.labels
-        wanted = np.zeros(len(labels), bool)
-        wanted[labels[columns]] = True
-        return wanted[labels].nonzero()[0]
+        groups = np.bincount(self._penalty.labels[columns]).nonzero()[0]
+        sizes = self._sizes[groups]
+        skipped = (self._ends[groups] - sizes.cumsum()).repeat(sizes)
+        return np.sort(self._members[skipped + np.arange(len(skipped))])
 
     def largest_pressure(self, scan: Scan) -> float:
         level = super().largest_pressure(scan)
@@ -30,11 +32,10 @@ class GroupScreen(Screen):
         return level * float(self._penalty.pressures(pulls, slice(None)).max())
 
     def forecast(self, latest: Gradient, earlier: Gradient, ahead: float) -> Estimates:
-        pulls = super().forecast(latest, earlier, ahead).astype(float)
-        return self._penalty.pressures(pulls, slice(None)).astype(np.float32)
+        return self._penalty.pressures(super().forecast(latest, earlier, ahead), slice(None))
 
     def _pooled(self, pulls: Floats, columns: Indices | slice) -> Floats:
-        return np.apply_along_axis(self._penalty.pressures, -1, pulls, columns)
+        return self._penalty.pressures(np.ascontiguousarray(pulls), columns)
 
 
 def screen_for(matrix: Scannable, penalty: Penalty, team: Team) -> Screen:

@@ -25,7 +25,7 @@ class GatheredSet(ScreenedSet):
     ) -> None:
         super().__init__(data, fit_intercept, penalty, effort, team)
         centred = [data.centred_response(fit_intercept, k) for k in range(self.outputs.count)]
-        self._ys = [y for y, _ in centred]
+        self._ys = np.array([y for y, _ in centred])
         self._y_means = np.reshape([mean for _, mean in centred], data.family.shape)
         self._squares = [float((y * y).sum()) for y in self._ys]
         self.null_loss = sum(self._squares) / 2
@@ -36,10 +36,11 @@ class GatheredSet(ScreenedSet):
         self._linear = self._linear.take(kept[: self.held], axis=1)
 
     def residuals(self, coefs: Floats) -> Floats:
-        residuals = np.empty((len(coefs), len(self._ys), len(self._ys[0])))
-        for k, own in enumerate(self.outputs.split(coefs)):
-            own = self.gathered.residuals(self._ys[k], own, self.team)
-            np.multiply(own, self.gathered.roots, out=residuals[:, k])
+        shape = len(coefs) * len(self._ys), len(self.gathered)
+        lanes = np.ascontiguousarray(self.outputs.split(coefs).swapaxes(0, 1)).reshape(shape)
+        ys = np.tile(self._ys, (len(coefs), 1)) if len(self._ys) > 1 else self._ys
+        residuals = self.gathered.residuals(ys, lanes, self.team)
+        residuals *= self.gathered.roots
         self.gathered.rest()
         return residuals.reshape(len(coefs), -1)
 
