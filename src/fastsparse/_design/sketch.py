@@ -45,7 +45,7 @@ class Sketch:
 
     def estimate(self, residuals: Floats, team: Team) -> Estimates:
         lanes, p, padded = len(residuals), len(self.means), self._bands * self._levels.shape[1]
-        rounded, totals = np.zeros((lanes, padded), np.int16), np.empty((lanes, self._bands))
+        rounded, totals = np.zeros((lanes, padded), np.int16), np.zeros((self._bands, lanes + 3))
         kernels.round_residuals(residuals, RESIDUAL_NORM, rounded, totals)
         out = np.empty((lanes, p), np.float32)
         copy = self._levels, self._steps, self._means

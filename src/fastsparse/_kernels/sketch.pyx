@@ -86,7 +86,7 @@ def round_residuals(
     const double[:, ::1] residuals, double scale, int16_t[:, ::1] out, double[:, ::1] totals
 ):
     """Round scale * residuals, which lies within the range of int16, and sum each band's."""
-    cdef Py_ssize_t lane, band, i, n = residuals.shape[1], height = out.shape[1] // totals.shape[1]
+    cdef Py_ssize_t lane, band, i, n = residuals.shape[1], height = out.shape[1] // totals.shape[0]
     cdef const double* residual
     cdef int16_t* rounded
     with nogil:
@@ -94,9 +94,9 @@ def round_residuals(
             residual, rounded = &residuals[lane, 0], &out[lane, 0]
             for i in range(n):
                 rounded[i] = <int16_t>(<int32_t>(residual[i] * scale + 32768.5) - 32768)
-            for band in range(totals.shape[1]):
+            for band in range(totals.shape[0]):
                 i = band * height
-                totals[lane, band] = mean_from(0, residual + i, NULL, 1, min(height, n - i))
+                totals[band, lane] = mean_from(0, residual + i, NULL, 1, min(height, n - i))
 
 
 def correlate(
@@ -104,31 +104,34 @@ def correlate(
     const int16_t[:, ::1] residuals, const double[:, ::1] totals,
     float[:, ::1] out, Py_ssize_t start, Py_ssize_t stop,
 ):
-    """out[l, j] = Σ step * (levels · residuals[l]) + mean * totals[l], over column j's pieces.
+    """out[l, j] = Σ step * (levels · residuals[l]) + mean * totals[:, l], over column j's pieces.
 
+    totals is padded with zeros to whole tiles.
     A tile's columns lie far apart, so that memory is read in steady streams, which are prefetched.
     """
     cdef Py_ssize_t height = levels.shape[1], lanes = residuals.shape[0], p = out.shape[1]
     cdef Py_ssize_t apart = (stop - start + TILE - 1) // TILE, first, count, band, lane, a, b, k
     cdef int32_t[TILE * TILE] sums
     cdef double[TILE * TILE] products
+    cdef const double* total
+    cdef double step, mean
     with nogil:
         for first in range(start, start + apart):
             count, lane = (stop - first + apart - 1) // apart, 0
             while lane < lanes:
                 memset(products, 0, sizeof(products))
-                for band in range(totals.shape[1]):
+                for band in range(totals.shape[0]):
                     tile(
                         &levels[band * p + first, 0], apart * height, count,
                         &residuals[lane, band * height], residuals.shape[1], lanes - lane,
                         height, &sums[0],
                     )
-                    for a in range(count):
-                        k = band * p + first + a * apart
+                    total = &totals[band, lane]
+                    for a in range(TILE):
+                        k = band * p + first + min(a, count - 1) * apart
+                        step, mean = steps[k], means[k]
                         for b in range(TILE):
-                            products[a * TILE + b] += steps[k] * sums[a * TILE + b] + (
-                                means[k] * totals[min(lane + b, lanes - 1), band]
-                            )
+                            products[a * TILE + b] += step * sums[a * TILE + b] + mean * total[b]
                 for b in range(min(<Py_ssize_t>TILE, lanes - lane)):
                     for a in range(count):
                         out[lane + b, first + a * apart] = <float>products[a * TILE + b]
