@@ -14,7 +14,7 @@ from scipy import sparse
 
 from benchmarks.peers.exchange import read_coefs, write_problem
 from benchmarks.peers.roster import OUR_WORKER, PYTHON_WORKER, R_WORKER, Solver
-from benchmarks.peers.runner import Budget, Runner
+from benchmarks.peers.runner import Budget, Runner, SolverError
 from benchmarks.problem import Problem
 from fastsparse.datasets import simulate
 
@@ -100,7 +100,13 @@ def compare(name: str, seed: int, runner: Runner, folder: Path) -> None:
     our_seconds = ours = None
     for index, entry in enumerate(case.entries):
         file = folder / f"coefs{index}"
-        seconds = runner.time(entry.solver, entry.setting, folder, file, BUDGET) or np.inf
+        try:
+            seconds = runner.time(entry.solver, entry.setting, folder, file, BUDGET) or np.inf
+        except SolverError as error:
+            if index == 0:
+                raise
+            print(f"| {name} | {entry.solver.name} | | | {error} |", flush=True)
+            continue
         reached = judge(problem, read_coefs(file, problem)) if file.exists() else None
         if index == 0:
             our_seconds, ours = seconds, reached
