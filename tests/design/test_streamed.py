@@ -2,6 +2,7 @@
 
 import tracemalloc
 from collections import Counter
+from contextlib import suppress
 from unittest import mock
 
 import dask
@@ -239,6 +240,8 @@ def cluster():
     quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": quiet}
     with (
+        # A worker may go on calling a lost one for this long, which by default is 30 s.
+        dask.config.set({"distributed.comm.timeouts.connect": "5s"}),
         LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **local) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
@@ -265,9 +268,10 @@ def test_a_worker_lost_in_the_middle_of_a_pass_changes_nothing(cluster, tmp_path
         with reads.open("ab") as file:
             file.write(b".")
             due = file.tell() >= 15  # in the third pass or so
-        if due and not lost.exists():
-            lost.touch()
-            os._exit(1)  # the worker's own process, which this module's cluster started
+        if due:
+            with suppress(FileExistsError):
+                lost.touch(exist_ok=False)  # atomic: with both workers lost, Dask can wait forever
+                os._exit(1)  # the worker's own process, which this module's cluster started
         return chunk
 
     with dask.config.set(scheduler=cluster):
