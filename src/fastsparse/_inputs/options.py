@@ -126,11 +126,14 @@ class SolverOptions(TypedDict, total=False):
     ]
 
 
-class GridOptions(TypedDict, total=False):
+class GridLengthOptions(TypedDict, total=False):
     n_alphas: Annotated[
         int | None,
         Option(None, "int", "The length of the default grid: 100 if not given.", count(1)),
     ]
+
+
+class GridOptions(GridLengthOptions, total=False):
     alpha_min_ratio: Annotated[
         float | None,
         Option(

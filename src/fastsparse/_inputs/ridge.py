@@ -1,23 +1,19 @@
 """The grid of a ridge path."""
 
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any
 
 from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats
 from fastsparse._inputs.call import Call
 from fastsparse._inputs.effort import read_grid
-from fastsparse._inputs.options import Option
-from fastsparse._inputs.values import count, number
+from fastsparse._inputs.options import GridLengthOptions, Option
+from fastsparse._inputs.values import number
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.linear.ridge import SpectralGrid
 
 
-class SpectralGridOptions(TypedDict, total=False):
-    n_alphas: Annotated[
-        int | None,
-        Option(None, "int", "The length of the default grid: 100 if not given.", count(1)),
-    ]
+class SpectralGridOptions(GridLengthOptions, total=False):
     alpha_min_ratio: Annotated[
         float | None,
         Option(
