@@ -28,11 +28,12 @@ def relax(
     working_set = _open(problem, penalty, lasso, replace(effort, max_features=None), team)
     places = lasso.columns.searchsorted(working_set.columns)
     lasso = replace(lasso, columns=working_set.columns, coefs=lasso.coefs.take(places, axis=1))
-    refits = _refit(problem, working_set, lasso, penalty.terms(lasso.columns))
+    terms = penalty.terms(lasso.columns)
+    refits = _refit(problem, working_set, lasso, terms)
     failed = refits.gaps > effort.tol  # which must not pass in silence
     lasso = replace(lasso, reports=lasso.reports.copy())
     lasso.gaps[failed] = refits.gaps[failed]
-    lower, upper = penalty.terms(lasso.columns)[2:]
+    lower, upper = terms[2:]
 
     def blend(share: float) -> Solutions:
         coefs = ((1 - share) * lasso.coefs + share * refits.coefs).clip(lower, upper)
