@@ -16,10 +16,10 @@ from fastsparse._design.sums import Sums
 from fastsparse._kernels import sparse as kernels
 from fastsparse._kernels.columns import Columns, CompressedColumns
 from fastsparse._kernels.quadratics import Quadratic, SparseQuadratic
+from fastsparse._kernels.screening import FLOAT32_ROUNDING
 from fastsparse._team import Team
 
 ENTRY_WORK = 8.0  # an indexed read costs about this many consecutive ones
-FLOAT32_ROUNDING = 2.0**-24
 GROWTH = 1.5  # spare room in a growing buffer trades memory for fewer copies
 
 # The Gram matrix of an X this full is quicker from dense bands of rows, made one at a time.

@@ -1,5 +1,7 @@
 from fastsparse._arrays import Estimates, Floats, Indices
 
+FLOAT32_ROUNDING: float
+
 def find_directions(
     leftovers: Floats,
     allowed: Floats,

@@ -19,7 +19,8 @@ ctypedef fused pull:
 cdef enum:
     BLOCK = 512  # columns whose estimates stay in the L1 cache
 
-cdef double FLOAT32_ROUNDING = 6e-8  # relative to the value
+cdef double ROUNDING = 6e-8  # of a float32, relative to its value
+FLOAT32_ROUNDING = ROUNDING
 cdef double NOISE = 1e-14  # of a residual's length: a shorter leftover has no direction of its own
 
 
@@ -95,7 +96,7 @@ def bound_pressures(
     cdef const float* row
     cdef double* pressures
     cdef double top = 0, mixed = 0, leftover = 0, level = 0, total, error
-    cdef double rounding = (rank + 2) * FLOAT32_ROUNDING
+    cdef double rounding = (rank + 2) * ROUNDING
     cdef float share
     with nogil:
         for lane in range(lanes):

@@ -8,10 +8,8 @@ import numpy as np
 
 from fastsparse._arrays import Estimates, Floats
 from fastsparse._design.matrix import Scannable, Survey
-from fastsparse._kernels.screening import find_directions
+from fastsparse._kernels.screening import FLOAT32_ROUNDING, find_directions
 from fastsparse._team import Team
-
-FLOAT32_ROUNDING = 6e-8  # relative to the value
 
 
 @dataclass(frozen=True)

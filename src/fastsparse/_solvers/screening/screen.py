@@ -8,7 +8,7 @@ from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.matrix import Scannable
 from fastsparse._kernels import screening as kernels
 from fastsparse._solvers.penalties.penalty import Penalty
-from fastsparse._solvers.screening.scan import FLOAT32_ROUNDING, Gradient, Probe, Scan
+from fastsparse._solvers.screening.scan import Gradient, Probe, Scan
 from fastsparse._team import Team
 
 ROUNDING = 1e-15  # of a float64 gradient, relative to the norms of its column and residual
@@ -110,7 +110,7 @@ class Screen:
         if self._survey.exact:
             estimates = scan.estimates[:, columns]
             sizes = np.einsum("lk,kj->lj", np.abs(probe.mixtures), np.abs(estimates))
-            errors = FLOAT32_ROUNDING * sizes + (ROUNDING + probe.errors[:, :1])
+            errors = kernels.FLOAT32_ROUNDING * sizes + (ROUNDING + probe.errors[:, :1])
             return np.einsum("lk,kj->lj", probe.mixtures, estimates), errors
         gradients = self.matrix.correlate(probe.residuals, columns, self._team)
         gradients /= self._survey.units[columns]
