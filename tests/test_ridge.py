@@ -255,8 +255,6 @@ def test_refusals():
         ridge.path(sparse.csc_array((4, 10**6)), Y, n_alphas=10**7)
     with pytest.raises(ValueError, match="pass folds"):
         ridge.cv(sparse.eye_array(20_000), np.ones(20_000))
-    with pytest.raises(ValueError, match="one row alone"):
-        ridge.cv(np.eye(4), Y, penalty_factor=[0, 1, 1, 1])
     with pytest.raises(ValueError, match="NaN in column 1"):
         ridge.fit([[1, np.nan, 3], [1, 2, 5]], [1, 2], 1, penalty_factor=[1, np.inf, 1])
     with pytest.raises(TypeError, match="no option 'max_features'"):

@@ -166,12 +166,13 @@ def test_a_ridge_term_proves_a_wide_problem():
 
 
 @pytest.mark.parametrize("sources", [[0], [0, 1]])
-def test_a_column_too_near_dependence_to_resolve_voids_the_proof(sources):
+def test_a_column_too_near_dependence_for_a_gram_matrix_is_found_and_proved(sources):
     X, y, _ = simulate(50, 8, 3)
     X[:, 7] = X[:, sources].sum(axis=1) + 3e-8 * y
     path = subset.path(X, y)
     assert (path.objectives * (1 - path.gaps) <= enumerate_best(X, y, 8) + 1e-12).all()
-    assert_array_equal(path.certified, path.sizes <= len(sources))
+    assert path.certified.all()
+    assert path.objectives[len(sources) + 1] < 1e-12  # together, they give y away
 
 
 def test_a_proof_cut_short_has_a_true_gap():

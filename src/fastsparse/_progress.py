@@ -1,7 +1,8 @@
 """A progress bar that costs nothing until a run turns out to be long."""
 
 import sys
-from threading import Lock
+from functools import cache
+from threading import Lock, RLock
 from time import monotonic
 from typing import Any
 
@@ -26,9 +27,7 @@ class Progress:
         with self._lock:
             self._done += paths
             if self._bar is None and self._is_due():
-                from tqdm import tqdm
-
-                self._bar = tqdm(total=1, bar_format=FORMAT, leave=bool(self._wanted))
+                self._bar = _bar_class()(total=1, bar_format=FORMAT, leave=bool(self._wanted))
             if self._bar is not None:
                 self._bar.update(min(self._done / (self._total or 1), 1) - self._bar.n)
 
@@ -43,4 +42,12 @@ class Progress:
 
 
 def _is_watched() -> bool:
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return "ipykernel" in sys.modules or getattr(sys.stderr, "isatty", bool)()
+
+
+@cache
+def _bar_class() -> Any:
+    """tqdm's own starts a monitor thread, and its lock fixes multiprocessing's start method."""
+    from tqdm import tqdm
+
+    return type("Bar", (tqdm,), {"monitor_interval": 0, "_lock": RLock()})

@@ -2,10 +2,19 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError
+from functools import cached_property, reduce
 from itertools import pairwise
+from operator import add
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any, Self, TypeVar
 
+import numpy as np
+from joblib import cpu_count
+
+from fastsparse._arrays import Floats
+from fastsparse._blas import blas_limits
 from fastsparse._progress import Progress
 
 Item = TypeVar("Item")
@@ -13,24 +22,33 @@ Outcome = TypeVar("Outcome")
 
 # Work is counted in numbers read, of which one thread does about 1e10 a second.
 MIN_SHARED_WORK = 2e6  # below this, waking a thread costs more than it saves
+BLAS_WORK = 0.2  # of a multiplication in a product of matrices
 MAX_PIECE_WORK = 5e7  # longer pieces balance worse, and delay Ctrl-C
 
 
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def default_threads() -> int:
+    """The cores that the process may use, within any limit that it has set on threads."""
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    limits = [cpu_count(), int(asked) if asked.isdecimal() else 0, *blas_limits()]
+    return min(filter(None, limits))
 
 
 class Team:
-    """Runs kernels that release the GIL, on the calling thread and on helpers started on demand."""
+    """Runs kernels that release the GIL, on the calling thread and on helpers started on demand.
+
+    The helpers are plain threads, since an executor takes no work once the main thread has ended.
+    """
 
     def __init__(self, threads: int | None = None, progress: bool | None = False) -> None:
-        self.progress = Progress(progress)
-        self.size = threads or usable_cores()
-        self._pool: ThreadPoolExecutor | None = None
+        self.progress, self._threads = Progress(progress), threads
+        self._helpers: list[Thread] = []
+        self._tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._busy = False
         self._failed = False
+
+    @cached_property
+    def size(self) -> int:
+        return self._threads or default_threads()
 
     def __enter__(self) -> Self:
         return self
@@ -38,8 +56,11 @@ class Team:
     def __exit__(self, kind: object, *details: object) -> None:
         self._failed = kind is not None  # Ctrl-C may have come while work was being handed out
         self.progress.close()
-        if self._pool is not None:
-            self._pool.shutdown()
+        for _ in self._helpers:
+            self._tasks.put(None)
+        for helper in self._helpers:
+            if helper.is_alive():
+                helper.join()
 
     def checkpoint(self) -> None:
         """Long kernels call this: it lets Python deliver Ctrl-C, and ends a failed call's work."""
@@ -48,7 +69,9 @@ class Team:
 
     def threads_for(self, work: float) -> int:
         """How many threads should share this much work. Work within shared work is not split."""
-        return 1 if self._busy else int(max(1, min(self.size, 2 * work / MIN_SHARED_WORK)))
+        if self._busy or work < MIN_SHARED_WORK:
+            return 1
+        return int(min(self.size, 2 * work / MIN_SHARED_WORK))
 
     def map(
         self, function: Callable[[Item], Outcome], items: Sequence[Item], work: float
@@ -84,21 +107,51 @@ class Team:
         ranges = list(pairwise([*range(0, count, step), count]))
         self.map(lambda bounds: kernel(*bounds), ranges, work)
 
+    def multiply(self, first: Floats, second: Floats) -> Floats:
+        """first @ second, for a vector or a matrix and a matrix, cut along its longest side."""
+        rows, (inner, width) = first.size // max(len(second), 1), second.shape
+        work = second.size * (1 + BLAS_WORK * rows)
+        if (count := self.threads_for(work)) == 1:
+            return first @ second
+        longest = max(rows, inner, width)
+        parts = [slice(longest * k // count, longest * (k + 1) // count) for k in range(count)]
+        if longest == inner > max(rows, width):
+            return reduce(add, self.map(lambda part: first[..., part] @ second[part], parts, work))
+        out = np.empty((*first.shape[:-1], width))
+        if longest == width:
+            self.map(
+                lambda part: np.matmul(first, second[:, part], out=out[..., part]), parts, work
+            )
+        else:
+            self.map(lambda part: np.matmul(first[part], second, out=out[part]), parts, work)
+        return out
+
     def _share(self, task: Callable[[], None], helpers: int) -> None:
         errors: list[BaseException] = []
+        finished: SimpleQueue[None] = SimpleQueue()
 
-        def attempt(action: Callable[[], object]) -> None:
+        def attempt() -> None:
             try:
-                action()
+                task()
             except BaseException as error:
                 errors.append(error)
                 self._failed = True
+            finished.put(None)
 
-        self._pool = self._pool or ThreadPoolExecutor(self.size - 1, "fastsparse")
+        while len(self._helpers) < helpers:
+            self._helpers.append(Thread(target=self._serve, name="fastsparse"))
+            self._helpers[-1].start()
         self._busy = True
-        futures = [self._pool.submit(attempt, task) for _ in range(helpers)]
-        attempt(task)
-        attempt(lambda: wait(futures))
-        self._busy = False
+        for _ in range(helpers):
+            self._tasks.put(attempt)
+        attempt()
+        for _ in range(helpers + 1):
+            finished.get()
+        self._busy = self._failed = False
         if errors:
             raise errors[0]
+
+    def _serve(self) -> None:
+        while task := self._tasks.get():
+            task()
+            del task  # which may hold large arrays

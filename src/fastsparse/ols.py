@@ -4,7 +4,7 @@ from typing import Unpack
 
 from numpy.typing import ArrayLike
 
-from fastsparse._inputs.blas import limit_blas
+from fastsparse._blas import one_blas_thread
 from fastsparse._inputs.call import open_call
 from fastsparse._inputs.effort import read_effort
 from fastsparse._inputs.matrix import MatrixLike
@@ -25,8 +25,8 @@ class _Options(DataOptions, SolverOptions, total=False):
 def fit(X: MatrixLike, y: ArrayLike | None = None, **options: Unpack[_Options]) -> OlsFit:
     """Minimise the weighted sum of squared residuals; where many coefficients do, their norm too.
 
-    The rank does not depend on the columns' units: a column counts as dependent if it is within
-    1e-12 of its own length from the span of the others.
+    The rank does not depend on the columns' units: a column counts as dependent if rounding in X's
+    values explains its distance from the span of the others.
 
     Parameters
     ----------
@@ -46,6 +46,6 @@ def fit(X: MatrixLike, y: ArrayLike | None = None, **options: Unpack[_Options]) 
     >>> fit.coef.round(6), fit.rank, fit.std_errors.round(3)
     (array([1.1, 1.1]), 1, array([0.212, 0.212]))
     """
-    with limit_blas(options), open_call(X, y, options) as call:
-        solved = solve_ols(System(call.problem, call.team), read_effort(call))
+    with one_blas_thread(), open_call(X, y, options) as call:
+        solved = solve_ols(System(call.problem, call.team), read_effort(call), call.count)
     return as_ols_fit(solved, Model.of(call, "ols"))

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from fastsparse import lasso
 from fastsparse._arrays import Floats
-from fastsparse._inputs.blas import limit_blas
+from fastsparse._blas import one_blas_thread
 from fastsparse._inputs.call import Call, open_call
 from fastsparse._inputs.effort import read_effort
 from fastsparse._inputs.limits import read_factors
@@ -94,7 +94,7 @@ def fit(
     grid = np.array([_check_alpha("alpha", alpha)])
     if options["family"] != "gaussian":
         return path(X, y, grid, **options)[0]
-    with limit_blas(options), open_call(X, y, options) as call:
+    with one_blas_thread(), open_call(X, y, options) as call:
         return _estimator(call, grid).fit(call.problem)
 
 
@@ -130,7 +130,7 @@ def path(
     """
     if options["family"] != "gaussian":
         return renamed_ridge(lasso.path(X, y, alphas, l1_ratio=0, **options))
-    with limit_blas(options), open_call(X, y, options) as call:
+    with one_blas_thread(), open_call(X, y, options) as call:
         estimator = _estimator(call, read_spectral_grid(alphas, call))
         return estimator.as_path(call.problem, estimator.solve(call.problem))
 
@@ -171,7 +171,7 @@ def cv(
         options["folds"] = DEFAULT_FOLDS if options["folds"] is None else options["folds"]
         result = lasso.cv(X, y, alphas, l1_ratio=0, **options)
         return replace(result, path=renamed_ridge(result.path))
-    with limit_blas(options), open_call(X, y, options) as call:
+    with one_blas_thread(), open_call(X, y, options) as call:
         validation = read_validation(X, y, call, may_leave_one_out=True)
         estimator = _estimator(call, read_spectral_grid(alphas, call))
         if options["folds"] is None:
@@ -202,7 +202,7 @@ def shrinkage(X: MatrixLike, alpha: float, **options: Unpack[PenaltyOptions]) ->
     array([0.8, 0.5])
     """
     alpha = _check_alpha("alpha", alpha)
-    with limit_blas(options), open_call(X, zero_response(X), options) as call:
+    with one_blas_thread(), open_call(X, zero_response(X), options) as call:
         factors = read_factors(options["penalty_factor"], call.features)
         return Ridge(System(call.problem, call.team), factors, 1).shrinkage(alpha)
 

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 
 from fastsparse import lasso, ridge
 from fastsparse._arrays import Floats
+from fastsparse._blas import one_blas_thread
 from fastsparse._design.matrix import Matrix
-from fastsparse._inputs.blas import limit_blas
 from fastsparse._inputs.call import open_call
 from fastsparse._inputs.features import read_features
 from fastsparse._inputs.limits import read_factors
@@ -246,7 +246,7 @@ def _exact(
     X: MatrixLike, signal: Floats, alphas: ArrayLike | None, new: Matrix, truth: Floats,
     sigma: float, **options: Unpack[_RidgeOptions],
 ) -> tuple[Floats, Floats, Floats]:  # fmt: skip
-    with limit_blas(options), open_call(X, signal, options) as call:
+    with one_blas_thread(), open_call(X, signal, options) as call:
         grid = read_spectral_grid(alphas, call)
         factors = read_factors(options["penalty_factor"], call.features)
         solver = Ridge(System(call.problem, call.team), factors, len(grid))

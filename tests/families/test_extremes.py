@@ -116,12 +116,11 @@ def test_powers_fit_as_orthogonal_polynomials_do(family, degree):
     assert fit.objective == pytest.approx(lasso.fit(orthogonal, y, 0, family=family).objective)
 
 
-def test_dependence_beyond_the_retry_warns_with_a_true_gap():
+def test_groups_of_timestamps_without_an_intercept_reach_the_optimum():
     X, y = simulate("binomial", 200, 3)
     stamps, options = np.c_[X + 1e10, np.ones(200)], {"groups": [0, 0, 1, 2], "family": "binomial"}
-    with pytest.warns(ConvergenceWarning):
-        fit = lasso.fit(stamps, y, 1e-14, fit_intercept=False, **options)
-    assert 1 - lasso.fit(X, y, 0, family="binomial").objective / fit.objective <= fit.gap
+    fit = lasso.fit(stamps, y, 1e-24, fit_intercept=False, **options)
+    assert_allclose(fit.coef[:3], lasso.fit(X, y, 0, family="binomial").coef, rtol=1e-3)
 
 
 @pytest.mark.parametrize("level", [-1000, 40, 200])

@@ -65,7 +65,7 @@ class Estimator:
             defaults = {} if "alphas" in options else {"n_alphas": 5}
         if verb == "cv":
             defaults["folds"] = 3
-        return getattr(self.module, verb)(X, y, **self._own(p) | defaults | options)
+        return getattr(self.module, verb)(X, y, **self.own_options(p) | defaults | options)
 
     def fit(self, X, y, **options):
         return self.call("fit", X, y, **options)
@@ -79,9 +79,9 @@ class Estimator:
 
     def verify(self, fit, X, y, **options):
         dense = np.array(X.toarray() if sparse.issparse(X) else X, float)
-        self.judge(fit, dense, y, **self._own(dense.shape[1]) | options)
+        self.judge(fit, dense, y, **self.own_options(dense.shape[1]) | options)
 
-    def _own(self, p):
+    def own_options(self, p):
         return {name: own(p) if callable(own) else own for name, own in self.options.items()}
 
 
@@ -93,6 +93,7 @@ ESTIMATORS = {
     "poisson": Estimator(lasso, judges.likelihood, {"family": "poisson"}),
     "multinomial": Estimator(lasso, judges.likelihood, {"family": "multinomial"}),
     "multigaussian": Estimator(lasso, judges.blocks, {"family": "multigaussian"}),
+    "binomial ridge": Estimator(ridge, judges.likelihood_ridge, {"family": "binomial"}),
     "ridge": Estimator(ridge, judges.ridge),
     "ols": Estimator(ols, judges.least_squares),
     "subset": Estimator(subset, judges.best_subset),

@@ -38,6 +38,10 @@ def likelihood(fit, X, y, **options):
     LikelihoodOracle(X[kept] - origin, np.asarray(y)[kept], **options).verify(moved)
 
 
+def likelihood_ridge(fit, X, y, **options):
+    likelihood(fit, X, y, l1_ratio=0, **options)
+
+
 def blocks(fit, X, y, groups=None, family="gaussian", offset=0.0, **options):
     """A norm on each group of columns, or on each column across several responses."""
     responses = (np.reshape(y, (len(X), -1)).T - offset).astype(float)

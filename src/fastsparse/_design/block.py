@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property, reduce
 from itertools import pairwise
-from operator import add
+from operator import add, iadd
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from scipy.sparse import csc_array, csr_array
 
 from fastsparse._arrays import Floats
 from fastsparse._kernels.sparse import add_row_products, squared_norms
-from fastsparse._team import Team
+from fastsparse._team import BLAS_WORK, Team
 
 ENTRY_WORK = 3.0  # a sparse product's entry costs about this many of a dense one's
 
@@ -63,26 +63,36 @@ class Block(ABC):
 
 
 class DenseBlock(Block):
-    def __init__(self, columns: Floats, gain: float = 1.0) -> None:
+    def __init__(self, columns: Floats, team: Team, gain: float = 1.0) -> None:
         """A' = gain * columns, so that a read-only array can serve as it is."""
-        self._columns, self._gain = columns, gain
+        self._columns, self._team, self._gain = columns, team, gain
         self.n_columns, self.n_rows = columns.shape
 
     def times(self, coefs: Floats) -> Floats:
-        return self._gain * (coefs @ self._columns)
+        return self._gain * self._team.multiply(coefs, self._columns)
 
     def correlate(self, residuals: Floats) -> Floats:
-        return (self._gain * residuals) @ self._columns.T
+        return self._team.multiply(self._gain * residuals, self._columns.T)
 
     def squares(self) -> Floats:
         return self._gain**2 * np.einsum("ij,ij->i", self._columns, self._columns)
 
     def row_products(self) -> Floats:
         step = max(LEAST_STEP, int(CALL_WORK // max(self.n_rows, 1) ** 2))
-        first, *others = np.split(self._columns, range(step, self.n_columns, step))
-        products = first.T @ first
-        for part in others:
-            products += part.T @ part
+        work = BLAS_WORK * self._columns.size * self.n_rows / 2
+
+        def multiply(share: Floats) -> Floats:
+            first, *others = np.split(share, range(step, len(share), step))
+            products = first.T @ first
+            for part in others:
+                self._team.checkpoint()
+                products += part.T @ part
+            return products
+
+        count = min(self._team.threads_for(work), 1 + self.n_columns // max(self.n_rows, 1))
+        products = reduce(
+            iadd, self._team.map(multiply, np.array_split(self._columns, count), work)
+        )
         products *= self._gain**2
         return products
 
@@ -90,7 +100,7 @@ class DenseBlock(Block):
         return self._columns if self._gain == 1 else self._gain * self._columns
 
     def take_rows(self, rows: slice) -> Block:
-        return DenseBlock(self._columns[:, rows], self._gain)
+        return DenseBlock(self._columns[:, rows], self._team, self._gain)
 
     def scale(self, factors: Floats) -> None:
         self._columns *= factors[:, None]

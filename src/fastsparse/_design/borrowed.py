@@ -27,7 +27,7 @@ def borrow(matrix: Matrix, centred: bool, team: Team) -> tuple[Block, Floats, Fl
         return None
     [means], [variances] = matrix.moments(np.full((1, n), 1 / n), team)
     columns.flags.writeable = False
-    block = DenseBlock(columns, n**-0.5)
+    block = DenseBlock(columns, team, n**-0.5)
     if not centred:
         return block, np.zeros(p), variances + means**2
     if (means**2 > MOST_OFFSET * variances).any():
@@ -45,6 +45,6 @@ def sum_by_blas(matrix: Matrix, y: Floats, team: Team) -> Sums | None:
     shift = (y - y[0]).mean()
     centred, products = (y - y[0]) - shift, np.empty((p + 1, p + 1))
     np.multiply.outer(-n * means, means, out=products[:p, :p])
-    products[:p, :p] += DenseBlock(matrix.array).row_products()
+    products[:p, :p] += DenseBlock(matrix.array, team).row_products()
     products[p] = products[:, p] = np.append(block.correlate(centred) * n**0.5, centred @ centred)
     return Sums(products, np.append(means, y[0]), np.append(np.zeros(p), shift), n, n)

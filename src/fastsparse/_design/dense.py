@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
 from fastsparse._design.block import Block, DenseBlock
 from fastsparse._design.matrix import Gathered, Matrix, Survey, capacity_for
+from fastsparse._design.rounding import constant_share
 from fastsparse._design.sketch import FEWEST_ROWS, Sketch
 from fastsparse._design.sums import Sums
 from fastsparse._kernels import dense as kernels
@@ -29,7 +30,7 @@ BLOCK_SIZE = 1 << 19  # numbers converted to float64 at a time
 class DenseMatrix(Matrix):
     def __init__(self, array: NDArray[Any], rows: Indices | None = None) -> None:
         self.array, self.rows = array, rows
-        self.source = Source(array, rows)
+        self.source, self.constant_share = Source(array, rows), constant_share(array.dtype)
         self.shape = (len(array if rows is None else rows), array.shape[1])
         self._survey: Survey | None = None
         self._sketch: Sketch | None = None
@@ -71,7 +72,8 @@ class DenseMatrix(Matrix):
         sketch = Sketch(self.source, n, p, team)
         with np.errstate(all="ignore"):
             self.refuse_unbounded(sketch.squares + n * sketch.means**2)
-        self._sketch, self._plain_moments = sketch, (sketch.means[None], sketch.squares[None] / n)
+        self._sketch = sketch
+        self._plain_moments = self._significant(sketch.means[None], sketch.squares[None] / n)
         return sketch.survey
 
     def estimate(self, residuals: Floats, team: Team) -> Estimates:
@@ -114,7 +116,9 @@ class DenseMatrix(Matrix):
                 *rows, team.checkpoint,
             )  # fmt: skip
             self.refuse_unbounded(products.diagonal()[:p])
-            return Sums(products, anchors, offsets, weight, rows[1] - rows[0])
+            return Sums(
+                products, anchors, offsets, weight, rows[1] - rows[0], (), self.constant_share
+            )
 
         work = n * size * (4 + size / 5)
         parts = min(team.threads_for(work), 1 + n // (4 * size))  # each has its own products
@@ -189,8 +193,9 @@ class DenseColumns(Gathered):
         for batch in (slice(k, k + width) for k in range(0, len(columns), width)):
             team.split(partial(copy, batch), n, 8 * new[batch].size)
         weigh = partial(
-            kernels.weigh, new, self.weights, self.roots, self._anchor_row, self.centred, means
-        )
+            kernels.weigh, new, self.weights, self.roots, self._anchor_row, self.centred,
+            matrix.constant_share, means,
+        )  # fmt: skip
         team.split(weigh, len(columns), 3 * n * len(columns))
         self.means = np.concatenate([self.means, means])
 
@@ -209,8 +214,11 @@ class DenseColumns(Gathered):
     def reweighable(self, sources: Indices, outputs: Indices, gram_work: float) -> Columns:
         return PackedColumns(self.block, sources, outputs, gram_work)
 
+    def entries(self) -> Floats:
+        return self.block[:, : len(self.weights)]
+
     def as_block(self, team: Team) -> Block:
-        return DenseBlock(self.block[:, : len(self.weights)])
+        return DenseBlock(self.entries(), team)
 
     def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:
         out, block = np.empty((len(coefs), len(self.weights))), self.block

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.block import Block
@@ -103,6 +104,10 @@ class Gathered(ABC):
         """For a likelihood: the columns at sources, with their shifts left in, by output."""
 
     @abstractmethod
+    def entries(self) -> "Floats | csr_array[np.float64]":
+        """A row for each column, with its shift left in."""
+
+    @abstractmethod
     def as_block(self, team: Team) -> Block:
         """The columns as one matrix, which takes over their memory."""
 
@@ -149,6 +154,7 @@ class Matrix(Scannable):
     names: tuple[str, ...] | None = None  # for error messages, as is the next
     first_column = 0  # its place in the user's X
     is_checked = is_streamed = False
+    constant_share: float  # of a column's mean: with no more deviation, it is constant
     _plain_moments: tuple[Floats, Floats] | None = None  # under equal weights, as are the next
     own_sums: Sums | None = None
 
@@ -180,10 +186,13 @@ class Matrix(Scannable):
     def moments(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
         """The columns' means and variances under each row of weights, which sums to 1."""
         if len(weights) > 1 or weights.min() < weights.max():
-            return self._measure(weights, team)
+            return self._significant(*self._measure(weights, team))
         if self._plain_moments is None:
-            self._plain_moments = self._measure(weights, team)
+            self._plain_moments = self._significant(*self._measure(weights, team))
         return self._plain_moments
+
+    def _significant(self, means: Floats, variances: Floats) -> tuple[Floats, Floats]:
+        return means, variances * (variances >= np.square(self.constant_share * means))
 
     @abstractmethod
     def _measure(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
@@ -196,6 +205,12 @@ class Matrix(Scannable):
     @abstractmethod
     def gather(self, weights: Floats, centred: bool) -> Gathered:
         """An empty set of columns, to append to. The weights sum to 1."""
+
+    def columns(self, columns: Indices, team: Team) -> "Floats | csr_array[np.float64]":
+        """A row for each of these columns, with X's own values."""
+        gathered = self.gather(np.ones(self.shape[0]), centred=False)
+        gathered.append(columns, team)
+        return gathered.entries()
 
     @abstractmethod
     def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:

@@ -1,6 +1,6 @@
 """Products of responses with an X whose own sums are known: one cheap pass, not a Gram matrix."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class Border:
         products[:-1, :-1] = own.products
         products[-1] = products[:, -1] = self.products
         anchors, offsets = np.append(own.anchors, self.anchor), np.append(own.offsets, self.offset)
-        return Sums(products, anchors, offsets, own.weight, own.n_rows)
+        return replace(own, products=products, anchors=anchors, offsets=offsets)
 
 
 def find_sums(matrix: Matrix, responses: Floats, weights: Floats | None, team: Team) -> Sums:

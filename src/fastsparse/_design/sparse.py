@@ -12,6 +12,7 @@ from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
 from fastsparse._design.block import Block, SparseBlock
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.matrix import Gathered, Matrix, Survey
+from fastsparse._design.rounding import constant_share
 from fastsparse._design.sums import Sums
 from fastsparse._kernels import sparse as kernels
 from fastsparse._kernels.columns import Columns, CompressedColumns
@@ -30,7 +31,7 @@ class SparseMatrix(Matrix):
     def __init__(self, array: "csc_array[Any]") -> None:
         """The array is valid, sorted and free of duplicates, with float32 or float64 values."""
         self.array = array
-        self.shape = array.shape
+        self.shape, self.constant_share = array.shape, constant_share(array.dtype)
         self.parts = array.indptr, array.indices, array.data
         self._survey: Survey | None = None
 
@@ -107,14 +108,14 @@ class SparseMatrix(Matrix):
         weights = np.ones(n) if weights is None else weights
         weight, size = float(weights.sum()), p + responses.shape[1]
         columns = self.gather(weights / weight, centred=True)
-        columns.append(np.arange(p), team)
+        columns.append_from(self, np.arange(p))
         columns.append_from(SparseMatrix(csc_array(responses)), np.arange(size - p))
         products = np.empty((size, size))
         columns.extend_gram(products, 0, team)
         products *= weight
         # A column that was centred in full has, as its shift, what rounding its mean left over.
         offsets = np.where(columns.shifts == columns.means, 0, columns.shifts)
-        return Sums(products, columns.means, offsets, weight, n)
+        return Sums(products, columns.means, offsets, weight, n, (), self.constant_share)
 
     def _sum_dense_bands(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
         def sum_band(bounds: tuple[int, int]) -> Sums:
@@ -159,13 +160,13 @@ class SparseColumns(Gathered):
     def append(self, columns: Indices, team: Team) -> None:
         matrix, columns = self._matrix.at_hand(columns, team)
         assert isinstance(matrix, SparseMatrix)
-        self.append_from(matrix, columns)
+        self.append_from(matrix, columns, self._matrix.constant_share)
 
-    def append_from(self, matrix: SparseMatrix, columns: Indices) -> None:
+    def append_from(self, matrix: SparseMatrix, columns: Indices, constant: float = 0.0) -> None:
         means, shifts = np.empty((2, len(columns)))
         lengths = np.empty(len(columns), np.int64)
         kernels.measure_columns(
-            *matrix.parts, columns, self.weights, self.centred, means, shifts, lengths
+            *matrix.parts, columns, self.weights, self.centred, constant, means, shifts, lengths
         )
         first, used = len(self), self._starts[-1]
         self._starts = np.concatenate([self._starts, used + lengths.cumsum()])
@@ -196,12 +197,15 @@ class SparseColumns(Gathered):
     def reweighable(self, sources: Indices, outputs: Indices, gram_work: float) -> Columns:
         return CompressedColumns(*self._parts(), len(self.weights), sources, outputs, gram_work)
 
-    def as_block(self, team: Team) -> Block:
+    def entries(self) -> "csr_array[np.float64]":
         used = self._starts[-1]
         starts = self._starts.astype(np.int32 if used < 2**31 else np.int64)  # as the rows are
         shape = len(self), len(self.weights)
         parts: Any = self._values[:used], self._rows[:used], starts
-        block = SparseBlock(csr_array(parts, shape), team)
+        return csr_array(parts, shape)
+
+    def as_block(self, team: Team) -> Block:
+        block = SparseBlock(self.entries(), team)
         return block.projected(self._shifts[None], self.roots[None]) if self.centred else block
 
     def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:

@@ -12,6 +12,7 @@ from fastsparse._design import on_tiles
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.fetched import Fetched, FetchedColumns
 from fastsparse._design.matrix import Gathered, Matrix, Survey
+from fastsparse._design.rounding import constant_share
 from fastsparse._design.sparse import ENTRY_WORK, SparseColumns, SparseMatrix
 from fastsparse._design.sums import Sums
 from fastsparse._design.tiles import Action, Job, Tiles
@@ -32,6 +33,7 @@ class StreamedMatrix(Matrix):
             int(tiles.column_cuts[-1]),
         )
         self.is_checked = tiles.dtype.kind in "biu"
+        self.constant_share = constant_share(tiles.dtype)
         self._survey: Survey | None = None
         self._fetched: WeakKeyDictionary[Team, Fetched] = WeakKeyDictionary()
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fastsparse._arrays import Floats, Indices
+from fastsparse._arrays import Floats, Indices, Mask
+from fastsparse._design.rounding import CONSTANT_SHARE
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Sums:
     weight: float
     n_rows: int
     shape: tuple[int, ...] = ()  # of one row of y
+    constant_share: float = CONSTANT_SHARE
 
     @property
     def n_features(self) -> int:
@@ -29,6 +31,16 @@ class Sums:
     @property
     def means(self) -> Floats:
         return self.anchors + self.offsets
+
+    @property
+    def variances(self) -> Floats:
+        """Those of X's columns."""
+        return self.products.diagonal()[: self.n_features] * ~self._constant() / self.weight
+
+    def _constant(self) -> Mask:
+        p = self.n_features
+        limits = np.square(self.anchors[:p] * (self.constant_share * self.weight**0.5))
+        return self.products.diagonal()[:p] < limits
 
     def __add__(self, other: "Sums") -> "Sums":
         """The sums over the rows of both."""
@@ -39,7 +51,10 @@ class Sums:
         products += self.products
         products += other.products
         offsets = self.offsets + shift * (other.weight / weight)
-        return Sums(products, self.anchors, offsets, weight, self.n_rows + other.n_rows, self.shape)
+        n_rows = self.n_rows + other.n_rows
+        return Sums(
+            products, self.anchors, offsets, weight, n_rows, self.shape, self.constant_share
+        )
 
     def take_columns(self, columns: Indices) -> "Sums":
         """The sums for these columns of X, and y."""
@@ -52,6 +67,8 @@ class Sums:
     def mean_products(self, centred: bool) -> Floats:
         """The weighted means of the products, about the columns' means or about zero."""
         products = self.products / self.weight
+        if len(constant := self._constant().nonzero()[0]):
+            products[constant] = products[:, constant] = 0
         if not centred:
             means = self.means
             products += np.multiply.outer(means, means)

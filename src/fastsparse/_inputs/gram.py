@@ -1,5 +1,6 @@
 """Summary statistics in place of X and y."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from fastsparse._design.sums import Sums
 from fastsparse._inputs.features import Features, Summary, read_features, require_aligned
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.response import read_response
-from fastsparse._inputs.rows import read_weights
+from fastsparse._inputs.rows import read_weights, tally
 from fastsparse._inputs.values import number, per_column, real_array, require
 from fastsparse._memory import require_memory
 from fastsparse._team import Team
@@ -85,8 +86,9 @@ class Gram(Summary):
         require_memory(2 * (p + 1) ** 2, f"the sums of products of {p:,} columns")
         with Team() as team:
             matrix, weights, kept = read_weights(matrix, sample_weight, team)
-            response = read_response("gaussian", y, n, kept)[0]
-            return cls._of(find_sums(matrix, response[:, None], weights, team), features)
+            response, family = read_response("gaussian", y, n, kept)
+            sums = find_sums(matrix, response[:, None], weights, team)
+        return cls._of(replace(sums, n_rows=int(tally(weights, response, family).count)), features)
 
     @classmethod
     def _of(cls, sums: Sums, features: Features) -> Self:

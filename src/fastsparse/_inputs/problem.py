@@ -12,7 +12,7 @@ from fastsparse._inputs.features import Features, Summary, read_features, requir
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions
 from fastsparse._inputs.response import read_offset, read_response
-from fastsparse._inputs.rows import read_columns, read_weights
+from fastsparse._inputs.rows import read_columns, read_weights, tally
 from fastsparse._inputs.values import require_moderate
 from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._team import Team
@@ -54,15 +54,18 @@ def _read_rows(
     require_aligned(X, sample_weight=options["sample_weight"], offset=options["offset"])
     n, problems, given = matrix.shape[0], [], options["offset"]
     matrix, weights, kept = read_weights(matrix, options["sample_weight"], team)
-    weights = None if weights is None else weights / weights.max()
+    shares = None if weights is None else weights / weights.max()
     for y in responses(n):
         response, kind = read_response(_family(options), y, n, kept)
-        offset = None if given is None else read_offset(given, n, kind)[kept]
+        offset = None if given is None else read_offset(given, n, kind, kept)
         if kind.is_least_squares and offset is not None:
             response, offset = response - offset, None
         require_moderate("y", response)
-        data = Observations(matrix, response, weights, kind, offset)
-        problems.append(Problem(data, options["fit_intercept"], _standardizes(options)))
+        data = Observations(matrix, response, shares, kind, offset)
+        counted = tally(weights, response, kind)
+        problems.append(
+            Problem(data, options["fit_intercept"], _standardizes(options), None, counted)
+        )
     return problems, features
 
 

@@ -36,14 +36,19 @@ def read_response(family: str, y: Any, n: int, kept: Rows) -> tuple[Floats, Fami
     return _READERS[family](y, n, kept)
 
 
-def read_offset(offset: Any, n: int, family: Family) -> Floats:
-    """In the shape of the linear predictor."""
+def read_offset(offset: Any, n: int, family: Family, kept: Rows = slice(None)) -> Floats:
+    """Its kept rows, in the shape of the linear predictor. The others may have an exposure of 0."""
+    values = real_array("offset", offset)
+    if not isinstance(kept, slice) and values.shape[:1] == (n,):
+        dropped = np.isneginf(values)
+        dropped[kept] = False
+        values = np.where(dropped, 0, values)
     if not family.shape:
-        return per_row("offset", offset, n)
-    values = _per_row_and_output("offset", offset, n)
+        return per_row("offset", values, n)[kept]
+    values = _per_row_and_output("offset", values, n)
     if values.shape[1] not in (1, family.n_outputs):
         raise ValueError(f"offset must have shape {(n, *family.shape)}, not {values.shape}")
-    return np.broadcast_to(values, (n, *family.shape))
+    return np.broadcast_to(values, (n, *family.shape))[kept]
 
 
 def read_labels(name: str, value: Any, n: int) -> NDArray[Any]:

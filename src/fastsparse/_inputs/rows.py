@@ -9,7 +9,12 @@ from fastsparse._arrays import Floats
 from fastsparse._design.matrix import Matrix
 from fastsparse._inputs.response import Rows, read_labels
 from fastsparse._inputs.values import per_row, real_array, require
+from fastsparse._solvers.families import Family
+from fastsparse._solvers.problem import Tally
 from fastsparse._team import Team
+
+LARGEST_COUNT = 1e15  # beyond it every float is a whole number
+RATE_ROUNDING = 3e-7  # so that rates may have been stored as float32
 
 
 def read_weights(
@@ -39,3 +44,23 @@ def read_columns(Y: Any, family: str, n: int) -> list[NDArray[Any]]:
     read = read_labels if family == "binomial" else per_row
     columns = np.asanyarray(values.T, order="C")
     return [read(f"column {k} of Y", column, n) for k, column in enumerate(columns)]
+
+
+def tally(weights: Floats | None, y: Floats, family: Family) -> Tally:
+    """The one rule for what weights count.
+
+    Whole numbers are repeats, or trials. A weight that turns a rate into a count is one row's
+    exposure. Any others are relative, and each row counts once.
+    """
+    n, are_counts = len(y), not family.is_least_squares and _is_whole(y)
+    if weights is None or not weights.max() * n < LARGEST_COUNT:
+        return Tally(n, n, are_counts)
+    total = float(weights.sum())
+    if not (family.is_least_squares or are_counts) and _is_whole(y.T * weights, RATE_ROUNDING):
+        return Tally(total if family.classifies else n, total, True)
+    count = round(total) if _is_whole(weights) else n
+    return Tally(count, count, are_counts)
+
+
+def _is_whole(values: Floats, rounding: float = 1e-12) -> bool:
+    return bool((np.abs(values - values.round()) <= rounding * values).all())

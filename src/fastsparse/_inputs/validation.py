@@ -103,7 +103,8 @@ def read_validation(
     if classes is not None:
         _refuse_rare_classes(folds, classes)
     if offset is not None:
-        offset = read_offset(offset, len(kept), data.family)[kept] if data.offset is None else None
+        offset = read_offset(offset, len(kept), data.family, kept.nonzero()[0])
+        offset = offset if data.offset is None else None
     validation = Validation(folds, options["metric"], options["keep_predictions"], kept, offset)
     if folds and validation.keep_predictions and validation.times_held_out.max() > 1:
         raise ValueError("keep_predictions needs folds that hold no row out more than once")

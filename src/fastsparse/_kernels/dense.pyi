@@ -22,6 +22,7 @@ def weigh(
     roots: Floats,
     anchor_row: int,
     centred: bool,
+    constant_share: float,
     means: Floats,
     start: int,
     stop: int,

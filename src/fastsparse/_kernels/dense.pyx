@@ -142,7 +142,7 @@ def gather(Source X, const Py_ssize_t[::1] columns, Py_ssize_t first_row, double
 
 def weigh(
     double[:, :] block, const double[::1] weights, const double[::1] roots, Py_ssize_t anchor_row,
-    bint centred, double[::1] means, Py_ssize_t start, Py_ssize_t stop,
+    bint centred, double constant_share, double[::1] means, Py_ssize_t start, Py_ssize_t stop,
 ):
     """Centre rows start to stop of block if asked, and multiply by the roots of the weights."""
     cdef Py_ssize_t k, n = weights.shape[0]
@@ -154,6 +154,8 @@ def weigh(
                 offset = mean_from(anchor, &block[k, 0], &weights[0], 1, n)
             centre(&block[k, 0], anchor, offset, &roots[0], n)
             means[k] = anchor + offset
+            if dot(&block[k, 0], &block[k, 0], n) < (constant_share * means[k]) ** 2:
+                memset(&block[k, 0], 0, n * sizeof(double))
 
 
 def cross_products(

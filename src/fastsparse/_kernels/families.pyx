@@ -11,7 +11,7 @@ from libc.math cimport INFINITY, fabs, log
 from libc.string cimport memcpy
 
 from fastsparse._kernels.elementary cimport bounded_exp, multiply, positive_log1p
-from fastsparse._kernels.vectors cimport WIDTH, aligned
+from fastsparse._kernels.vectors cimport WIDTH, aligned, dot
 
 import numpy as np
 
@@ -85,6 +85,17 @@ cdef class Family:
         self.loss = max(self.respond() - self.saturated, 0.0)
         return self.loss
 
+    def expand(self):
+        """At the offset alone: the loss, the residual, and the Hessian's diagonal.
+
+        Where the outputs are coupled, it is the diagonal before the coupling is taken off.
+        """
+        cdef double[:, :, ::1] out = np.zeros((3, self.n_outputs, self.n))
+        self.evaluate(&out[0, 0, 0])
+        memcpy(&out[0, 0, 0], self.residual, self.n_outputs * self.n * sizeof(double))
+        self.curvature(&out[1, 0, 0], &out[2, 0, 0])
+        return self.loss, np.asarray(out[0]), np.asarray(out[1 + self.coupled])
+
     cdef double divergence(self, const double* dual, double scale) noexcept nogil:
         """The loss's share of the duality gap, with scale * dual in place of the residual."""
         cdef Py_ssize_t k, i, n = self.n
@@ -130,6 +141,32 @@ cdef class Family:
             shortfall = -slack - (1 - INTERIOR) * mean[i] - sign * shift[i]
             outside += shortfall + fabs(shortfall)
         return INFINITY if outside else total
+
+
+cdef class Gaussian(Family):
+    """ℓ = (y - η)² / 2. Only the refinement on X's rows needs it in this form."""
+
+    cdef double respond(self) noexcept nogil:
+        cdef Py_ssize_t k, n = self.n
+        for k in range(self.n_outputs):
+            set_residual(self.residual + k * n, self.roots, self.y + k * n, self.eta + k * n, n)
+        return dot(self.residual, self.residual, self.n_outputs * n) / 2
+
+    cdef void curvature(self, double* diagonal, double* coupling) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(self.n_outputs * self.n):
+            diagonal[i] = 1
+
+    cdef double bregman(self) noexcept nogil:
+        cdef Py_ssize_t k, i
+        cdef double total = 0
+        for k in range(self.n_outputs):
+            for i in range(self.n):
+                total += (self.roots[i] * self.shift[k * self.n + i]) ** 2
+        return total / 2
+
+    cdef double ascent(self, Py_ssize_t i) noexcept nogil:
+        return INFINITY
 
 
 cdef class Binomial(Family):

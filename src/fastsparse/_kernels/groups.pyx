@@ -93,6 +93,15 @@ cdef class GroupNet(ElasticNet):
                 for k in range(self.starts[h], self.starts[h + 1]):
                     out[self.members[k]] *= excess
 
+    cdef void reaches(self, double objective, double* out) noexcept nogil:
+        cdef Py_ssize_t j
+        cdef double weight
+        ElasticNet.reaches(self, objective, out)
+        for j in range(self.size):
+            weight = self.alpha * self.weights[self.labels[j]] * self.scales[j]
+            if weight * out[j] > objective:
+                out[j] = objective / weight
+
     cdef double dual_norm(self, Py_ssize_t h, const double* dual, double scale) noexcept nogil:
         """The norm of what the L1 term leaves of scale * dual, for group h's own term to answer."""
         cdef Py_ssize_t k, j

@@ -4,6 +4,7 @@ kernels = [
   'dense',
   'sketch',
   'sparse',
+  'compensated',
   'screening',
   'penalties',
   'groups',
@@ -12,8 +13,9 @@ kernels = [
   'newton',
   'levels',
   'blocks',
-  'solver',
   'families',
+  'certificate',
+  'solver',
   'columns',
   'hessian',
   'proximal',
@@ -64,6 +66,7 @@ kernel_flags = cc.get_supported_arguments(
   '-ffp-contract=fast',
   '-fno-strict-aliasing',
 )
+own_flags = {'compensated': cc.get_supported_arguments('-fno-associative-math', '-ffp-contract=off')}
 
 subdir('baseline')
 if host_machine.cpu_family() == 'x86_64' and host_machine.system() == 'linux' and cc.has_argument('-march=x86-64-v4')

@@ -40,6 +40,7 @@ cdef class Penalty:
     cdef double fenchel_gap(
         self, const double* coef, const double* dual, double scale
     ) noexcept nogil
+    cdef void reaches(self, double objective, double* out) noexcept nogil
 
     cdef void locate(self, const double* coef) noexcept nogil
     cdef Block block(self, Py_ssize_t j) noexcept nogil

@@ -3,7 +3,9 @@
 Here and in the solver, `gradient` is X'r: the direction in which the loss falls.
 """
 
-from libc.math cimport INFINITY, fabs
+from libc.math cimport INFINITY, fabs, sqrt
+
+import numpy as np
 
 
 cdef inline double clip(double x, double low, double high) noexcept nogil:
@@ -48,6 +50,42 @@ cdef class Penalty:
         self, const double* coef, const double* dual, double scale
     ) noexcept nogil:
         """g(coef) + g*(z) - z·coef, at z = scale * dual: the penalty's share of the duality gap."""
+
+    cdef void reaches(self, double objective, double* out) noexcept nogil:
+        """How far each coefficient can be from 0 at a penalty of at most this much.
+
+        It bounds what an error in a gradient can hide, so it is 0 if no optimum is claimed.
+        """
+        cdef Py_ssize_t j
+        for j in range(self.size):
+            out[j] = 0
+
+    def value_at(self, double alpha, const double[::1] coef):
+        """It also sets the alpha of the methods below."""
+        self.set_alpha(alpha)
+        return self.value(&coef[0])
+
+    def pieces_at(self, const double[::1] coef):
+        """The rows low, high and slope of each coordinate's `Piece`."""
+        cdef double[:, ::1] out = np.empty((3, self.size))
+        cdef Py_ssize_t j
+        cdef Piece piece
+        self.locate(&coef[0])
+        for j in range(self.size):
+            piece = self.piece(j, coef[j])
+            out[0, j], out[1, j], out[2, j] = piece.low, piece.high, piece.slope
+        return np.asarray(out)
+
+    def violations_at(self, const double[::1] coef, const double[::1] gradient):
+        """Only for a convex penalty, which needs no curvatures."""
+        cdef double[::1] out = np.empty(self.size)
+        self.violations(&coef[0], &gradient[0], NULL, &out[0])
+        return np.asarray(out)
+
+    def reaches_at(self, double objective):
+        cdef double[::1] out = np.empty(self.size)
+        self.reaches(objective, &out[0])
+        return np.asarray(out)
 
     # The rest is only for a penalty that couples its coordinates in blocks.
 
@@ -111,6 +149,16 @@ cdef class ElasticNet(Penalty):
             least = -INFINITY if b <= self.lower[j] else least
             most = INFINITY if b >= self.upper[j] else most
             out[j] = z - clip(z, least, most)
+
+    cdef void reaches(self, double objective, double* out) noexcept nogil:
+        cdef Py_ssize_t j
+        cdef double l1, reach
+        for j in range(self.size):
+            l1 = self.alpha * self.l1[j]
+            reach = objective / l1 if l1 > 0 else INFINITY
+            if self.alpha * self.l2[j] * reach * reach > 2 * objective:
+                reach = sqrt(2 * objective / (self.alpha * self.l2[j]))
+            out[j] = min(reach, self.upper[j] - self.lower[j])
 
     cdef double dual_scale(self, const double* coef, const double* dual) noexcept nogil:
         cdef Py_ssize_t j

@@ -6,7 +6,8 @@ products with the columns are the quadratic's gradients, so it is feasible whene
 is, however old the weights W are; and the gap is of second order in what the step left undone.
 """
 
-from libc.math cimport INFINITY, log
+from libc.float cimport DBL_EPSILON
+from libc.math cimport INFINITY, log, sqrt
 from libc.string cimport memcpy
 
 from fastsparse._kernels.factor cimport Factor
@@ -19,9 +20,6 @@ from fastsparse._kernels.vectors cimport WIDTH, aligned, dot
 
 import numpy as np
 
-from fastsparse._kernels.solver import ROUNDING_FLOOR
-
-cdef double FLOOR = ROUNDING_FLOOR
 cdef double INNER_SHARE = 0.3  # of tol, for the quadratic's own gap
 cdef Py_ssize_t MAX_INNER = 50  # the Solver's iterations on one quadratic
 cdef Py_ssize_t MAX_STALLS = 8  # iterations without progress, after which rounding has won
@@ -220,7 +218,7 @@ cdef class ProximalNewton(Descent):
     cdef double search(self) except -1 nogil:
         """Shorten the step until the objective does not rise. Returns the share of it taken."""
         cdef Py_ssize_t j
-        cdef double share = 1, limit = self.objective * (1 + NOISE) + FLOOR * self.null_loss
+        cdef double share = 1, limit = self.objective * (1 + NOISE) + self.rounding()
         self.evaluate()
         while not self.objective <= limit and share:
             share = share / 2 if share > 1e-3 else share / 16 if share > 1e-100 else 0
@@ -235,6 +233,14 @@ cdef class ProximalNewton(Descent):
 
     cdef double divergence(self, double scale) noexcept nogil:
         return self.family.divergence(self.dual_point, scale)
+
+    cdef Solver inner(self):
+        return self.solver
+
+    cdef double rounding(self) noexcept nogil:
+        """The loss's rounding error: from the fit's, and from what a perfect fit would score."""
+        cdef double noise = self.solver.noise
+        return noise * (sqrt(2 * self.loss) + noise) + DBL_EPSILON * self.family.saturated
 
     cdef int refuse_unbounded(self) except -1 nogil:
         """Raise if the step, in the coefficients that nothing holds back, could go on for ever."""
@@ -273,7 +279,8 @@ cdef class ProximalNewton(Descent):
             work, objective, last_energy = self.meter.work, self.objective, energy
             energy = self.take_step(tol, max_work)
             share = self.search()
-            self.bound(tol, 0, self.null_loss)
+            self.doubt = self.rounding()
+            self.bound(tol, 0)
             if self.gap <= tol:
                 polished += 1
                 if (

@@ -1,24 +1,24 @@
+from libc.stdint cimport uint8_t
+
+from fastsparse._kernels.certificate cimport DualPoint
 from fastsparse._kernels.newton cimport Meter, Newton
 from fastsparse._kernels.penalties cimport Block, Penalty
 from fastsparse._kernels.quadratics cimport Quadratic
 
 
-cdef class Descent:
-    cdef Penalty penalty
+cdef class Descent(DualPoint):
     cdef Meter meter
     cdef Py_ssize_t size
-    cdef double* coef
-    cdef double* dual
-    cdef double loss, objective, gap
+    cdef double loss, objective, gap, doubt
     cdef object memory
 
-    cdef double divergence(self, double scale) noexcept nogil
     cdef void begin(self, const double* earlier) noexcept nogil
     cdef double distance(self, double earlier, double latest, double ahead) noexcept nogil
     cdef void extrapolate(self, double* earlier, double distance) noexcept nogil
     cdef Py_ssize_t minimise(self, double tol, Py_ssize_t max_iter, double max_work) except -1 nogil
     cdef void record(self, Py_ssize_t k) noexcept nogil
-    cdef void bound(self, double tol, double doubt, double null_loss) noexcept nogil
+    cdef Solver inner(self)
+    cdef void bound(self, double tol, double shortfall) noexcept nogil
 
 
 cdef class Solver(Descent):
@@ -40,6 +40,8 @@ cdef class Solver(Descent):
     cdef bint step_block(self, Block block) noexcept nogil
     cdef void estimate_noise(self) noexcept nogil
     cdef int certify(self, double tol) except -1 nogil
+    cdef bint is_stationary(self) noexcept nogil
+    cdef bint is_resolved(self, double objective, double allowed, uint8_t* loose) noexcept nogil
     cdef inline bint newton_leads(self) noexcept nogil
     cdef int find_signs(self, double tol, bint thorough) except -1 nogil
     cdef bint descend(self, double tol, double reach) except -1 nogil

@@ -1,14 +1,14 @@
-from fastsparse._arrays import Floats
+from fastsparse._arrays import Floats, Mask
 from fastsparse._kernels.factor import Factor
 from fastsparse._kernels.newton import Meter
 from fastsparse._kernels.penalties import Penalty
 from fastsparse._kernels.quadratics import Quadratic
 
-ROUNDING_FLOOR: float
+UNPROVED: int
+INEXACT_LOSS: int
+LOOSE_COLUMNS: int
 
-def relative_gaps(
-    excesses: Floats, doubts: Floats | float, objectives: Floats, null_loss: float
-) -> Floats: ...
+def negligible_share(tol: float) -> float: ...
 
 class Descent:
     def follow(
@@ -23,6 +23,7 @@ class Descent:
         max_work: float,
         coefs: Floats,
         reports: Floats,
+        loose: Mask,
     ) -> int: ...
 
 class Solver(Descent):

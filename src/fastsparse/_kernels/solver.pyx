@@ -6,22 +6,30 @@ those signs. The quadratic and the penalty are all that differ between problems.
 
 from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, fabs, sqrt
+from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
 from fastsparse._kernels.blocks cimport BlockNewton
-from fastsparse._kernels.factor cimport Factor
+from fastsparse._kernels.certificate cimport DualPoint, relative_gap
+from fastsparse._kernels.factor cimport DAMPING, Factor
 from fastsparse._kernels.newton cimport Meter, Newton
 from fastsparse._kernels.penalties cimport Block, Penalty, Piece
 from fastsparse._kernels.quadratics cimport Quadratic
 
 import numpy as np
 
-cdef double FLOOR = 1e-14  # the share of the null loss that a gap puts down to rounding
-ROUNDING_FLOOR = FLOOR
+# Rounding is negligible below this share of tol × objective, for a tol of at least the second.
+cdef double NEGLIGIBLE_SHARE = 0.01, FINEST_TOL = 1e-10
 
-# Terms of the fit that cancel by more than this, in squares, start to cost the proof its digits.
-cdef double MAX_CANCELLATION = 1e6
-cdef double MOST_LOST = 1e-3  # of the null loss: with more, the gradients cannot be trusted at all
+# A column is loose if its gradient's rounding error is more than this share of what its penalty
+# can answer. Only the conditioning of the loose columns then bounds what that error hides.
+cdef double LOOSE_SHARE = 1e-7
+
+# The reasons to doubt a solution's report, which add up.
+cpdef enum:
+    UNPROVED = 1  # the gap is above tol
+    INEXACT_LOSS = 2  # the loss's rounding error is not negligible
+    LOOSE_COLUMNS = 4  # and no factor shows that they are far from dependent
 
 # Sweeps go on until at most this share of the support changes: without a factor, and with one.
 cdef double[2] SETTLED = [0.002, 0.125]
@@ -37,28 +45,20 @@ cdef double STRONG_VIOLATION = 0.25  # of the worst one
 cdef double FORCING = 0.1  # how far an inexact Newton step cuts the gradient while signs may change
 
 
-cdef inline double relative_gap(
-    double excess, double doubt, double objective, double null_loss
-) noexcept nogil:
-    """A bound on objective - optimum, and rounding's doubt about it, as results state them."""
-    excess = (excess if excess < objective else objective) + doubt - FLOOR * null_loss
-    return 0 if excess <= 0 else excess / max(objective, excess)
+cpdef double negligible_share(double tol) noexcept nogil:
+    """Of an objective."""
+    return NEGLIGIBLE_SHARE * max(tol, FINEST_TOL)
 
 
-def relative_gaps(excesses, doubts, objectives, double null_loss):
-    """The same, for the solvers that find their bounds in other ways."""
-    terms = np.broadcast(excesses, doubts, objectives)
-    return np.array([relative_gap(a, b, c, null_loss) for a, b, c in terms])
-
-
-cdef class Descent:
+cdef class Descent(DualPoint):
     """What the solvers of all losses share: the certificate, and the walk along a grid.
 
-    Each keeps coef, its loss and objective, and in dual the products z = X'r of a dual point r.
+    Each keeps its loss and objective, and in doubt a bound on their rounding error.
     """
 
-    cdef double divergence(self, double scale) noexcept nogil:
-        """The loss's share of the duality gap, at the dual point scale * r."""
+    cdef Solver inner(self):
+        """The solver that found the dual point's products."""
+        raise NotImplementedError
 
     cdef void begin(self, const double* earlier) noexcept nogil:
         """Prepare to go on from coef, and from the solution before it unless that is NULL."""
@@ -77,37 +77,26 @@ cdef class Descent:
     cdef void record(self, Py_ssize_t k) noexcept nogil:
         """Keep whatever else belongs to the k-th solution."""
 
-    cdef void bound(self, double tol, double doubt, double null_loss) noexcept nogil:
-        """The certificate: bound (objective - optimum) / objective by the duality gap, plus doubt.
-
-        With r scaled by s as the dual point,
-
-            gap = divergence(s) + g(b) + g*(s z) - s z·b.
-
-        It holds for any s: try the one that makes z feasible, and 1. At 0 it is the objective.
-        """
-        cdef double scale = self.penalty.dual_scale(self.coef, self.dual), unscaled
-        cdef double gap = self.divergence(scale)
-        gap += self.penalty.fenchel_gap(self.coef, self.dual, scale)
-        if gap > tol * self.objective:
-            unscaled = self.penalty.fenchel_gap(self.coef, self.dual, 1)
-            if unscaled < gap and scale < 1:
-                gap = min(gap, self.divergence(1) + unscaled)
-        self.gap = relative_gap(gap, doubt, self.objective, null_loss)
+    cdef void bound(self, double tol, double shortfall) noexcept nogil:
+        """Bound (objective - optimum) / objective, for the least that the objective may be."""
+        cdef double objective = self.objective - min(self.doubt, self.loss)
+        self.gap = relative_gap(self.excess(tol * objective) + shortfall, objective)
 
     def follow(
         self, const double[:] alphas, const double[:] tols, double[::1] earlier,
         double earlier_alpha, double alpha, Py_ssize_t max_iter, Py_ssize_t max_features,
-        double max_work, double[:, :] coefs, double[:, :] reports,
+        double max_work, double[:, :] coefs, double[:, :] reports, uint8_t[::1] loose,
     ):
         """Solve for each of alphas in turn, and return how many were solved.
 
         The solver's coef is the solution at alpha, and earlier the one at earlier_alpha; NaN stands
-        for none. Each row of reports receives the loss, objective, gap and iterations. It stops
-        after a solution with more than max_features, or within one on passing max_work.
+        for none. Each row of reports receives the loss, objective, gap, iterations, the gradients'
+        noise and the reasons for doubt; loose marks the columns that gave one. It stops after a
+        solution with more than max_features, or within one on passing max_work.
         """
         cdef Py_ssize_t k, j, support, size = self.size, solved = 0
-        cdef double distance
+        cdef double distance, objective, allowed
+        cdef Solver inner = self.inner()
         with nogil:
             self.begin(&earlier[0] if earlier_alpha > alpha else NULL)
             for k in range(alphas.shape[0]):
@@ -119,6 +108,13 @@ cdef class Descent:
                 if self.gap > tols[k] and self.meter.work > max_work:
                     break
                 reports[k, 0], reports[k, 1], reports[k, 2] = self.loss, self.objective, self.gap
+                objective = self.objective - min(self.doubt, self.loss)
+                allowed = negligible_share(tols[k]) * objective
+                reports[k, 4], reports[k, 5] = inner.noise, (
+                    UNPROVED * (not self.gap <= tols[k])
+                    + INEXACT_LOSS * (not self.doubt <= allowed)
+                    + LOOSE_COLUMNS * (not inner.is_resolved(objective, allowed, &loose[0]))
+                )
                 self.record(k)
                 support = 0
                 for j in range(size):
@@ -224,17 +220,21 @@ cdef class Solver(Descent):
         return changed
 
     cdef double divergence(self, double scale) noexcept nogil:
-        return (1 - scale) ** 2 * self.loss
+        return (1 - scale) ** 2 * (self.loss + self.doubt)
+
+    cdef Solver inner(self):
+        return self
 
     cdef int certify(self, double tol) except -1 nogil:
         """Bound the gap, with the residual as the dual point.
 
         A gradient that is within its own rounding error of optimal counts as optimal, which is how
-        unpenalised columns, whose z must be 0, come to be feasible.
+        unpenalised columns, whose z must be 0, come to be feasible. `is_resolved` says if that is
+        safe.
         """
         cdef Py_ssize_t j, size = self.quadratic.size, support = 0
         cdef const double* diagonal = self.quadratic.diagonal
-        cdef double null_loss = self.quadratic.null_loss, energy = 2 * null_loss, doubt, lost
+        cdef double energy = 2 * self.quadratic.null_loss
         for j in range(size):
             self.dual[j] = self.quadratic.gradient(j, self.quadratic.state) if diagonal[j] else 0
             energy += diagonal[j] * self.coef[j] * self.coef[j]
@@ -251,12 +251,41 @@ cdef class Solver(Descent):
 
         self.loss = self.quadratic.loss(self.coef)
         self.objective = self.loss + self.penalty.value(self.coef)
-        doubt = self.penalty.shortfall(self.loss, self.worst_violation)
-        if null_loss > 0:
-            lost = DBL_EPSILON * max(energy - MAX_CANCELLATION * 2 * null_loss, 0.0)
-            doubt += lost if lost < MOST_LOST * null_loss else max(lost, self.objective)
-        self.bound(tol, doubt, null_loss)
+        self.doubt = self.noise * sqrt(energy)
+        self.bound(tol, self.penalty.shortfall(self.loss + self.doubt, self.worst_violation))
         return self.meter.add(size * self.quadratic.column_work / 2)
+
+    cdef bint is_stationary(self) noexcept nogil:
+        """Whether no gradient shows a way on."""
+        cdef Py_ssize_t j
+        for j in range(self.size):
+            if self.violation[j]:
+                return False
+        return True
+
+    cdef bint is_resolved(self, double objective, double allowed, uint8_t* loose) noexcept nogil:
+        """Whether the gradients' noise hides no more gain than allowed. If not, mark the loose.
+
+        What it hides grows as they near each other's span, which the factor's pivots show.
+        """
+        cdef Py_ssize_t j, place
+        cdef const double* diagonal = self.quadratic.diagonal
+        cdef double hidden = 0, pivot, most = (LOOSE_SHARE * objective / self.noise) ** 2
+        cdef bint factored = self.newton_leads()
+        if not self.noise:
+            return True
+        self.penalty.reaches(objective, self.targets)
+        for j in range(self.size):
+            if diagonal[j] * self.targets[j] ** 2 > most:
+                place = self.newton.factor.places[j] if factored else -1
+                pivot = self.newton.factor.inverse_pivots[place] ** -2 if place >= 0 else 0
+                pivot = pivot / diagonal[j] if pivot > 100 * DAMPING * diagonal[j] else 0
+                hidden = max(hidden, self.doubt / sqrt(pivot))
+        if hidden <= allowed:
+            return True
+        for j in range(self.size):
+            loose[j] |= diagonal[j] * self.targets[j] ** 2 > most
+        return False
 
     cdef inline bint newton_leads(self) noexcept nogil:
         """Whether it can do without sweeps of the support, which turn young groups faster."""
@@ -370,7 +399,7 @@ cdef class Solver(Descent):
             exact = self.newton.factored and not self.newton.stale and iteration < 3
             if self.gap <= (EXACT * tol if exact else tol):
                 return iteration
-            if stalls == MAX_STALLS or self.meter.work > max_work:
+            if stalls == MAX_STALLS or self.meter.work > max_work or self.is_stationary():
                 return iteration
         return max_iter
 

@@ -49,6 +49,7 @@ def measure_columns(
     columns: Indices,
     weights: Floats,
     centred: bool,
+    constant_share: float,
     means: Floats,
     shifts: Floats,
     lengths: _Array,

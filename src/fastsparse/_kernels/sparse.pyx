@@ -171,13 +171,14 @@ def correlate(
 
 def measure_columns(
     const index[::1] starts, const index[::1] rows, const stored[::1] values,
-    const Py_ssize_t[::1] columns, const double[::1] weights, bint centred,
+    const Py_ssize_t[::1] columns, const double[::1] weights, bint centred, double constant_share,
     double[::1] means, double[::1] shifts, int64_t[::1] lengths,
 ):
     """Decide how `gather` stores each column.
 
     A column stays sparse, and its mean is left as a shift for later arithmetic to subtract, unless
-    the mean exceeds the spread: then digits would cancel, so it is centred and stored in full.
+    the mean exceeds the spread: then digits would cancel, so it is centred and stored in full. One
+    that is constant but for rounding is centred to nothing.
     """
     cdef Py_ssize_t j, first, n = weights.shape[0]
     cdef double variance
@@ -190,7 +191,9 @@ def measure_columns(
                 means[j], variance = column_moments(
                     &rows[first], &values[first], lengths[j], &weights[0], n
                 )
-                if means[j] * means[j] > variance:
+                if variance < (constant_share * means[j]) ** 2:
+                    lengths[j] = 0
+                elif means[j] * means[j] > variance:
                     lengths[j] = n
                 else:
                     shifts[j] = means[j]
@@ -207,6 +210,8 @@ def gather(
     with nogil:
         for j in range(columns.shape[0]):
             at, first, last = out_starts[j], starts[columns[j]], starts[columns[j] + 1]
+            if out_starts[j + 1] == at:
+                continue
             if shifts[j] == means[j]:
                 for k in range(first, last):
                     out_rows[at + k - first] = <int32_t>rows[k]

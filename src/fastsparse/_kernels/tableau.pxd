@@ -8,7 +8,7 @@ cdef inline bint hides_gain(double product, double square) noexcept nogil:
 
     What is left of its x'y shows this long after what is left of its x'x has lost every digit.
     """
-    return square <= dependent() and abs(product) > 1e-10
+    return square <= dependent() and abs(product) > 1e-12
 
 
 cdef inline double negligible() noexcept nogil:

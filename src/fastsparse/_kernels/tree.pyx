@@ -164,7 +164,8 @@ cdef class Tree:
             promising, wanted = 0, rss - self.rss + negligible()
             for b in range(a if vacant == 2 else 0):  # no division or branch, so it vectorises
                 product = products[b] - ratio * row[b]
-                promising += product * product > wanted * (squares[b] - row[b] * row[b] * inverse)
+                square = squares[b] - row[b] * row[b] * inverse
+                promising += product * product > (wanted * square if square > dependent() else 0)
             for b in range(a if promising else 0):
                 product, square = products[b] - ratio * row[b], squares[b] - row[b] ** 2 * inverse
                 self.blind |= hides_gain(product, square)

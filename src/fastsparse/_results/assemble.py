@@ -15,7 +15,7 @@ def as_fit(solutions: Solutions, model: Model, *, convex: bool = True) -> Fit:
     """The result of solving for one alpha. Only a convex problem is expected to be certified."""
     if convex:
         warn_if_uncertified(solutions, model.tol)
-    _, objective, gap, n_iter = solutions.reports[0].tolist()
+    _, objective, gap, n_iter = solutions.reports[0, :4].tolist()
     coef, intercept = model.split_row(solutions.last_coef(model.n_coefs), solutions.intercepts[0])
     return Fit(coef, intercept, float(solutions.alphas[0]), objective, gap, int(n_iter), model)
 
@@ -31,7 +31,7 @@ def as_path(
     starts = np.concatenate([[0], solutions.sizes.cumsum()])
     shape = len(solutions.alphas), model.n_coefs
     coefs = csr_array((solutions.values, solutions.indices, starts), shape)
-    losses, objectives, gaps, n_iter = solutions.reports.T.copy()
+    losses, objectives, gaps, n_iter = solutions.reports.T[:4].copy()
     return Path(
         solutions.alphas, coefs, solutions.intercepts, losses, objectives, gaps,
         n_iter.astype(np.intp), model, _variance=variance,

@@ -100,7 +100,7 @@ def as_ridge_path(
     solutions: LinearSolutions, model: Model, variance: float | Deferred[float] | None = None
 ) -> RidgePath:
     warn_if_uncertified(solutions, model.tol)
-    losses, objectives, gaps, n_iter = solutions.reports.T.copy()
+    losses, objectives, gaps, n_iter = solutions.reports.T[:4].copy()
     models = solutions.alphas, solutions.coefs, solutions.intercepts
     reports = losses, objectives, gaps, n_iter.astype(np.intp)
     return RidgePath(*models, *reports, model, _df=solutions.df, _variance=variance)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ from fastsparse._inputs.validation import Validation
 from fastsparse._results.alerts import REMEDIES, ConvergenceWarning, GridEndWarning, warn
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._selection.estimator import Estimator
-from fastsparse._selection.folds import Folds, Split, arrange, take_rows
+from fastsparse._selection.folds import Folds, Split, arrange
 from fastsparse._selection.metrics import SQUARED_ERROR, Scoring
-from fastsparse._solvers.errors import linear_predictions, mean_squared_errors
+from fastsparse._solvers.errors import linear_predictions, mean_deviances
 from fastsparse._solvers.path import Trail
 from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._solvers.solutions import Stretch
@@ -43,8 +44,11 @@ class Judge:
     def score(self, split: Split, models: Stretch) -> Score:
         keep, offset = self._validation.keep_predictions, self._validation.offset
         if split.held_out is not None and self.metric is SQUARED_ERROR and not keep:
-            return Score(mean_squared_errors(split.held_out, models, self._team), models.gaps, None)
-        test = take_rows(self._data, split.fold.test)
+            rows = partial(self._data.take_rows, split.fold.test)
+            return Score(
+                mean_deviances(rows, split.held_out, models, self._team), models.gaps, None
+            )
+        test = self._data.take_rows(split.fold.test)
         y, linear = test.y, linear_predictions(test, models, self._team)
         if offset is not None:
             y, linear = y + offset[split.fold.test], linear + offset[split.fold.test, None]

@@ -9,7 +9,7 @@ from fastsparse._results.assemble import as_path
 from fastsparse._results.path import Path
 from fastsparse._selection.freedom import degrees_of_freedom, noise_variance
 from fastsparse._selection.penalised import Penalised
-from fastsparse._solvers.errors import mean_squared_errors
+from fastsparse._solvers.errors import training_losses
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.path import Trail, solve_path, solve_paths
 from fastsparse._solvers.penalties.elastic_net import ElasticNet
@@ -61,7 +61,7 @@ class RelaxedElasticNet(Penalised):
             df = degrees_of_freedom(problem, self.penalty, solved, share, self.team)
             path = replace(as_path(relaxed, model, variance), _df=df)
             if share:
-                losses = mean_squared_errors(problem.data, relaxed.expanded(), self.team) / 2
+                losses = training_losses(problem, relaxed.expanded(), self.team)
                 path = replace(path, losses=losses)
             paths.append(path)
         return paths

@@ -37,13 +37,6 @@ class Split:
         return replace(whole, data=self.training, rows=rows)
 
 
-def take_rows(data: Observations, rows: Indices) -> Observations:
-    weights = None if data.weights is None else data.weights[rows]
-    offset = None if data.offset is None else data.offset[rows]
-    matrix = data.matrix.take_rows(rows)
-    return replace(data, matrix=matrix, y=data.y[rows], weights=weights, offset=offset)
-
-
 class WeightedFolds:
     """Each fold is the whole matrix, with a weight of 0 on the rows that it does not train on."""
 
@@ -70,7 +63,7 @@ class OverlappingFolds:
             yield [Split(fold, self._sum(_training(self._data, fold))) for fold in batch]
 
     def _sum(self, training: Observations) -> Sums:
-        return take_rows(training, training.unit_weights().nonzero()[0]).sums(self._team)
+        return training.without_idle_rows().sums(self._team)
 
 
 class PartitionedFolds:
@@ -96,7 +89,7 @@ class PartitionedFolds:
             yield list(map(Split, batch, training, held_out))
 
     def _sum(self, rows: Indices) -> Sums:
-        return take_rows(self._data, rows).sums(self._team)
+        return self._data.take_rows(rows).sums(self._team)
 
     def _sum_each(self, batch: Sequence[Fold]) -> list[Sums]:
         return self._data.sums_by_part([fold.test for fold in batch], self._team)

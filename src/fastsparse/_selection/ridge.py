@@ -16,13 +16,13 @@ from fastsparse._selection.cross_validation import warn_if_at_an_end
 from fastsparse._selection.estimator import Estimator
 from fastsparse._selection.freedom import noise_variance
 from fastsparse._selection.metrics import LEAST_SQUARES, SQUARED_ERROR, Metric
+from fastsparse._solvers.linear.leave_one_out import leave_one_out
 from fastsparse._solvers.linear.ridge import (
     LARGEST_ORDER,
     Ridge,
     SpectralGrid,
     spectrum_alphas,
 )
-from fastsparse._solvers.linear.spectrum import leave_one_out
 from fastsparse._solvers.linear.system import LinearSolutions, System
 from fastsparse._solvers.path import Trail
 from fastsparse._solvers.penalties.penalty import PerColumn
@@ -51,15 +51,17 @@ class RidgeEstimator(Estimator[Stretch]):
         ridge = self._ridge(problem)
         if ridge.system.order <= ALWAYS_DECOMPOSED:
             return ridge.solve_exactly(self.grid)
-        return ridge.solve(self.grid, self.effort)
+        return ridge.solve(self.grid)
 
     def fit(self, problem: Problem) -> RidgeFit:
-        return as_ridge_path(self._ridge(problem).solve(self.grid, self.effort), self.model)[0]
+        return as_ridge_path(self._ridge(problem).solve(self.grid), self.model)[0]
 
     def solve_folds(
         self, problems: Sequence[Problem], whole: Stretch, trails: Sequence[Trail]
     ) -> list[Stretch]:
-        return [self._ridge(problem).solve(whole.alphas, self.effort) for problem in problems]
+        order = min(problems[0].data.n_rows, problems[0].n_features)
+        work = len(problems) * order**3 * (order <= ALWAYS_DECOMPOSED)
+        return self.team.map(lambda own: self._ridge(own).solve(whole.alphas), problems, work)
 
     def paths(self, problem: Problem, solved: Stretch) -> list[Path]:
         return [self.as_path(problem, solved)]
@@ -90,7 +92,7 @@ class RidgeEstimator(Estimator[Stretch]):
         standard, spectrum = ridge.factorise()
 
         def curve(alphas: Floats) -> tuple[Floats, Floats, Floats | None]:
-            errors = leave_one_out(standard, spectrum, alphas)
+            errors = leave_one_out(ridge, standard, spectrum, alphas)
             if metric is SQUARED_ERROR and not validation.keep_predictions:
                 return *_squared_error_curve(errors, data), None
             return _any_curve(np.hstack([part for _, part in errors]), data, validation, metric)
@@ -106,7 +108,7 @@ class RidgeEstimator(Estimator[Stretch]):
         return result
 
     def _ridge(self, problem: Problem) -> Ridge:
-        return Ridge(System(problem, self.team), self.factors, len(self.grid))
+        return Ridge(System(problem, self.team), self.factors, len(self.grid), self.effort)
 
     def _longer(self, alphas: Floats) -> Floats | None:
         if self.has_given_grid():

@@ -9,13 +9,13 @@ from fastsparse._results.model import Model
 from fastsparse._results.path import Path
 from fastsparse._results.subset_path import SubsetPath
 from fastsparse._selection.estimator import Estimator
-from fastsparse._selection.folds import take_rows
 from fastsparse._selection.freedom import noise_variance
 from fastsparse._solvers.path import Trail
 from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._solvers.solutions import Solutions
 from fastsparse._solvers.subsets.goal import Goal
-from fastsparse._solvers.subsets.solve import prefers_sums, solve_subsets
+from fastsparse._solvers.subsets.on_sums import prefers_sums
+from fastsparse._solvers.subsets.solve import solve_subsets
 from fastsparse._team import Team
 
 MOST_EXTENDED_SIZES = 120  # a default path doubles, up to this, while its last size is the best
@@ -45,14 +45,7 @@ class BestSubsets(Estimator[Solutions]):
     ) -> list[Solutions]:
         goal, team = self._fold_goal, self.team
         work = 1e4 * len(problems) * problems[0].n_features * len(goal.sizes)
-
-        def solve(problem: Problem) -> Solutions:
-            data = problem.data
-            if isinstance(data, Observations) and self.prefers_sums(data):
-                problem = replace(problem, data=take_rows(data, data.unit_weights().nonzero()[0]))
-            return solve_subsets(problem, goal, team)
-
-        return team.map(solve, problems, work)
+        return team.map(lambda problem: solve_subsets(problem, goal, team), problems, work)
 
     def paths(self, problem: Problem, solved: Solutions) -> list[Path]:
         path = as_path(solved, self.model, noise_variance(problem, self.team), convex=False)

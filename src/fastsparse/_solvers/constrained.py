@@ -13,15 +13,14 @@ from typing import cast
 import numpy as np
 
 from fastsparse._arrays import Floats
-from fastsparse._kernels.solver import ROUNDING_FLOOR
+from fastsparse._kernels.solver import INEXACT_LOSS, UNPROVED
 from fastsparse._solvers.families import GAUSSIAN
 from fastsparse._solvers.grid import DefaultGrid
-from fastsparse._solvers.path import solve_path, solve_sets, summarise
+from fastsparse._solvers.path import checked, solve_path, solve_sets, summarise
 from fastsparse._solvers.penalties.elastic_net import ElasticNet
 from fastsparse._solvers.problem import Effort, Problem
-from fastsparse._solvers.retry.rescue import rescue
 from fastsparse._solvers.sets.opening import open_sets
-from fastsparse._solvers.solutions import Solutions, Stretch
+from fastsparse._solvers.solutions import Solutions, Stretch, as_reports
 from fastsparse._team import Team
 
 LONGEST_STEP = 0.3  # of alpha, until there is a bracket; longer ones overshoot to larger supports
@@ -29,6 +28,9 @@ OVERSHOOT = 0.97  # of the secant's alpha, so that a good forecast closes the br
 EXACT_TOL = 1e-13  # the gap inside the bracket, and the share by which a budget may be missed
 SAME = 1e-10  # the share by which two solves of one problem may differ in their loss or norm
 VANISHED = 1e-9  # of its last value; a coefficient that is extrapolated to less has reached 0
+# A loss from sums is known to the first share of the null loss. Where that is more than the second
+# share of the loss itself, it comes from the rows, and is known to the third share of y's squares.
+SUMS_ROUNDING, LOSS_ROUNDING, ROWS_ROUNDING = 1e-14, 1e-8, 1e-27
 TYPICAL_STEPS, MAX_STEPS = 10, 300
 
 
@@ -45,7 +47,7 @@ class Point:
 
 class Constraint(ABC):
     power = 2  # the excess is linear in this power of alpha
-    is_loss = False  # so that it is only known to the rounding error of the null loss
+    is_loss = False  # so that it is only known to its rounding error
 
     @abstractmethod
     def sides(self, point: Point) -> tuple[float, float]:
@@ -129,7 +131,15 @@ class Walk:
         self._set = open_sets([problem], penalty, TYPICAL_STEPS, self._effort, team)[0]
         self._has_stalled = False  # after which its Gram matrix cannot be trusted to find the end
         self.start = self._solve(DefaultGrid(1, 1.0))
-        self.floor, self.tol = ROUNDING_FLOOR * self._set.null_loss, effort.tol
+        self.tol = effort.tol
+
+    def rounding(self, point: Point) -> float:
+        """That of its loss."""
+        null_loss, intercepts = self._set.null_loss, point.solutions.intercepts
+        if not self._problem.has_rows:
+            return SUMS_ROUNDING * null_loss
+        least = ROWS_ROUNDING * (null_loss + float((intercepts**2).sum()))
+        return min(SUMS_ROUNDING * null_loss, LOSS_ROUNDING * point.loss) + least
 
     def prove(self, alpha: float, near: Point) -> Point:
         """Solve on all columns."""
@@ -159,13 +169,19 @@ class Walk:
         gradient_at = self._set.quadratic().gradient_at
         slope = (gradient_at(coef[columns]) + gradient_at(later.coef[columns])) / 2
         loss = max(later.loss - float(slope @ (coef - later.coef)[columns]), 0.0)
-        if loss > self.floor and loss > self._least[0] * (1 + SAME) + self.floor:
+        coefs, floor = coef[None, columns], SUMS_ROUNDING * self._set.null_loss
+        if loss > floor and loss > self._least[0] * (1 + SAME) + floor:
             return None
-        gap = 0 if loss <= self.floor else self._least[1] + SAME
-        reports = np.array([[loss, loss, gap, later.solutions.n_iter[0]]])
-        coefs = coef[None, columns]
+        reports = as_reports([loss], loss, 1, later.solutions.n_iter[0])
         stretch = Stretch(np.zeros(1), columns, coefs, self._set.intercepts(coefs), reports)
-        return self._point(stretch.compressed())
+        if floor <= LOSS_ROUNDING * loss:
+            stretch.gaps[0] = self._least[1] + SAME
+        else:  # only the rows can tell whether any other column would fit better
+            stretch.doubts[0] = UNPROVED
+        limit = self._point(stretch.compressed())
+        end = self._point(checked(self._problem, self._set, limit.solutions))
+        end = replace(end, loss=end.loss * (end.loss > self.rounding(end)))
+        return end if abs(end.norm - limit.norm) <= self.tol * limit.norm else None
 
     @cached_property
     def _least(self) -> tuple[float, float]:
@@ -179,9 +195,13 @@ class Walk:
 
     def _checked(self, solutions: Solutions) -> Point:
         self._has_stalled |= solutions.gaps[0] > self._effort.tol
-        return self._point(
-            rescue(self._problem, self._penalty, solutions, self._effort, self._team)
-        )
+        # A budget needs the loss's own digits, even where the penalty dwarfs it.
+        if (
+            SUMS_ROUNDING * self._set.null_loss > LOSS_ROUNDING * solutions.losses[0]
+            and self._problem.has_rows
+        ):
+            solutions.doubts[0] = int(solutions.doubts[0]) | INEXACT_LOSS
+        return self._point(checked(self._problem, self._set, solutions))
 
     def _point(self, solutions: Solutions) -> Point:
         coef = solutions.last_coef(self._problem.n_coefs)
@@ -207,7 +227,7 @@ def _search(walk: Walk, constraint: Constraint, point: Point) -> Point:
 
         end = walk.end(earlier, point) if ratio == LONGEST_STEP else None
         if end and (constraint.excess(end) >= 0 or _meets(walk, constraint, end)):
-            constraint.check_end(end.loss, walk.floor)
+            constraint.check_end(end.loss, walk.rounding(end))
             return end
         if down != (constraint.excess(point) > 0):
             inside = _close_in(walk, constraint, earlier, point)
@@ -248,5 +268,5 @@ def _secant(constraint: Constraint, earlier: Point, point: Point) -> float:
 
 
 def _meets(walk: Walk, constraint: Constraint, point: Point, share: float = EXACT_TOL) -> bool:
-    rounding = share * max(constraint.sides(point)) + constraint.is_loss * walk.floor
+    rounding = share * max(constraint.sides(point)) + constraint.is_loss * walk.rounding(point)
     return abs(constraint.excess(point)) <= rounding

@@ -1,15 +1,19 @@
 """How well solutions fit some rows, which need not be those that they were fitted to."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fastsparse._arrays import Floats
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.stacked import stacked
 from fastsparse._design.sums import Sums
-from fastsparse._solvers.problem import Observations
+from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._solvers.sets.outputs import Outputs
 from fastsparse._solvers.solutions import Stretch
 from fastsparse._team import Team
+
+LEAST_SHARE = 1e-7  # of the squares of its terms: an error from sums then has eight digits
 
 
 def linear_predictions(data: Observations, models: Stretch, team: Team) -> Floats:
@@ -19,11 +23,29 @@ def linear_predictions(data: Observations, models: Stretch, team: Team) -> Float
     return linear if data.offset is None else linear + data.offset[:, None]
 
 
-def mean_squared_errors(data: Observations | Sums, models: Stretch, team: Team) -> Floats:
-    """For a family other than least squares, the mean deviances."""
-    if isinstance(data, Observations):
-        deviances = data.family.deviance(data.y[:, None], linear_predictions(data, models, team))
-        return np.einsum("i,ij->j", data.unit_weights(), deviances)
+def mean_deviances(
+    rows: Callable[[], Observations] | None, sums: Sums | None, models: Stretch, team: Team
+) -> Floats:
+    """For least squares, the mean squared errors: from sums, unless they have too few digits."""
+    if sums is not None:
+        errors, energies = _from_sums(sums, models, team)
+        if rows is None or (errors >= LEAST_SHARE * energies).all():
+            return errors
+    assert rows is not None
+    data = rows()
+    deviances = data.family.deviance(data.y[:, None], linear_predictions(data, models, team))
+    return np.einsum("i,ij->j", data.unit_weights(), deviances)
+
+
+def training_losses(problem: Problem, models: Stretch, team: Team) -> Floats:
+    data = problem.data
+    if isinstance(data, Sums):
+        return mean_deviances(problem.rows, data, models, team) / 2
+    return mean_deviances(lambda: data, None, models, team) / 2
+
+
+def _from_sums(data: Sums, models: Stretch, team: Team) -> tuple[Floats, Floats]:
+    """Also returns the sums of the squares of the terms that cancelled."""
     # An error is [x, y]·v + intercept, for v = [coef, -1]: its variance plus its squared mean.
     p, count = data.n_features, len(data.anchors) - data.n_features
     outputs = Outputs(p, data.shape)
@@ -33,4 +55,6 @@ def mean_squared_errors(data: Observations | Sums, models: Stretch, team: Team) 
     products = DenseMatrix(data.products.T).predict(columns, v, team)[columns]
     variances = np.einsum("ij,ji->i", v, products) / data.weight
     means = np.einsum("ij,j->i", v, data.means[columns]) + models.intercepts.T.ravel()
-    return (np.maximum(variances, 0) + means**2).reshape(count, -1).sum(axis=0)
+    energies = np.einsum("ij,ij,j->i", v, v, data.products.diagonal()[columns] / data.weight)
+    errors = np.maximum(variances, 0) + means**2
+    return errors.reshape(count, -1).sum(axis=0), energies.reshape(count, -1).sum(axis=0)

@@ -15,7 +15,7 @@ from fastsparse._kernels import families as kernels
 
 SATURATION = 1e-3  # of the null loss; past it, coefficients only grow to sharpen the same fit
 LARGEST_NULL_LOSS = 10  # beyond it, huge counts could look saturated before their noise is reached
-LEAST_PLAIN_LOSS = 1e-10  # of the mean count, so that the gap's floor covers a perfect fit's error
+LEAST_PLAIN_LOSS = 1e-10  # of the mean count: what a constant y's null loss is taken for
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,8 @@ class Family:
     is_least_squares: ClassVar[bool] = True
     has_scale: ClassVar[bool] = True  # whether the noise has a variance of its own to estimate
     classifies: ClassVar[bool] = False
+    kernel: ClassVar[type[kernels.Family]] = kernels.Gaussian
+    coupled: ClassVar[bool] = False  # whether only the differences between its outputs count
 
     shape: tuple[int, ...] = ()  # of one row's linear predictor
     classes: NDArray[Any] | None = None  # the labels, or the names of several responses
@@ -40,6 +42,14 @@ class Family:
     def deviance(self, y: Floats, linear: Floats) -> Floats:
         """Each row's, which is twice its loss."""
         return (y - linear) ** 2
+
+    def spread(self, y: Floats, weights: Floats, centred: bool) -> float:
+        """About the loss of a model with no columns."""
+        return float(_mean((y - _mean(y, weights) * centred) ** 2, weights).sum()) / 2
+
+    def saturated_loss(self, y: Floats, weights: Floats) -> float:
+        """What the kernel's loss comes to at a perfect fit."""
+        return 0.0
 
     def saturates(self, losses: Floats) -> NDArray[np.bool_]:
         """Along a path from its start, whether each model reproduces y all but exactly."""
@@ -68,21 +78,14 @@ class Likelihood(Family, ABC):
     """A family with a compiled loss, which `LikelihoodSet` fits."""
 
     is_least_squares = has_scale = False
-    kernel: ClassVar[type[kernels.Family]]
     unbounded: ClassVar[str]  # how columns can drive the coefficients to infinity
-    coupled: ClassVar[bool] = False  # whether only the differences between its outputs count
 
     @abstractmethod
     def null_intercepts(self, y: Floats, offset: Floats, weights: Floats) -> Floats:
         """The best intercepts with no columns: exactly if there is no offset, and else roughly."""
 
-    def variance(self, linear: Floats) -> Floats:
-        """Each row's Hessian is this diagonal, less the outer product of its means if coupled."""
-        return self.mean(linear)
-
-    def saturated_loss(self, y: Floats, weights: Floats) -> float:
-        """What the kernel's loss comes to at a perfect fit."""
-        return 0.0
+    def spread(self, y: Floats, weights: Floats, centred: bool) -> float:
+        return float(np.nan_to_num(self.plain_loss(y, weights), posinf=1))
 
     def plain_loss(self, y: Floats, weights: Floats) -> float:
         """A cap on the null loss as the measure of rounding error, however bad an offset is."""
@@ -98,9 +101,6 @@ class Binomial(Likelihood):
 
     def mean(self, linear: Floats) -> Floats:
         return np.exp(-np.logaddexp(0, -linear))
-
-    def variance(self, linear: Floats) -> Floats:
-        return self.mean(linear) * self.mean(-linear)
 
     def deviance(self, y: Floats, linear: Floats) -> Floats:
         loss = np.log1p(np.exp(-np.abs(linear))) + np.where(linear > 0, 1 - y, -y) * linear

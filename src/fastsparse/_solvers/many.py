@@ -7,11 +7,10 @@ from typing import cast
 import numpy as np
 
 from fastsparse._arrays import Floats
-from fastsparse._design.responses import Border, borders, find_sums
-from fastsparse._solvers.path import prefers_sums, solve_paths, solve_summed
+from fastsparse._design.responses import borders, find_sums
+from fastsparse._solvers.path import checked, prefers_sums, solve_paths, solve_summed
 from fastsparse._solvers.penalties.penalty import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Problem
-from fastsparse._solvers.retry.rescue import rescue
 from fastsparse._solvers.sets.summed import SummedSet
 from fastsparse._solvers.solutions import Solutions
 from fastsparse._team import Team
@@ -31,8 +30,7 @@ def solve_many(
     (n, p), solutions = rows[0].matrix.shape, []
     team.progress.expect(len(rows))
     if prefers_sums(rows[0], MODELS_PER_RESPONSE * len(rows)):
-        solved = zip(problems, _solve_from_sums(problems, penalty, grid, effort, team), strict=True)
-        return [rescue(problem, penalty, own, effort, team) for problem, own in solved]
+        return _solve_from_sums(problems, penalty, grid, effort, team)
     rows[0].matrix.survey(team)
     [penalty] = penalty.adapted(problems[:1], team)
     problems = [replace(problem, standardize=False) for problem in problems]
@@ -58,10 +56,12 @@ def _solve_from_sums(
     [penalty] = penalty.adapted([replace(model, data=sums)], team)
     shared = SummedSet(sums, model.fit_intercept, penalty, effort, team)
 
-    def solve(border: Border) -> Solutions:
+    def solve(k: int) -> Solutions:
+        border = edges[k]
         mean, products = border.anchor + border.offset, border.products / own.weight
         if not model.fit_intercept:
             mean, products = 0.0, products + mean * np.append(own.means, mean)
-        return solve_summed(shared.retargeted(products, mean), grid)
+        own_set = shared.retargeted(products, mean)
+        return checked(problems[k], own_set, solve_summed(own_set, grid))
 
-    return team.map(solve, edges, len(edges) * p * p * 4)
+    return team.map(solve, range(len(edges)), len(edges) * p * p * 4)

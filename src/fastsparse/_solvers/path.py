@@ -13,7 +13,7 @@ from fastsparse._design.sums import Sums
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.penalties.penalty import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Problem
-from fastsparse._solvers.retry.rescue import rescue
+from fastsparse._solvers.refinement.refine import refine
 from fastsparse._solvers.screening.planner import Forecaster
 from fastsparse._solvers.screening.rounds import solve_screened
 from fastsparse._solvers.sets.opening import open_sets
@@ -98,13 +98,18 @@ def solve_paths(
             return begun
         for working_set, own in zip(sets, begun, strict=True):
             working_set.effort = replace(effort, warm_start=own.last_coef(first.n_coefs))
-    pairs = zip(problems, solve_sets(first, sets, grid, team), strict=True)
-    solved = [rescue(problem, penalty, solutions, effort, team) for problem, solutions in pairs]
+    solved = list(map(checked, problems, sets, solve_sets(first, sets, grid, team)))
     if begun:
         solved = list(map(Solutions.join, zip(begun, solved, strict=True)))
     for trail, solutions, working_set in zip(trails, solved, sets, strict=False):
         trail.solutions, trail.working_set = solutions, working_set
     return solved
+
+
+def checked(problem: Problem, working_set: WorkingSet, solutions: Solutions) -> Solutions:
+    """What the rows make of a working set's solutions, where they are in doubt."""
+    own = working_set
+    return refine(problem, own.penalty, solutions, own.effort, own.team, own.loose)
 
 
 def solve_sets(

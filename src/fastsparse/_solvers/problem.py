@@ -39,6 +39,18 @@ class Observations:
         each = self.matrix.sums_by_part(parts, self.y.reshape(len(self.y), -1), self.weights, team)
         return [replace(sums, shape=self.family.shape) for sums in each]
 
+    def take_rows(self, rows: Indices) -> Self:
+        weights = None if self.weights is None else self.weights[rows]
+        offset = None if self.offset is None else self.offset[rows]
+        matrix = self.matrix.take_rows(rows)
+        return replace(self, matrix=matrix, y=self.y[rows], weights=weights, offset=offset)
+
+    def without_idle_rows(self) -> Self:
+        """Those that a fold holds out."""
+        if self.weights is None or self.weights.all():
+            return self
+        return self.take_rows(self.weights.nonzero()[0])
+
     def unit_weights(self) -> Floats:
         if self.weights is None:
             return np.full(len(self.y), 1 / len(self.y))
@@ -53,6 +65,15 @@ class Observations:
 
 
 @dataclass(frozen=True)
+class Tally:
+    """What the user's weights stand for."""
+
+    count: float  # of observations
+    weight: float  # of all rows, in units of one trial or of one unit of exposure
+    has_counts: bool  # whether y counts events, so that a likelihood has no dispersion to estimate
+
+
+@dataclass(frozen=True)
 class Problem:
     """A loss: the data, and how the model treats them."""
 
@@ -61,6 +82,12 @@ class Problem:
     standardize: bool
     # If data is sums, the rows that they sum, for a solver that finds too few digits in them.
     rows: Callable[[], Observations] | None = None
+    tally: Tally | None = None  # for the user's own problem, and not for a fold
+
+    @property
+    def has_rows(self) -> bool:
+        """Its own, or those that its sums are of. Only a user's Gram has none."""
+        return isinstance(self.data, Observations) or self.rows is not None
 
     def summed(self, team: Team) -> Self:
         if isinstance(data := self.data, Sums):
@@ -94,7 +121,7 @@ def column_moments(problems: Sequence[Problem], team: Team) -> tuple[Floats, Flo
     sums = [problem.data for problem in problems if isinstance(problem.data, Sums)]
     p = problems[0].n_features
     means = np.array([data.means[:p] for data in sums])
-    return means, np.array([data.products.diagonal()[:p] / data.weight for data in sums])
+    return means, np.array([data.variances for data in sums])
 
 
 def deviations(variances: Floats) -> Floats:

@@ -9,7 +9,7 @@ from fastsparse._design.sums import Sums
 from fastsparse._kernels import penalties as kernels
 from fastsparse._solvers.penalties.elastic_net import ElasticNet
 from fastsparse._solvers.problem import Effort, Problem
-from fastsparse._solvers.retry.rescue import rescue
+from fastsparse._solvers.refinement.refine import refine_models
 from fastsparse._solvers.sets.opening import screened_set
 from fastsparse._solvers.sets.summed import SummedSet
 from fastsparse._solvers.sets.working_set import WorkingSet
@@ -66,8 +66,8 @@ def _refit(problem: Problem, working_set: WorkingSet, lasso: Stretch, terms: Flo
         working_set.restart(lasso.coefs[k])
         pinned = kernels.ElasticNet(np.where(support, terms, 0))
         refit = working_set.solve(np.zeros(1), np.full(1, effort.tol), pinned)
-        if refit.gaps[0] > effort.tol:
-            refit = _retry(problem, refit, np.where(support, terms[2:], 0), working_set)
+        if refit.doubts[0]:
+            refit = _refined(problem, refit, np.where(support, terms[2:], 0), working_set)
         refits.append(refit)
     return replace(
         lasso,
@@ -77,14 +77,11 @@ def _refit(problem: Problem, working_set: WorkingSet, lasso: Stretch, terms: Flo
     )
 
 
-def _retry(problem: Problem, refit: Stretch, bounds: Floats, working_set: WorkingSet) -> Stretch:
+def _refined(problem: Problem, refit: Stretch, bounds: Floats, working_set: WorkingSet) -> Stretch:
     lower, upper = np.zeros((2, problem.n_coefs))
     lower[refit.columns], upper[refit.columns] = bounds
-    pinned, effort, team = (
-        ElasticNet(lower=lower, upper=upper),
-        working_set.effort,
-        working_set.team,
-    )
-    again = rescue(problem, pinned, refit.compressed(), effort, team)
-    coefs = again.last_coef(problem.n_coefs)[None, refit.columns]
+    own, pinned = working_set, ElasticNet(lower=lower, upper=upper)
+    again = refine_models(problem, pinned, refit, own.effort, own.team, own.loose)
+    own.loose.clear()
+    coefs = again.compressed().last_coef(problem.n_coefs)[None, refit.columns]
     return replace(refit, coefs=coefs, intercepts=again.intercepts, reports=again.reports)

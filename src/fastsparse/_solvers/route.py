@@ -17,7 +17,7 @@ from fastsparse._design.sums import Sums
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.linear.root import find_root
 from fastsparse._solvers.linear.system import System
-from fastsparse._solvers.path import solve_paths
+from fastsparse._solvers.path import checked, solve_paths
 from fastsparse._solvers.penalties.concave import Concave
 from fastsparse._solvers.problem import Effort, Observations, Problem
 from fastsparse._solvers.screening.planner import Findings, Plan, Planner
@@ -57,7 +57,8 @@ def follow_routes(
         RouteSet(cast(Observations, problem.data), problem.fit_intercept, own, effort, team)
         for problem, own in adapted
     ]
-    return solve_screened(problems[0].data.matrix, sets, grid, Navigator)
+    solved = solve_screened(problems[0].data.matrix, sets, grid, Navigator)
+    return list(map(checked, problems, sets, solved))
 
 
 def _follow_sums(
@@ -71,7 +72,8 @@ def _follow_sums(
     working_set = RouteSet(data, False, penalty, effort, system.team)
     [solved] = solve_screened(matrix, [working_set], grid, Navigator)
     models = solved.expanded()
-    return replace(solved, intercepts=system.intercepts(models.coefs, models.columns))
+    solved = replace(solved, intercepts=system.intercepts(models.coefs, models.columns))
+    return checked(system.problem, working_set, solved)
 
 
 class RouteSet(GatheredSet):

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._kernels.sparse import compress
+
+REPORTED = 6  # numbers for each solution
 
 
 class Reported:
@@ -30,6 +32,21 @@ class Reported:
     @property
     def n_iter(self) -> Floats:
         return self.reports[:, 3]
+
+    @property
+    def noises(self) -> Floats:
+        """The rounding error of the solver's gradients, for a column of length 1."""
+        return self.reports[:, 4]
+
+    @property
+    def doubts(self) -> Floats:
+        """The solver's reasons for doubt, until `refine` has settled them."""
+        return self.reports[:, 5]
+
+
+def as_reports(losses: Any, objectives: Any, gaps: Any, n_iter: Any) -> Floats:
+    """For solutions that leave no doubt."""
+    return np.column_stack(np.broadcast_arrays(losses, objectives, gaps, n_iter, 0.0, 0.0))
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 flags = kernel_flags
 foreach name, source : translated
-  py.extension_module(name, source, c_args: flags, subdir: package / 'baseline', install: true)
+  c_args = [flags, own_flags.get(name, [])]
+  py.extension_module(name, source, c_args: c_args, subdir: package / 'baseline', install: true)
 endforeach

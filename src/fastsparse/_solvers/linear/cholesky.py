@@ -1,7 +1,4 @@
-"""Ridge at one alpha, by a Cholesky factor on the smaller side. None means too few digits.
-
-Only NumPy's BLAS is called. SciPy ships its own, and the idle threads of each slow the other.
-"""
+"""Ridge at one alpha, by a Cholesky factor on the smaller side. None means too few digits."""
 
 from dataclasses import dataclass
 
@@ -11,6 +8,7 @@ from fastsparse._arrays import Floats
 from fastsparse._solvers.linear.root import TRUSTED_PIVOT
 from fastsparse._solvers.linear.standard import Standard
 from fastsparse._solvers.linear.system import Answers, System
+from fastsparse._team import Team
 
 SMALL_ORDER = 64  # below this, splitting a matrix costs more than it saves
 
@@ -31,7 +29,9 @@ def solve_tall(system: System, weights: Floats, alpha: float) -> Answers | None:
     gram, linear = system.products[:-1, :-1], system.products[used, -1]
     if len(used) < system.p:
         gram = gram[np.ix_(used, used)]
-    if not len(used) or not (found := _solve_shifted(gram, alpha * weights[used], linear)):
+    if not len(used) or not (
+        found := _solve_shifted(gram, alpha * weights[used], linear, system.team)
+    ):
         return None
     coef = np.zeros(system.p)
     coef[used] = found.solution
@@ -42,7 +42,9 @@ def solve_tall(system: System, weights: Floats, alpha: float) -> Answers | None:
 def solve_wide(standard: Standard, alpha: float) -> Answers | None:
     """c = B'(BB' + alpha)⁻¹t."""
     block, shifts = standard.block, np.full(standard.block.n_rows, alpha)
-    if not (found := _solve_shifted(block.row_products(), shifts, standard.target)):
+    if not (
+        found := _solve_shifted(block.row_products(), shifts, standard.target, standard.system.team)
+    ):
         return None
     loss = ((alpha * found.solution + found.error) ** 2).sum() / 2
     coef, excess = block.correlate(found.solution), (found.error**2).sum() / 2
@@ -56,27 +58,28 @@ def interpolate(standard: Standard) -> Floats | None:
     if system.problem.fit_intercept:  # which leaves one null direction, that t has no share in
         roots = np.sqrt(system.observations.unit_weights())
         products += np.outer(products.diagonal().mean() * roots, roots)
-    found = _solve_shifted(products, np.zeros(system.n), standard.target)
+    found = _solve_shifted(products, np.zeros(system.n), standard.target, system.team)
     return block.correlate(found.solution) if found else None
 
 
-def _solve_shifted(gram: Floats, shifts: Floats, vector: Floats) -> Shifted | None:
+def _solve_shifted(gram: Floats, shifts: Floats, vector: Floats, team: Team) -> Shifted | None:
     inverse, diagonal = gram.copy(), gram.diagonal() + shifts
     np.fill_diagonal(inverse, diagonal)
     try:
-        _invert_factor(inverse)
+        _invert_factor(inverse, team)
     except np.linalg.LinAlgError:
         return None
     inverse_diagonal = np.einsum("ij,ij->j", inverse, inverse)
     if not (inverse_diagonal * diagonal).max() < 1 / TRUSTED_PIVOT:
         return None
     solution = (inverse @ vector) @ inverse
+    solution += (inverse @ (vector - gram @ solution - shifts * solution)) @ inverse
     error = vector - gram @ solution - shifts * solution
     decrement = ((inverse @ error) ** 2).sum() / 2
     return Shifted(solution, error, decrement, float(len(vector) - shifts @ inverse_diagonal))
 
 
-def _invert_factor(matrix: Floats) -> None:
+def _invert_factor(matrix: Floats, team: Team) -> None:
     """Replace LL' by L⁻¹. NumPy has no triangular inverse, so this is made of its products."""
     if len(matrix) <= SMALL_ORDER:
         upper = np.linalg.cholesky(matrix).T
@@ -84,9 +87,9 @@ def _invert_factor(matrix: Floats) -> None:
         return
     half = len(matrix) // 2
     first, below, second = matrix[:half, :half], matrix[half:, :half], matrix[half:, half:]
-    _invert_factor(first)
-    factor = below @ first.T
+    _invert_factor(first, team)
+    factor = team.multiply(below, first.T)
     second -= factor @ factor.T
-    _invert_factor(second)
-    np.matmul(second, factor @ -first, out=below)
+    _invert_factor(second, team)
+    below[:] = team.multiply(second, team.multiply(factor, -first))
     matrix[:half, half:] = 0

@@ -8,7 +8,6 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, lsqr
 
 from fastsparse._arrays import Floats
-from fastsparse._kernels.solver import ROUNDING_FLOOR
 from fastsparse._solvers.linear.root import lengths, probe
 from fastsparse._solvers.linear.standard import Standard
 from fastsparse._solvers.linear.system import Answers, System
@@ -22,9 +21,12 @@ BLAS_GAIN = 12  # multiplications in a matrix product for the time of one in a p
 # null direction once in a million.
 PROBE_SHARE = 1e-12
 
-# At an alpha of 0 no dual point is feasible until the gradient vanishes. As in the lasso's
-# certificate, it counts as having done so when its cosines are within rounding of 0.
-ROUNDING_COSINE = 1e-12
+PERFECT = 1e-30  # of the null loss: no residual can be told from 0 below it
+
+# At an alpha of 0 no dual point is feasible until the gradient vanishes. It counts as having done
+# so when moving each column by this share of its length would make it.
+ROUNDING_COSINE = 1e-13
+CORRECTIONS = 3  # rounds of LSQR, each on the residual of those before
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def iterate(standard: Standard, alphas: Floats, tol: float, limit: Limit) -> Ans
     """Solve for decreasing alphas."""
     block, target = standard.block, standard.target
     positive = alphas[alphas > 0]
-    floor = ROUNDING_FLOOR * standard.system.null_loss
+    floor = PERFECT * standard.system.null_loss
 
     # The gap of (c, θ) is ‖t - Bc - θ‖² / 2 + ‖B'θ - alpha c‖² / (2 alpha). Either side's
     # equations zero one term by construction, and their residual is the other.
@@ -144,13 +146,20 @@ def _least_norm(standard: Standard, max_iter: int) -> tuple[Floats, float, float
     block, target = standard.block, standard.target
     shape = block.n_rows, block.n_columns
     operator = LinearOperator(shape, block.times, block.correlate, dtype=float)
-    coef, _, n_iter, *_ = lsqr(
-        operator, target, atol=1e-16, btol=1e-14, conlim=0, iter_lim=max_iter
-    )
-    residual = target - block.times(coef)
-    loss = float(_dot(residual, residual)) / 2
-    cosines = np.abs(block.correlate(residual)) / lengths(standard.squares * _dot(target, target))
-    return coef, loss, 0.0 if cosines.max() <= ROUNDING_COSINE else loss, n_iter
+    coef, residual, n_iter = np.zeros(block.n_columns), target, 0
+    for _ in range(CORRECTIONS):
+        step, _, more, *_ = lsqr(
+            operator, residual, atol=1e-16, btol=1e-14, conlim=0, iter_lim=max_iter - n_iter
+        )
+        coef, n_iter = coef + step, n_iter + more
+        residual = target - block.times(coef)
+        loss = float(_dot(residual, residual)) / 2
+        cosines = np.abs(block.correlate(residual)) / lengths(standard.squares * 2 * loss)
+        if cosines.max() <= ROUNDING_COSINE:
+            return coef, loss, 0.0, n_iter
+        if n_iter >= max_iter or loss <= PERFECT * standard.squares @ coef**2:
+            break
+    return coef, loss, loss, n_iter
 
 
 def _dot(first: Floats, second: Floats) -> Any:

@@ -1,13 +1,11 @@
 """Least squares of least norm, with its rank and standard errors."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from fastsparse._arrays import Floats
-from fastsparse._design.block import DenseBlock
-from fastsparse._kernels.solver import ROUNDING_FLOOR
+from fastsparse._kernels.solver import negligible_share
 from fastsparse._solvers.linear import cholesky, krylov
 from fastsparse._solvers.linear.root import Root, find_root, lengths
 from fastsparse._solvers.linear.spectrum import decompose
@@ -17,15 +15,11 @@ from fastsparse._solvers.problem import Effort
 
 LARGEST_ORDER = 8000  # beyond, it iterates, and learns neither the rank nor the standard errors
 LARGEST_INVERSE = 1 << 28  # numbers in the pseudo-inverse that a wide X's standard errors need
-EXTENDED_ENTRIES = 100_000  # an X this small is refined in extended precision, at 10 ns an entry
-REFINEMENTS = 2
-INTERPOLATED = 1e-20  # of the null loss: residuals of ten digits, so that no more are worth seeking
+INTERPOLATED = 1e-29  # of the null loss: residuals that are rounding error
+NEARLY_INTERPOLATED = 1e-20  # or that one correction will make so
 
 # Sums of products are refined against X if they would lose more than this factor in accuracy.
 TOLERATED_LOSS = 1e4
-
-# From coefficients: the gradient, the loss, and the intercept if it has more digits than usual.
-Measure = Callable[[Floats], tuple[Floats, float, Floats | None]]
 
 
 @dataclass(frozen=True)
@@ -37,23 +31,26 @@ class LeastSquares:
     intercept_std_error: float
 
 
-def solve_ols(system: System, effort: Effort) -> LeastSquares:
+def solve_ols(system: System, effort: Effort, count: float) -> LeastSquares:
+    """The rows stand for count observations."""
     weights, alphas = np.ones(system.p), np.zeros(1)
     if system.rows is not None and system.order > LARGEST_ORDER:
         standard, limit = Standard(system, weights, compress=False), krylov.Limit(effort.max_iter)
         answers, whitener = krylov.iterate(standard, alphas, effort.tol, limit), None
     else:
-        answers, whitener = _solve_tall(system) if system.tall else _solve_wide(system)
+        answers, whitener = _solve_tall(system, effort.tol) if system.tall else _solve_wide(system)
 
     rank, intercept = float(answers.df[0]), system.problem.fit_intercept
-    spare = system.n - rank - intercept
-    variance = 2 * answers.losses[0] / spare if spare > 0 else np.nan  # σ² / n
+    solved = system.checked(system.solutions(answers, alphas, weights), weights, effort)
+    spare = count - rank - intercept
+    is_known = spare > 0 and (system.has_rows or solved.gaps[0] <= effort.tol)
+    variance = 2 * solved.losses[0] / spare if is_known else np.nan  # σ² / n
     if whitener is None:
         whitener = np.full((system.p, 1), np.nan)
     return LeastSquares(
-        system.solutions(answers, alphas, weights),
+        solved,
         None if np.isnan(rank) else round(rank),
-        float(np.sqrt(system.n * variance)),
+        float(np.sqrt(count * variance)),
         np.sqrt(variance * np.einsum("ij,ij->i", whitener, whitener)),
         float(np.sqrt(variance * (1 + ((system.means @ whitener) ** 2).sum())))
         if intercept
@@ -65,12 +62,10 @@ def _solve_wide(system: System) -> tuple[Answers, Floats | None]:
     standard = Standard(system, np.ones(system.p), compress=False)
     if exact := _interpolate(standard):  # the usual case, in a fraction of the spectrum's time
         return exact, None
-    spectrum = decompose(standard.block, standard.squares)
+    spectrum = decompose(standard.block, standard.squares, system.team)
     answers, rank = spectrum.solve(standard, np.zeros(1)), len(spectrum.squares)
-    if answers.excesses[0] > ROUNDING_FLOOR * system.null_loss:  # as on very unequal columns
-        standard.target = standard.target - standard.block.times(answers.coefs[0])
-        refined = spectrum.solve(standard, np.zeros(1))
-        answers = replace(refined, coefs=answers.coefs + refined.coefs)
+    if rank + system.problem.fit_intercept < system.n:  # the rows say if nothing real was dropped
+        answers.excesses[0] = np.inf
     if rank + system.problem.fit_intercept == system.n or rank * system.p > LARGEST_INVERSE:
         return answers, None
     return answers, spectrum.right().T / spectrum.squares
@@ -84,76 +79,40 @@ def _interpolate(standard: Standard) -> Answers | None:
         return None
     loss = ((standard.target - standard.block.times(coef)) ** 2).sum() / 2
     rank = system.n - system.problem.fit_intercept
-    return Answers.of_one(coef, loss, loss, rank) if loss <= allowed else None
+    return (
+        Answers.of_one(coef, loss, loss, rank)
+        if loss <= NEARLY_INTERPOLATED * system.null_loss
+        else None
+    )
 
 
-def _solve_tall(system: System) -> tuple[Answers, Floats]:
-    """Also returns the W in A's row space for which AW is orthonormal, so that WW' = (A'A)⁺.
-
-    For a gradient g, the step WW'g leads to the optimum, which lies ‖W'g‖² / 2 below.
-    """
+def _solve_tall(system: System, tol: float) -> tuple[Answers, Floats]:
+    """Also returns a W for which AW is orthonormal, so that WW' is an inverse of A'A."""
     root = find_root(system, np.arange(system.p))
-    rank = len(root.basis)
-    whitener = basic = root.inverse()
-    if rank < np.count_nonzero(system.products.diagonal()[:-1]):
-        block = DenseBlock(root.factor.T)
-        spectrum = decompose(block, block.squares())
-        whitener = (spectrum.right().T / spectrum.squares) @ spectrum.left
-
-    coef, measure = whitener @ root.target, _measure(system, root, whitener)
-    gradient, loss, intercepts = measure(coef)
-    for _ in range(REFINEMENTS):
-        coef = coef + whitener @ (gradient @ whitener)
-        gradient, loss, intercepts = measure(coef)
-    # Rounding in a long dependent column can pass for a short one, which the basis is free of.
-    if ((gradient @ basic) ** 2).sum() > ROUNDING_FLOOR * system.null_loss:
-        coef = coef + basic @ (gradient @ basic)
-        gradient, loss, intercepts = measure(coef)
-    excess = ((gradient @ basic) ** 2).sum() / 2
-    return replace(Answers.of_one(coef, loss, excess, rank), intercepts=intercepts), whitener
+    whitener, norms = root.inverse(), lengths(system.squares)
+    inflation = ((whitener * norms[:, None]) ** 2).sum(axis=1).max()
+    whitener = _of_least_norm(root, whitener, norms + np.abs(system.means), tol)
+    coef = whitener @ root.target
+    excess = ((root.target - root.factor @ coef) ** 2).sum() / 2
+    if system.has_rows and inflation * system.null_loss > TOLERATED_LOSS * root.least_loss:
+        excess = np.inf
+    return Answers.of_one(coef, root.least_loss, excess, len(root.basis)), whitener
 
 
-def _measure(system: System, root: Root, whitener: Floats) -> Measure:
-    """The most accurate way that is worth its cost."""
-    products = system.products
-    if system.rows is not None and system.n * system.p <= EXTENDED_ENTRIES:
-        return _in_extended_precision(system)
-    inflation = ((whitener * lengths(products.diagonal()[:-1, None])) ** 2).sum(axis=1).max()
-    if system.rows is None or inflation * system.null_loss <= TOLERATED_LOSS * root.least_loss:
+def _of_least_norm(root: Root, basic: Floats, norms: Floats, tol: float) -> Floats:
+    """Without its part along the null directions, unless rounding in X would then spoil the fit.
 
-        def by_sums(coef: Floats) -> tuple[Floats, float, Floats | None]:
-            gradient = products[-1, :-1] - products[:-1, :-1] @ coef
-            explained = float(coef @ (products[-1, :-1] + gradient)) / 2
-            return gradient, max(system.null_loss - explained, 0), None
-
-        return by_sums
-    block = system.gather(np.arange(system.p))
-
-    def by_rows(coef: Floats) -> tuple[Floats, float, Floats | None]:
-        residual = system.target - block.times(coef)
-        return block.correlate(residual), float(residual @ residual) / 2, None
-
-    return by_rows
-
-
-def _in_extended_precision(system: System) -> Measure:
-    """From X's own values, since even centring them in float64 would cost digits."""
-    data = system.observations
-    raw = data.matrix.gather(np.ones(system.n), centred=False)
-    raw.append(np.arange(system.p), system.team)
-    values = np.vstack([raw.as_block(system.team).dense(), data.y]).astype(np.longdouble)
-    weights = np.ones(system.n) if data.weights is None else data.weights
-    total = weights.sum(dtype=np.longdouble)
-    means = np.zeros(len(values), np.longdouble)
-    if system.problem.fit_intercept:
-        anchors, values = values[:, 0], values - values[:, :1]
-        offsets = values @ weights / total
-        means, values = anchors + offsets, values - offsets[:, None]
-
-    def measure(coef: Floats) -> tuple[Floats, float, Floats | None]:
-        residual = values[-1] - coef @ values[:-1]
-        weighted = residual * weights / total
-        intercepts = (means[-1:] - coef @ means[:-1]).astype(float)
-        return values[:-1] @ weighted, float(residual @ weighted) / 2, intercepts
-
-    return measure
+    That takes a short column which is the difference of long ones.
+    """
+    null = root.null_directions()
+    if not null.size:
+        return basic
+    used, sizes, least = null.any(axis=1), np.linalg.norm(null, axis=0), basic.copy()
+    unit = null[used] / sizes
+    for _ in range(2):
+        least[used] -= unit @ np.linalg.lstsq(unit, least[used], rcond=None)[0]
+    before, after = (
+        np.finfo(float).eps * norms @ np.abs(own @ root.target) for own in (basic, least)
+    )
+    harmless = negligible_share(tol) * np.sqrt(root.least_loss)
+    return least if after <= max(harmless, 100 * before) else basic

@@ -26,6 +26,12 @@ CHOLESKY_CUBES, SPECTRUM_CUBES = 0.5, 4  # multiplications, over the cube of the
 # The default grid starts where df is below 1 / this, and ends this far below the spectrum.
 GRID_MARGIN = 100
 
+EFFORT = Effort(1e-6, 10_000)
+
+# With a ridge term below this share of a column's square, a direction too faint for the spectrum
+# could still matter.
+FAINT = 1e-13
+
 
 @dataclass(frozen=True)
 class SpectralGrid:
@@ -47,28 +53,30 @@ class SpectralGrid:
 class Ridge:
     """Minimises ‖t - Ab‖² / 2 + alpha Σ weightsⱼ bⱼ² / 2."""
 
-    def __init__(self, system: System, factors: PerColumn, n_models: int) -> None:
+    def __init__(
+        self, system: System, factors: PerColumn, n_models: int, effort: Effort = EFFORT
+    ) -> None:
         require_memory(2 * (n_models + 2) * system.p, f"{n_models} dense ridge fits")
-        self.system = system
+        self.system, self._effort = system, effort
         self.weights = np.full(system.p, factors)
         if system.problem.standardize:
             self.weights *= lengths(system.moments()[1]) ** 2
 
-    def solve(self, grid: Floats | SpectralGrid, effort: Effort) -> LinearSolutions:
+    def solve(self, grid: Floats | SpectralGrid) -> LinearSolutions:
         """By iteration if a factorisation is far dearer, or out of reach."""
-        system = self.system
+        system, effort = self.system, self._effort
         if system.rows is None:
             return self.solve_exactly(grid)
         if system.order > LARGEST_ORDER:
             solutions = self._iterate(grid, effort.tol, krylov.Limit(effort.max_iter))
-            return self._finish_by_sweeps(solutions, effort)
+            return self._checked(self._finish_by_sweeps(solutions, effort))
         cubes = CHOLESKY_CUBES if _lone_alpha(grid) else SPECTRUM_CUBES
         small = system.order <= AFFORDABLE_ORDER and system.n * system.p <= AFFORDABLE_ENTRIES
         affordable = small or system.order <= ALWAYS_FACTORISED
         if not affordable and (limit := krylov.trial(system, cubes, 1 / LEAST_GAIN)):
             solutions = self._iterate(grid, effort.tol, limit)
             if not solutions.gaps.max() > effort.tol:
-                return solutions
+                return self._checked(solutions)
         return self.solve_exactly(grid)
 
     def solve_exactly(self, grid: Floats | SpectralGrid) -> LinearSolutions:
@@ -79,7 +87,9 @@ class Ridge:
                 else cholesky.solve_wide(self._gathered, alpha)
             )
             if answers:
-                return self.system.solutions(answers, np.array([alpha]), self.weights)
+                return self._checked(
+                    self.system.solutions(answers, np.array([alpha]), self.weights)
+                )
         return self.follow(*self.factorise(), grid)
 
     def factorise(self) -> tuple[Standard, Spectrum]:
@@ -88,13 +98,22 @@ class Ridge:
             if self.system.tall
             else self._gathered
         )
-        return standard, decompose(standard.block, standard.squares)
+        return standard, decompose(standard.block, standard.squares, self.system.team)
 
     def follow(
         self, standard: Standard, spectrum: Spectrum, grid: Floats | SpectralGrid
     ) -> LinearSolutions:
         answers = spectrum.solve(standard, alphas := spectrum_alphas(spectrum, grid))
-        return self.system.solutions(standard.restore(answers), alphas, self.weights)
+        is_whole = standard.root is not None and len(spectrum.squares) == standard.largest_rank
+        if self.system.has_rows and not is_whole:
+            longest = (self.system.squares / np.where(self.weights > 0, self.weights, np.inf)).max()
+            answers.excesses[alphas < FAINT * longest] = np.inf
+        if self.system.has_rows and standard.may_have_lost_free:
+            answers.excesses[:] = np.inf
+        return self._checked(self.system.solutions(standard.restore(answers), alphas, self.weights))
+
+    def _checked(self, solutions: LinearSolutions) -> LinearSolutions:
+        return self.system.checked(solutions, self.weights, self._effort)
 
     def shrinkage(self, alpha: float) -> Floats:
         """Each direction's factor, from the unpenalised ones down to those outside X's span."""
@@ -117,9 +136,7 @@ class Ridge:
         """Krylov methods stall on columns of very unequal lengths; the lasso's solver does not."""
         left = np.flatnonzero((solutions.gaps > effort.tol) & (solutions.alphas > 0))
         if len(left):
-            used = self.weights < np.inf
-            bound = np.where(used, np.inf, 0)
-            penalty = ElasticNet(0.0, np.where(used, self.weights, 1), -bound, bound)
+            penalty = ElasticNet.ridge(self.weights)
             problem = replace(self.system.problem, standardize=False)
             alphas, team = solutions.alphas[left], self.system.team
             swept = solve_path(problem, penalty, alphas, effort, team).expanded()

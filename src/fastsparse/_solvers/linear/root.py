@@ -8,8 +8,12 @@ from scipy.linalg import lapack
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._solvers.linear.system import System
+from fastsparse._solvers.problem import Observations
+from fastsparse._solvers.refinement.basis import Basis
+from fastsparse._solvers.refinement.columns import RawColumns
+from fastsparse._solvers.refinement.curvature import Curvature
 
-# A column of length 1 that is this close to the span of others counts as lying in it.
+# A column of length 1 that is this close to the span of others is lost to a QR factorisation.
 RANK_TOL = 1e-12
 
 # A Gram matrix squares such distances. It is trusted down to the first of these squares; given
@@ -28,6 +32,18 @@ class Root:
     least_loss: float
     basis: Indices  # the columns of the factor that make an upper triangle
 
+    def null_directions(self) -> Floats:
+        """A column for each dependent one of A, which A takes to 0."""
+        dependent = np.setdiff1d(self.factor.any(axis=0).nonzero()[0], self.basis)
+        null, norms = (
+            np.zeros((self.factor.shape[1], len(dependent))),
+            np.linalg.norm(self.factor, axis=0),
+        )
+        null[self.basis] = -_solve_triangle(self.factor[:, self.basis], self.factor[:, dependent])
+        null[np.abs(null) * norms[:, None] < RANK_TOL * norms[dependent]] = 0
+        null[dependent, np.arange(len(dependent))] = 1
+        return null
+
     def inverse(self) -> Floats:
         """The matrix W with AW = Q that uses only the basis."""
         inverse = np.zeros(self.factor.shape[::-1])
@@ -37,21 +53,19 @@ class Root:
 
 
 def find_root(system: System, columns: Indices) -> Root:
-    """By Cholesky if that loses nothing, else by orthogonal transformations of A itself."""
+    """By Cholesky if that loses nothing, else from the rows."""
     gram, linear = system.products[np.ix_(columns, columns)], system.products[columns, -1]
     norms = lengths(gram.diagonal())
     gram /= norms
     gram /= norms[:, None]
-    least_pivot = LEAST_PIVOT if system.rows is None else TRUSTED_PIVOT
+    least_pivot = TRUSTED_PIVOT if system.has_rows else LEAST_PIVOT
     triangle, pivots, rank, _ = lapack.dpstrf(gram.T, least_pivot, overwrite_a=True)
     order = pivots.astype(np.intp) - 1
     factor, basis = _restore(np.triu(triangle[:rank]), order, norms), order[:rank]
     target = _solve_triangle(factor[:, basis].T, linear[basis], lower=True)
     root = Root(factor, target, max(system.null_loss - float(target @ target) / 2, 0.0), basis)
     spanned = rank == np.count_nonzero(system.products.diagonal()[columns])
-    if spanned or system.rows is None or _spans_the_rest(system, columns, root, norms):
-        return root
-    return _root_by_qr(system, columns)
+    return root if spanned or not system.has_rows else _root_from_rows(system, columns)
 
 
 def pivoted_qr(array: Floats) -> tuple[Floats, Floats, Indices]:
@@ -92,23 +106,32 @@ def _restore(triangle: Floats, order: Indices, norms: Floats) -> Floats:
 
 
 def _solve_triangle(triangle: Floats, vector: Floats, lower: bool = False) -> Floats:
-    return lapack.dtrtrs(triangle, vector, lower)[0] if len(vector) else vector
+    return lapack.dtrtrs(triangle, vector, lower)[0] if vector.size else vector
 
 
-def _spans_the_rest(system: System, columns: Indices, root: Root, norms: Floats) -> bool:
-    """Whether the columns outside the basis are dependent in A, and not only in A'A."""
-    null = probe(len(columns)) / norms
-    null[root.basis] = 0
-    null[root.basis] = _solve_triangle(root.factor[:, root.basis], -root.factor @ null)
-    return bool(np.linalg.norm(system.gather(columns).times(null)) <= RANK_TOL)
+def _root_from_rows(system: System, columns: Indices) -> Root:
+    """The R of the raw columns behind the intercept's, less the intercept's own row and column."""
+    data, leading = system.rows or system.problem.unsummed().data, system.problem.fit_intercept
+    assert isinstance(data, Observations)
+    data, kept = data.without_idle_rows(), system.products.diagonal()[columns].nonzero()[0]
+    used, size = columns[kept], len(kept) + leading
+    means, gram = np.append(1, system.sums.means[used]), np.zeros((len(kept) + 1, len(kept) + 1))
+    gram[1:, 1:] = system.products[np.ix_(used, used)]
+    gram = gram + np.outer(means, means) if leading else gram[1:, 1:]
+    raw, places = RawColumns.of(data.matrix, used, system.team), np.arange(not leading, len(means))
+    weights = data.unit_weights()
+    basis = Basis(Curvature.of_least_squares(raw, places, weights), size, leading, gram)
 
-
-def _root_by_qr(system: System, columns: Indices) -> Root:
-    block, width = system.gather(columns), len(columns) + 1
-    triangle = np.zeros((width, width), order="F")
-    for rows in row_chunks(system.n, width):
-        chunk = np.vstack([block.take_rows(rows).dense(), system.target[rows]]).T
-        triangle = lapack.dtpqrt(0, min(32, width), triangle, chunk, True, True)[0]
-    q, factor, basis = pivoted_qr(triangle[:, :-1])
-    target = triangle[:, -1] @ q
-    return Root(factor, target, float(((triangle[:, -1] - q @ target) ** 2).sum()) / 2, basis)
+    members, rank = basis.members, len(basis.factor)
+    directions = basis.directions(np.eye(rank))[:, members]  # a unit triangle
+    triangle = linalg.solve_triangular(directions, basis.factor, lower=True, unit_diagonal=True).T
+    full = np.zeros((rank, size))
+    full[:, members] = triangle
+    null = basis.dependent.directions * (basis.terms(basis.dependent) > 0)
+    full[:, basis.dependent.members] = -triangle @ null[:, members].T
+    factor = np.zeros((rank - leading, len(columns)))
+    factor[:, kept] = full[leading:, leading:]
+    y = data.centred_response(leading)[0] * np.sqrt(weights)
+    target = basis.whiten(basis.correlate(y[None], np.zeros(size)))[leading:]
+    least_loss = max(system.null_loss - float(target @ target) / 2, 0.0)
+    return Root(factor, target, least_loss, kept[members[leading:] - leading])

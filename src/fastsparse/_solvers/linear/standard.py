@@ -11,7 +11,14 @@ import numpy as np
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.block import Block, DenseBlock
-from fastsparse._solvers.linear.root import RANK_TOL, find_root, lengths, pivoted_qr, row_chunks
+from fastsparse._solvers.linear.root import (
+    RANK_TOL,
+    TRUSTED_PIVOT,
+    find_root,
+    lengths,
+    pivoted_qr,
+    row_chunks,
+)
 from fastsparse._solvers.linear.system import Answers, System
 
 
@@ -29,6 +36,7 @@ class Standard:
         self.least_loss = 0.0 if self.root is None else self.root.least_loss
         self._scales = weights[self._penalised] ** -0.5
         self.block, self.squares = self._take(self._penalised, (self._scales != 1).any())
+        self.may_have_lost_free = False  # a direction among the unpenalised columns, or its digits
         self.free_basis: Floats = np.empty((0, len(self.target)))
         self._free_target: Floats = np.empty(0)
         if len(self._free):
@@ -37,16 +45,27 @@ class Standard:
             self.block.scale(self._scales)
             self.squares *= self._scales**2
 
+    @property
+    def largest_rank(self) -> int:
+        """That B can have."""
+        return len(self.target) - len(self.free_basis)
+
     def _take(self, columns: Indices, to_change: bool) -> tuple[Block, Floats]:
         if self.root is not None:
-            block = DenseBlock(self.root.factor.T[self._columns.searchsorted(columns)])
+            block = DenseBlock(
+                self.root.factor.T[self._columns.searchsorted(columns)], self.system.team
+            )
             return block, block.squares()
         return self.system.measured(columns, to_change)
 
     def _project_out_free(self) -> None:
         free, squares = self._take(self._free, False)
-        q, factor, _ = pivoted_qr(free.dense().T)
-        norms = lengths(squares)
+        q, factor, basis = pivoted_qr(free.dense().T)
+        norms, known = lengths(squares), np.count_nonzero(squares)
+        if self.root is not None:  # whose rank the rows have confirmed
+            known = np.isin(self._columns[self.root.basis], self._free).sum()
+        pivots = np.abs(factor[:, basis].diagonal()) / norms[basis]
+        self.may_have_lost_free = len(basis) < known or bool((pivots**2 < TRUSTED_PIVOT).any())
         self.free_basis = q.T
         self._free_inverse = np.linalg.pinv(factor / norms, 0).T / norms
         self._free_target = self.target @ q

@@ -1,6 +1,6 @@
 """The loss as ‖t - Ab‖² / 2, where A and t are X and y centred and weighted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,9 +9,12 @@ from fastsparse._arrays import Floats, Indices
 from fastsparse._design.block import Block
 from fastsparse._design.borrowed import borrow, sum_by_blas
 from fastsparse._design.sums import Sums
-from fastsparse._kernels.solver import relative_gaps
-from fastsparse._solvers.problem import Observations, Problem
-from fastsparse._solvers.solutions import Stretch
+from fastsparse._kernels.certificate import relative_gaps
+from fastsparse._kernels.solver import INEXACT_LOSS, UNPROVED, negligible_share
+from fastsparse._solvers.penalties.elastic_net import ElasticNet
+from fastsparse._solvers.problem import Effort, Observations, Problem
+from fastsparse._solvers.refinement.refine import GRAM_ROUNDING, refine_models
+from fastsparse._solvers.solutions import Stretch, as_reports
 from fastsparse._team import Team
 
 
@@ -24,7 +27,6 @@ class Answers:
     excesses: Floats  # bounds on objective - optimum
     df: Floats  # NaN where no factorisation was made
     n_iter: int = 1
-    intercepts: Floats | None = None  # if they are known better than from the means
 
     @classmethod
     def of_one(cls, coef: Floats, loss: float, excess: float, df: float) -> "Answers":
@@ -43,11 +45,13 @@ class System:
 
     def __init__(self, problem: Problem, team: Team) -> None:
         self.problem, self.team = problem, team
-        self.rows = _without_idle_rows(problem.data)
+        self.rows = None if isinstance(problem.data, Sums) else problem.data.without_idle_rows()
+        self.has_rows = problem.has_rows
         self.n, self.p = problem.data.n_rows, problem.n_features
         self.tall = self.rows is None or self.p < self.n
         self.order = self.p if self.tall else self.n  # of the matrix that would be factorised
         self._means = np.zeros(self.p + 1)  # of [X, y], filled in as they are measured
+        self.squares = np.zeros(self.p)  # of A's columns, likewise
 
     @property
     def observations(self) -> Observations:
@@ -67,7 +71,9 @@ class System:
         """[A t]'[A t]."""
         if self.problem.fit_intercept:
             self._means[:] = self.sums.means
-        return self.sums.mean_products(self.problem.fit_intercept)
+        products = self.sums.mean_products(self.problem.fit_intercept)
+        self.squares[:] = products.diagonal()[:-1]
+        return products
 
     @cached_property
     def target(self) -> Floats:
@@ -92,9 +98,10 @@ class System:
         as_it_is = not to_change and len(columns) == self.p and data.weights is None
         if as_it_is and (found := borrow(data.matrix, self.problem.fit_intercept, self.team)):
             block, self.means[:], squares = found
+            self.squares[:] = squares
             return block, squares
         block, squares = self.gather(columns), np.zeros(self.p)
-        squares[columns] = block.squares()
+        self.squares[columns] = squares[columns] = block.squares()
         data.matrix.refuse_unbounded(squares)
         return block, squares[columns]
 
@@ -109,7 +116,7 @@ class System:
     def moments(self) -> tuple[Floats, Floats]:
         """The means and variances of X's columns."""
         if self.rows is None:
-            return self.sums.means[:-1], self.sums.products.diagonal()[:-1] / self.sums.weight
+            return self.sums.means[:-1], self.sums.variances
         means, variances = self.rows.matrix.moments(self.rows.unit_weights()[None], self.team)
         return means[0], variances[0]
 
@@ -117,19 +124,25 @@ class System:
         """With objectives and gaps, for these weights in the penalty."""
         coefs, finite = answers.coefs, np.where(weights < np.inf, weights, 0)
         objectives = answers.losses + alphas * np.einsum("ij,ij,j->i", coefs, coefs, finite) / 2
-        gaps = relative_gaps(answers.excesses, 0, objectives, self.null_loss)
-        iterations = np.full(len(alphas), answers.n_iter)
-        reports = np.column_stack([answers.losses, objectives, gaps, iterations])
-        intercepts = self.intercepts(coefs) if answers.intercepts is None else answers.intercepts
+        gaps = relative_gaps(answers.excesses, objectives)
+        reports = as_reports(answers.losses, objectives, gaps, answers.n_iter)
         columns, sums = np.arange(self.p), vars(self).get("sums")
-        return LinearSolutions(alphas, columns, coefs, intercepts, reports, answers.df, sums)
+        return LinearSolutions(
+            alphas, columns, coefs, self.intercepts(coefs), reports, answers.df, sums
+        )
 
-
-def _without_idle_rows(data: Observations | Sums) -> Observations | None:
-    """A fold's held-out rows would only make the factorisation larger."""
-    if isinstance(data, Sums):
-        return None
-    if data.weights is None or data.weights.all():
-        return data
-    kept = data.weights.nonzero()[0]
-    return Observations(data.matrix.take_rows(kept), data.y[kept], data.weights[kept])
+    def checked(self, solved: LinearSolutions, weights: Floats, effort: Effort) -> LinearSolutions:
+        """What the rows make of these solutions, where rounding is not negligible."""
+        coefs, allowed = solved.coefs, negligible_share(effort.tol) * solved.objectives
+        energies = 2 * self.null_loss + np.einsum("ij,ij,j->i", coefs, coefs, self.squares)
+        solved.noises[:] = GRAM_ROUNDING * np.sqrt(energies)
+        inexact = ~(GRAM_ROUNDING * energies <= allowed)
+        solved.doubts[:] = UNPROVED * ~(solved.gaps <= effort.tol) + INEXACT_LOSS * inexact
+        if not solved.doubts.any():
+            return solved
+        if self.has_rows and solved.sums is not None:  # its gap is from a Gram matrix
+            solved.gaps[inexact] = 1
+        problem = replace(self.problem, standardize=False)
+        refined = refine_models(problem, ElasticNet.ridge(weights), solved, effort, self.team)
+        assert isinstance(refined, LinearSolutions)
+        return refined

@@ -1,8 +1,4 @@
-"""The degrees of freedom tr G(G + D)⁻¹ on each support of a path: G is A'A, and D the penalty's.
-
-Only SciPy's BLAS is called, for its triangular inverse. NumPy ships its own, and the idle threads
-of each slow the other.
-"""
+"""The degrees of freedom tr G(G + D)⁻¹ on each support of a path: G is A'A, and D the penalty's."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +10,7 @@ from scipy import linalg
 from scipy.sparse import csr_array
 
 from fastsparse._arrays import Floats, Indices, Mask
+from fastsparse._blas import one_blas_thread
 from fastsparse._design.sums import Sums
 from fastsparse._solvers.linear.system import System
 from fastsparse._solvers.problem import Problem
@@ -44,7 +41,7 @@ class Faces:
 
 
 def find_traces(problem: Problem, faces: Faces) -> Floats:
-    with Team() as team:
+    with one_blas_thread(), Team() as team:
         system, shares = System(problem, team), [1 - faces.relax, faces.relax]
         levels = zip(shares, [faces.alphas, np.zeros(len(faces.alphas))], strict=True)
         parts = [share * Traces(system, faces).at(own) for share, own in levels if share]

@@ -27,6 +27,8 @@ START_MARGIN = 1e-10  # keeps rounding from tipping the first model over a thres
 class Concave(Penalty):
     """Σ P(scaleⱼ bⱼ) at the strength alpha * factorⱼ."""
 
+    is_convex = False
+
     factors: PerColumn = 1.0  # infinite for an excluded column
     scales: PerColumn = 1.0
     reciprocals: PerColumn = field(default=0.0, repr=False)  # of the thresholds, once adapted

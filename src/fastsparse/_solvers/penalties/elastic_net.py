@@ -23,6 +23,12 @@ class ElasticNet(Penalty):
     upper: PerColumn = np.inf
     scales: PerColumn = 1.0
 
+    @classmethod
+    def ridge(cls, weights: Floats) -> Self:
+        """Σ weightsⱼ bⱼ² / 2, where an infinite weight excludes its column."""
+        bound = np.where(weights < np.inf, np.inf, 0)
+        return cls(0.0, np.where(weights < np.inf, weights, 1), -bound, bound)
+
     def standardized(self, scales: Floats) -> Self:
         return replace(self, scales=scales)
 
@@ -54,6 +60,20 @@ class ElasticNet(Penalty):
     def hessians(self, coefs: Floats) -> tuple[Floats, Floats | None, Indices | None]:
         """At each row's non-zeros and an alpha of 1: the diagonals, radials and labels of Faces."""
         return self.terms(np.arange(coefs.shape[1]))[1:2], None, None
+
+    def curvature_root(self, coef: Floats, active: Indices) -> Floats:
+        """F, or its diagonal, where F'F is the Hessian on the active columns at an alpha of 1."""
+        return np.sqrt(self.terms(active)[1])
+
+    def exits(self, coef: Floats, active: Indices, direction: Floats) -> Floats:
+        """The share of a step that takes each one's group to 0."""
+        return np.full(len(active), np.inf)
+
+    def entry(
+        self, violators: Indices, violations: Floats, norms: Floats
+    ) -> tuple[Indices, Floats]:
+        """The columns that enter with these, and a step that descends if they have these norms."""
+        return violators, violations[violators] / norms[violators] ** 2
 
     def on(self, columns: Indices) -> kernels.Penalty:
         return kernels.ElasticNet(self.terms(columns))

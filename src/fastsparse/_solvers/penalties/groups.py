@@ -55,10 +55,37 @@ class GroupNet(ElasticNet):
 
     def hessians(self, coefs: Floats) -> tuple[Floats, Floats | None, Indices | None]:
         columns, scaled = np.arange(coefs.shape[1]), coefs * self.scales
-        norms = np.sqrt([np.bincount(self.labels, row**2)[self.labels] for row in scaled])
+        norms = np.sqrt([np.bincount(self.labels, row**2, 1)[self.labels] for row in scaled])
         norms[norms == 0] = np.inf
         bends = self._weights(columns) * self.scales**2 / norms
         return super().hessians(coefs)[0] + bends, np.sqrt(bends) * scaled / norms, self.labels
+
+    def curvature_root(self, coef: Floats, active: Indices) -> Floats:
+        [diagonal], radials, labels = self.take_columns(active).hessians(coef[None, active])
+        assert radials is not None
+        assert labels is not None
+        # The Hessian is D½ (I - qq') D½ in each group, where |q| is 1 unless there is a ridge term.
+        q = radials[0] / np.sqrt(np.where(diagonal > 0, diagonal, 1))
+        squares = np.bincount(labels, q * q)[labels]
+        kept = np.sqrt(np.where(squares < 1 - 1e-14, 1 - squares, 0))
+        along = np.outer(q / (1 + kept), q) * np.equal.outer(labels, labels)
+        return (np.eye(len(active)) - along) * np.sqrt(diagonal)
+
+    def exits(self, coef: Floats, active: Indices, direction: Floats) -> Floats:
+        labels, weighted = self.labels[active], coef[active] * at(self.scales, active) ** 2
+        squares, falls = (
+            np.bincount(labels, weighted * v)[labels] for v in (coef[active], -direction)
+        )
+        shrinks = (falls > 0) & (self._weights(active) > 0)
+        return np.divide(squares, falls, out=np.full(len(active), np.inf), where=shrinks)
+
+    def entry(
+        self, violators: Indices, violations: Floats, norms: Floats
+    ) -> tuple[Indices, Floats]:
+        entrants = np.isin(self.labels, self.labels[violators]).nonzero()[0]
+        labels, squares = self.labels[entrants], at(self.scales, entrants) ** 2
+        stiffness = np.bincount(labels, norms[entrants] ** 2 / squares)[labels]
+        return entrants, violations[entrants] / (stiffness * squares)
 
     @property
     def is_curved(self) -> bool:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -21,6 +21,8 @@ def at(values: PerColumn, columns: Indices) -> PerColumn:
 
 @dataclass(frozen=True)
 class Penalty(ABC):
+    is_convex: ClassVar[bool] = True
+
     @property
     def gram_preference(self) -> float:
         """The most entries that a Gram matrix is worth, in passes over its columns.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices
-from fastsparse._kernels.solver import ROUNDING_FLOOR
+from fastsparse._kernels.solver import UNPROVED
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.screening.planner import Findings, Plan, Planner, highest
 from fastsparse._solvers.screening.scan import Probe, Scan
@@ -14,6 +14,7 @@ from fastsparse._solvers.solutions import Solutions, Stretch
 NO_COLUMNS: Indices = np.empty(0, np.intp)
 WAYPOINT_TOLS = np.array([0.05])
 INNER_SHARE = 0.9  # of tol, for the gap on the working set; the rest is for the columns outside
+PERFECT = 100  # times its rounding error: a shorter residual cannot tell which columns to admit
 
 
 class Run:
@@ -105,7 +106,7 @@ class Run:
         """Keep the solutions up to the first that a column outside refutes; prepare the next."""
         levels = self._levels[self._position :][: len(stretch.alphas)]
         pressures, violators = self._screen.check(scan, levels, self._set.columns)
-        proved = self._extend_proof(stretch, pressures)
+        proved = self._extend_proof(stretch, pressures, scan.probe.lengths)
         self._take(stretch[:proved])
         if not self.finished:
             if proved < len(levels):
@@ -130,7 +131,7 @@ class Run:
         outside[self._set.columns] = False
         return columns[outside[columns]]
 
-    def _extend_proof(self, stretch: Stretch, pressures: Floats) -> int:
+    def _extend_proof(self, stretch: Stretch, pressures: Floats, lengths: Floats) -> int:
         """Widen each gap from the working set to all columns; count the solutions that stand.
 
         Dividing the dual point by the largest pressure P > 1 makes it feasible everywhere. The
@@ -139,10 +140,13 @@ class Run:
         gaps, tol = stretch.gaps, self._effort.tol
         if pressures.max() <= 1:
             return len(gaps)
-        hopeless = gaps > tol  # the solver gave up, and more columns would not help it
-        perfect = stretch.objectives <= ROUNDING_FLOOR * self._set.null_loss
-        gaps += 1 - 1 / np.maximum(pressures, 1)
-        np.minimum(gaps, ~perfect, out=gaps)
+        # More columns would not help where the solver gave up, or where the residual is rounding.
+        perfect = lengths * self._screen.matrix.shape[0] ** 0.5 <= PERFECT * stretch.noises
+        perfect &= self._set.family.is_least_squares
+        hopeless = (gaps > tol) | perfect
+        gaps += (1 - 1 / np.maximum(pressures, 1)) * (self._set.penalty.is_convex | ~perfect)
+        np.minimum(gaps, 1, out=gaps)
+        stretch.doubts[(gaps > tol) & (stretch.doubts == 0)] = UNPROVED
         refuted = (gaps > tol) & ~hopeless
         return int(refuted.argmax()) if refuted.any() else len(gaps)
 

@@ -32,6 +32,7 @@ class ScreenedSet(WorkingSet):
     ) -> None:
         super().__init__(np.empty(0, np.intp), penalty, effort, team)
         self.gathered = data.matrix.gather(data.unit_weights(), fit_intercept)
+        self.family = data.family
         self.n_features = data.matrix.shape[1]
         self.largest_size = self.n_features * data.family.n_outputs
         self.outputs = Outputs(self.n_features, data.family.shape)

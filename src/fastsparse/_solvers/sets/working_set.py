@@ -12,7 +12,7 @@ from fastsparse._kernels.quadratics import Quadratic
 from fastsparse._kernels.solver import Descent, Solver
 from fastsparse._solvers.penalties.penalty import Penalty
 from fastsparse._solvers.problem import Effort
-from fastsparse._solvers.solutions import Stretch
+from fastsparse._solvers.solutions import REPORTED, Stretch
 from fastsparse._team import Team
 
 WORST_START = 2  # times the null loss
@@ -29,6 +29,7 @@ class WorkingSet(ABC):
         self.alpha = self.earlier_alpha = np.nan
         self.factor: Factor | None = Factor()
         self.meter = Meter(team.checkpoint)
+        self.loose: set[int] = set()  # the columns behind any solution's LOOSE_COLUMNS
 
     @abstractmethod
     def quadratic(self) -> Quadratic: ...
@@ -71,7 +72,10 @@ class WorkingSet(ABC):
         self, alphas: Floats, tols: Floats, penalty: CompiledPenalty | None = None
     ) -> Stretch:
         """Solve for each alpha in turn, stopping after a solution with too many features."""
-        coefs, reports = np.empty((len(alphas), len(self.columns))), np.empty((len(alphas), 4))
+        coefs, reports = (
+            np.empty((len(alphas), len(self.columns))),
+            np.empty((len(alphas), REPORTED)),
+        )
         self.penalty.confine(self.columns, self.coef)
         solved = self._follow(alphas, tols, penalty, coefs, reports)
         if solved:
@@ -91,9 +95,11 @@ class WorkingSet(ABC):
         reports: Floats,
     ) -> int:
         """Fill in rows of coefs and reports, and return how many."""
-        limit = self.effort.max_features
-        return self.solver(penalty or self.penalty.on(self.columns)).follow(
+        limit, loose = self.effort.max_features, np.zeros(len(self.columns), bool)
+        solved = self.solver(penalty or self.penalty.on(self.columns)).follow(
             alphas, tols, self.earlier, self.earlier_alpha, self.alpha, self.effort.max_iter,
             len(self.columns) if limit is None else limit, self.meter.work + self.patience(),
-            coefs, reports,
+            coefs, reports, loose,
         )  # fmt: skip
+        self.loose.update(self.columns[loose].tolist())
+        return solved

@@ -65,7 +65,7 @@ class WholePool(Pool):
         p = len(sums.anchors) - 1
         self.columns = np.concatenate([goal.keep, np.delete(np.arange(p), goal.keep)])
         products, order = sums.mean_products(fit_intercept), self.columns
-        ridge = _ridge(goal.l2, sums.products.diagonal()[order] / sums.weight, standardize)
+        ridge = ridge_terms(goal.l2, sums.variances[order], standardize)
         gram = products[order].take(order, 1) if len(goal.keep) else products[:p, :p]
         self.scaled = Scaled.of(gram, products[p, order], products[p, p] / 2, ridge)
         means = sums.means * fit_intercept
@@ -83,7 +83,7 @@ class ScreenedPool(Pool):
         self._survey, weights = data.matrix.survey(team), data.unit_weights()
         means, variances = (moment[0] for moment in data.matrix.moments(weights[None], team))
         squares = variances if fit_intercept else variances + means**2
-        self._ridge = _ridge(goal.l2, variances, standardize)
+        self._ridge = ridge_terms(goal.l2, variances, standardize)
         self._scales = _reciprocal_roots(squares + self._ridge)
         errors = self._survey.slack * self._survey.units
         self._blurred = (errors * self._scales > BLURRED * np.sqrt(len(weights))).nonzero()[0]
@@ -150,7 +150,7 @@ class ScreenedPool(Pool):
         self.scaled = Scaled.of(gram, self._linear, self._y_norm**2 / 2, self._ridge[self.columns])
 
 
-def _ridge(l2: float, variances: Floats, standardize: bool) -> Floats:
+def ridge_terms(l2: float, variances: Floats, standardize: bool) -> Floats:
     return l2 * (deviations(variances) ** 2 if standardize else np.ones(len(variances)))
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from fastsparse._arrays import Floats, Indices
 from fastsparse._kernels.newton import Meter
 from fastsparse._kernels.nodes import Node
-from fastsparse._kernels.solver import ROUNDING_FLOOR
 from fastsparse._kernels.tree import MOST_DEPENDENT_COLUMNS, Tree
 from fastsparse._solvers.subsets.goal import Goal, Records
 from fastsparse._solvers.subsets.pool import Scaled
@@ -24,9 +23,7 @@ WORK_PER_SECOND = 1e11  # more than any machine does: enumerations beyond it are
 # signal is so clear that a small share of the work is enough.
 PATH_COLUMNS, SIZE_COLUMNS, LONG_SHOT_SHARE = 72, 150, 1 / 160
 
-# On nearly singular columns a Gram matrix loses gains too faint to matter, unless the RSS is itself
-# below this share of the null model's: then its bounds prove nothing.
-CLOSE_FIT, NEARLY_SINGULAR = 1e-5, 1e-9
+ROUNDING = 1e-14  # of an RSS, for a unit y
 
 EXACT_SHARE = 0.9  # of the effort; the rest narrows the gaps of the sizes that stay unproved
 # Trees take turns, each with a slice of work.
@@ -48,13 +45,6 @@ class Prover:
 
     def prove(self, scaled: Scaled, rank: int) -> None:
         """rank is at least that of the columns, without their ridge term."""
-        earlier = self._records.bounds.copy()
-        self._raise_bounds(scaled, rank)
-        close = self._records.rss < CLOSE_FIT
-        if close.any() and np.linalg.eigvalsh(scaled.gram)[0] < NEARLY_SINGULAR:
-            self._records.bounds[close] = earlier[close]
-
-    def _raise_bounds(self, scaled: Scaled, rank: int) -> None:
         goal, p = self._goal, len(scaled.linear)
         meter = Meter(self._team.checkpoint)
         root = Node.root(
@@ -112,7 +102,7 @@ class Prover:
         return (1 - self._tol) * objectives.min() - (objectives - rss)
 
     def _unproved(self, sizes: range | list[int]) -> list[int]:
-        short = self._records.bounds < self._targets() - ROUNDING_FLOOR
+        short = self._records.bounds < self._targets() - ROUNDING
         sizes = [size for size in sizes if size in self._goal.sizes and size < len(short)]
         return [size for size in sizes if short[size] and size not in self._unprovable]
 

@@ -9,6 +9,7 @@ from fastsparse._kernels.newton import Meter
 from fastsparse._kernels.quadratics import GramQuadratic
 from fastsparse._kernels.solver import Solver
 from fastsparse._kernels.swaps import Search
+from fastsparse._solvers.solutions import REPORTED
 from fastsparse._solvers.subsets.goal import Records
 from fastsparse._solvers.subsets.pool import Pool
 from fastsparse._team import Team
@@ -101,7 +102,7 @@ class Searcher:
         coefs = np.zeros((count, size))
         Solver(quadratic, penalty, Factor(), np.zeros(size), self._meter).follow(
             THRESHOLDS, np.full(count, 1e-2), np.zeros(size), np.nan, np.nan, 2, kept + top,
-            np.inf, coefs, np.empty((count, 4)),
+            np.inf, coefs, np.empty((count, REPORTED)), np.zeros(size, bool),
         )  # fmt: skip
         supports = (kept + coef[kept:].nonzero()[0] for coef in coefs)
         return list({len(s): s for s in supports if 1 < len(s) <= top}.values())
