@@ -20,6 +20,7 @@ from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import GridOptions, Option, PenaltyOptions, SolverOptions, verb
 from fastsparse._inputs.problem import read_many_problems
 from fastsparse._inputs.response import FamilyOptions
+from fastsparse._inputs.ridge import read_spectral_grid
 from fastsparse._inputs.validation import ValidationOptions, read_validation
 from fastsparse._inputs.values import flag, number, several
 from fastsparse._results.assemble import as_fit
@@ -30,7 +31,9 @@ from fastsparse._results.model import Model
 from fastsparse._results.path import Path
 from fastsparse._selection.cross_validation import cross_validate
 from fastsparse._selection.elastic_net import RelaxedElasticNet
+from fastsparse._selection.ridge_grid import ridge_grid
 from fastsparse._solvers.constrained import Constraint, SquareRoot, solve_constrained
+from fastsparse._solvers.linear.ridge import SpectralGrid
 from fastsparse._solvers.many import solve_many
 from fastsparse._solvers.path import solve_path
 from fastsparse._solvers.penalties.elastic_net import ElasticNet
@@ -268,8 +271,8 @@ def cv(
 ) -> CrossValidation:
     """Choose the penalty by cross-validation.
 
-    Centring and scaling are redone inside each fold. If the least loss is at the end of the default
-    grid, the grid is extended downward, by up to three powers of ten.
+    Centring and scaling are redone inside each fold. The default grid goes on downward until every
+    column has had its turn, whatever its units, and the held-out loss has turned up or levelled.
 
     Parameters
     ----------
@@ -315,6 +318,8 @@ def _estimator(
     call: Call[_PathOptions | _CvOptions], alphas: ArrayLike | None, l1_ratio: float
 ) -> RelaxedElasticNet:
     penalty, grid = _penalty(call, l1_ratio), read_grid(alphas, call)
+    if l1_ratio == 0 and isinstance(spectral := read_spectral_grid(alphas, call), SpectralGrid):
+        grid = ridge_grid(call.problem, penalty, spectral, call.team)
     effort, model = read_effort(call, grid), Model.of(call, "lasso", l1_ratio=l1_ratio)
     shares = tuple(np.ravel(call.options["relax"]).tolist())
     return RelaxedElasticNet(penalty, grid, effort, model, call.team, shares)

@@ -21,7 +21,7 @@ from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import GridOptions, PenaltyOptions, verb
 from fastsparse._inputs.problem import zero_response
 from fastsparse._inputs.ridge import SpectralGridOptions, read_spectral_grid
-from fastsparse._inputs.values import choice, count, finite_vector, number
+from fastsparse._inputs.values import choice, count, finite_vector, number, optional
 from fastsparse._results.bias_variance import BiasVariance
 from fastsparse._results.path import Path
 from fastsparse._selection.risk import exact_parts, simulated_parts
@@ -164,7 +164,7 @@ def bias_variance(
     *,
     X_new: MatrixLike | None = None,
     n_simulations: int = 100,
-    seed: int = 0,
+    seed: int | None = 0,
     **options: Any,
 ) -> BiasVariance:
     """Split the risk of predicting new responses into bias², variance and noise, along a path.
@@ -184,7 +184,7 @@ def bias_variance(
     X_new : matrix of shape (m, p), optional
         The rows to predict; by default, X's own.
     n_simulations : int, default 100
-    seed : int, default 0
+    seed : int or None, default 0
     **options
         Passed on to the estimator.
 
@@ -204,7 +204,7 @@ def bias_variance(
     sigma, true_coef = _non_negative("sigma", sigma), finite_vector("coef", coef)
     repeats, rng = (
         count(2)("n_simulations", n_simulations),
-        np.random.default_rng(count(0)("seed", seed)),
+        np.random.default_rng(optional(count(0))("seed", seed)),
     )
     if not callable(estimator) and choice("ridge", "ols", "lasso")("estimator", estimator) == "ols":
         if alphas is not None:

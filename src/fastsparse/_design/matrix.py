@@ -236,14 +236,18 @@ class Matrix(Scannable):
     def column_values(self, column: int) -> Floats:
         """A column's stored values."""
 
+    def count_nonzero(self) -> Indices:
+        """In each column."""
+        return np.array([np.count_nonzero(self.column_values(j)) for j in range(self.shape[1])])
+
     def refuse_non_finite(self, columns: Indices) -> None:
         """Raise for NaN or infinity in any of these columns."""
         for column in columns.tolist():
             values = self.column_values(column)
             if np.isnan(values).any():
-                raise ValueError(f"X has NaN in {self._name(column)}; drop or impute it")
+                raise ValueError(f"X has NaN in {self.name(column)}; drop or impute it")
             if np.isinf(values).any():
-                raise ValueError(f"X has infinity in {self._name(column)}; it must be finite")
+                raise ValueError(f"X has infinity in {self.name(column)}; it must be finite")
 
     def refuse_unbounded(self, squares: Floats) -> None:
         """Raise if the columns' sums of squares show that they cannot be computed with."""
@@ -255,7 +259,7 @@ class Matrix(Scannable):
             self.refuse_non_finite(np.array([column]))
             raise ValueError(
                 f"X has values as large as {np.abs(self.column_values(column)).max():.3g} in "
-                f"{self._name(column)}, too large to compute with; rescale it"
+                f"{self.name(column)}, too large to compute with; rescale it"
             )
 
     def _refuse_faint(self) -> None:
@@ -267,6 +271,6 @@ class Matrix(Scannable):
                 f"X has only values of about {size:.0e}, too small to compute with; rescale it"
             )
 
-    def _name(self, column: int) -> str:
+    def name(self, column: int) -> str:
         column += self.first_column
         return f"column {self.names[column]!r}" if self.names else f"column {column}"

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from fastsparse._arrays import Floats
 from fastsparse._inputs.call import Call
 from fastsparse._inputs.values import per_column, real_array, require
-from fastsparse._solvers.grid import EXTENSIONS, DefaultGrid
+from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.problem import Effort
 
 DEFAULT_GRID_LENGTH = 100
@@ -28,7 +28,7 @@ def read_grid(alphas: ArrayLike | None, call: Call[Any]) -> Floats | DefaultGrid
         if ratio is not None:
             return DefaultGrid(count, ratio)
         wide = call.problem.data.n_rows < call.problem.n_features
-        return DefaultGrid(count, 1e-2 if wide else 1e-3, EXTENSIONS)
+        return DefaultGrid(count, 1e-2 if wide else 1e-3, is_open=True)
     if count is not None or ratio is not None:
         raise ValueError("n_alphas and alpha_min_ratio shape the default grid; omit them or alphas")
     grid = real_array("alphas", alphas).astype(float)

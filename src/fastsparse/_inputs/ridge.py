@@ -12,6 +12,8 @@ from fastsparse._inputs.values import number
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.linear.ridge import SpectralGrid
 
+PER_DECADE = 6  # the fewest alphas for cross-validation to choose among, however wide the spectrum
+
 
 class SpectralGridOptions(GridLengthOptions, total=False):
     alpha_min_ratio: Annotated[
@@ -29,5 +31,6 @@ class SpectralGridOptions(GridLengthOptions, total=False):
 def read_spectral_grid(alphas: ArrayLike | None, call: Call[Any]) -> Floats | SpectralGrid:
     grid = read_grid(alphas, call)
     if isinstance(grid, DefaultGrid):
-        return SpectralGrid(grid.count, call.options["alpha_min_ratio"])
+        is_free = "folds" in call.options and call.options["n_alphas"] is None
+        return SpectralGrid(grid.count, call.options["alpha_min_ratio"], PER_DECADE * is_free)
     return grid

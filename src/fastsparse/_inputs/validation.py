@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Annotated, Any
 
@@ -15,7 +16,7 @@ from fastsparse._inputs.features import as_given, require_aligned
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions, Option
 from fastsparse._inputs.response import read_labels, read_offset
-from fastsparse._inputs.values import count, flag
+from fastsparse._inputs.values import count, flag, optional
 
 DEFAULT_FOLDS = 10
 PAIR = list, tuple, np.ndarray
@@ -27,11 +28,19 @@ class ValidationOptions(DataOptions, total=False):
         Option(
             DEFAULT_FOLDS,
             "int, array of shape (n,), splitter or list of index pairs",
-            "A count of shuffled folds (stratified, for classes), a fold label for each row, a "
+            "A count of shuffled folds (stratified, for classes and counts), a fold label for each row, a "
             "scikit-learn splitter, or (train, test) pairs of row numbers.",
         ),
     ]
-    seed: Annotated[int, Option(0, "int", "Shuffles the rows, if folds is a count.", count(0))]
+    seed: Annotated[
+        int | None,
+        Option(
+            0,
+            "int or None",
+            "Shuffles the rows, if folds is a count; None does so afresh each time.",
+            optional(count(0)),
+        ),
+    ]
     metric: Annotated[
         str | Callable[..., float] | None,
         Option(
@@ -39,7 +48,8 @@ class ValidationOptions(DataOptions, total=False):
             "str or callable",
             "The held-out loss: 'deviance' (the default), 'mse', 'mae', for classes "
             "'misclassification', for two classes 'auc' (as 1 - AUC), or a function of "
-            "(y_true, y_pred) to minimise, which is also passed sample_weight= if there are any.",
+            "(y_true, y_pred), which is also passed sample_weight= if there are any. One that "
+            "rates perfect predictions above constant ones is a score, and is maximised.",
         ),
     ]
     keep_predictions: Annotated[
@@ -76,7 +86,7 @@ class Validation:
         tests = np.concatenate([fold.test for fold in self.folds])
         return np.bincount(tests, minlength=int(self.kept.sum()))
 
-    @property
+    @cached_property
     def is_partition(self) -> bool:
         """Whether each row is held out once, and trained on in every other fold."""
         plain = all(fold.train is None for fold in self.folds)
@@ -99,7 +109,9 @@ def read_validation(
     require_aligned(X, folds=options["folds"])
     folds = []  # which stands for leave-one-out in closed form
     if options["folds"] is not None or not may_leave_one_out:
-        folds = _read_folds(options["folds"], options["seed"], X, y, kept, classes)
+        folds = _read_folds(
+            options["folds"], options["seed"], X, y, kept, data.family.strata(data.y)
+        )
     if classes is not None:
         _refuse_rare_classes(folds, classes)
     if offset is not None:
@@ -112,10 +124,10 @@ def read_validation(
 
 
 def _read_folds(
-    value: Any, seed: int, X: MatrixLike, y: Any, kept: Mask, classes: NDArray[Any] | None
+    value: Any, seed: int | None, X: MatrixLike, y: Any, kept: Mask, classes: NDArray[Any] | None
 ) -> list[Fold]:
     if isinstance(value, Integral):
-        return _by_label(_deal(count(2)("folds", value), int(kept.sum()), seed, classes))
+        return _by_label(deal(count(2)("folds", value), int(kept.sum()), seed, classes))
     if hasattr(value, "get_n_splits"):
         kind = type(value).__name__
         if type(value).__module__.startswith("sklearn.") and "Group" in kind:
@@ -128,7 +140,11 @@ def _read_folds(
             f"folds must be a count, a label for each row, a splitter or index pairs, not {value!r}"
         )
     if isinstance(value, Iterator) or isinstance(next(iter(value), None), PAIR):
-        folds = [fold for pair in value if len((fold := _read_pair(pair, kept)).test)]
+        if not (pairs := list(value)):
+            raise ValueError(
+                "folds is empty: a generator such as split(...) serves only one call, so make a list of it"
+            )
+        folds = [fold for pair in pairs if len((fold := _read_pair(pair, kept)).test)]
         if not folds:
             raise ValueError("folds holds out no rows of positive weight")
         return folds
@@ -138,7 +154,7 @@ def _read_folds(
     return folds
 
 
-def _deal(n_folds: int, n: int, seed: int, classes: NDArray[Any] | None) -> Indices:
+def deal(n_folds: int, n: int, seed: int | None, classes: NDArray[Any] | None) -> Indices:
     """Deal the shuffled rows out like cards, one class after another."""
     if n_folds > n:
         raise ValueError(f"folds is {n_folds}, but there are only {n} rows to hold out")

@@ -39,6 +39,10 @@ def number(low: float = 0, high: float = np.inf, *, strict: bool = False) -> Che
     return check
 
 
+def optional(check: Check[Value]) -> Check[Value | None]:
+    return lambda name, value: None if value is None else check(name, value)
+
+
 def several(check: Check[Value]) -> Check[tuple[Value, ...]]:
     """One value or a list of them, without repeats."""
 

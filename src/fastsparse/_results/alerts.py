@@ -2,10 +2,13 @@
 
 import inspect
 import warnings
+from collections.abc import Mapping
+from contextvars import ContextVar
+from types import MappingProxyType
 
 REMEDIES = (
-    "Raise max_iter if it was reached. Else rounding is the cause: centre or drop columns that are "
-    "nearly dependent, or raise tol."
+    "Raise max_iter if it was reached. Else rounding is the cause: drop or centre columns that are "
+    "nearly dependent, or raise tol. A Gram's sums cannot resolve a close fit, where X's rows can."
 )
 
 
@@ -14,11 +17,18 @@ class ConvergenceWarning(UserWarning):
 
 
 class GridEndWarning(UserWarning):
-    """The least held-out loss is at an end of the grid that was given."""
+    """The least held-out loss is at a limit that the user set."""
+
+
+# Other classes to warn with, or None for silence. Unlike a filter, this is the calling thread's own.
+substitutes: ContextVar[Mapping[type[Warning], type[Warning] | None]] = ContextVar(
+    "substitutes", default=MappingProxyType({})
+)
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_globals.get("__name__", "").startswith("fastsparse."):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, level)
+    if (used := substitutes.get().get(category, category)) is not None:
+        warnings.warn(message, used, level)

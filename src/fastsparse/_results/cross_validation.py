@@ -27,7 +27,7 @@ class CrossValidation(Result):
     path : Path
         The models, fitted on all rows.
     loss : array of shape (m,)
-        The mean loss over all held-out rows.
+        The mean loss over all held-out rows; minus the score, if the metric is one.
     loss_se : array of shape (m,)
         Its standard error, from the spread of the folds. NaN for a single split, and `one_se` is
         then `best`.
@@ -38,7 +38,8 @@ class CrossValidation(Result):
         With ``keep_predictions=True``, each row's predictions by the models that held it out.
         They are NaN for a row of weight 0, and for one that no fold held out.
     fold_losses : array of shape (m, n_folds), or None
-        Each fold's mean loss. None for ridge's leave-one-out.
+        Each fold's mean loss. None for ridge's leave-one-out, and where folds were too small for
+        the metric, which was then applied to all their rows at once.
     """
 
     path: Path
@@ -49,6 +50,7 @@ class CrossValidation(Result):
     predictions: Floats | None = None
     fold_losses: Floats | None = None
     _candidates: tuple[dict[str, Any], ...] = ()
+    _notes: tuple[str, ...] = ()  # of folds and candidates that were dropped
 
     @property
     def alphas(self) -> Floats:
@@ -127,6 +129,7 @@ class CrossValidation(Result):
             facts[0] += f" (the best of {len(self._candidates)} candidates)"
         if self.index_min == len(self.loss) - 1 > 0 and not self._is_whole():
             facts.append("the least loss is at the last model, so a longer path may do better")
+        facts += self._notes
         chosen = np.array([self.index_min, self.index_1se])
         table = {
             "": ["best", "one_se"],

@@ -28,7 +28,7 @@ class OlsFit(Fit):
         That of the columns, centred if there is an intercept. None if X was too large to factorise.
     sigma : float
         The residuals' standard deviation, on n - rank - 1 degrees of freedom (n - rank without an
-        intercept), for a row of average weight. NaN if there are none.
+        intercept), for one observation. NaN if there are none, or if a Gram cannot resolve it.
     std_errors : array of shape (p,)
         Those of `coef`. Below full rank, they describe the solution of least norm.
     intercept_std_error : float
@@ -86,12 +86,13 @@ class RidgePath(Path):
     """A `Path` with dense `coefs`, whose models are `RidgeFit`."""
 
     def __getitem__(self, index: SupportsIndex) -> RidgeFit:
-        return RidgeFit(**vars(super().__getitem__(index)), df=float(self.df[index]))
+        df = np.nan if isinstance(self._df, Deferred) else float(self.df[index])
+        return RidgeFit(**vars(super().__getitem__(index)), df=df)
 
     def _scale(self) -> Scale:
         """Every coefficient is non-zero, so df tells the models apart, where it is known."""
         scale = super()._scale()
-        if np.isnan(self.df).any():
+        if isinstance(self._df, Deferred) or np.isnan(self.df).any():
             return scale
         return replace(scale, sizes=self.df, unit="df", caption="degrees of freedom")
 

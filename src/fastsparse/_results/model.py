@@ -1,7 +1,7 @@
 """What every model of one call has in common, and prediction from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -33,14 +33,18 @@ class Model:
     has_offset: bool
     tol: float
     family: Family = GAUSSIAN
+    count: float | None = None  # of the observations that the rows stand for, if not one each
+    threads: int | None = field(default=None, metadata={"saved": False})  # the fit's limit
 
     @classmethod
     def of(cls, call: Call[Any], estimator: str, **params: Any) -> Self:
         problem, options = call.problem, call.options
         n_rows, has_offset = problem.data.n_rows, options["offset"] is not None
+        count = None if call.count == n_rows else call.count
         return cls(
-            estimator, params, call.features, n_rows, has_offset, options["tol"], problem.family
-        )
+            estimator, params, call.features, n_rows, has_offset, options["tol"], problem.family,
+            count, options["threads"],
+        )  # fmt: skip
 
     @property
     def title(self) -> str:
@@ -82,7 +86,7 @@ class Model:
             raise ValueError("the model was fitted without an offset, so offset= cannot apply")
         matrix = self.features.read(X)
         require_aligned(X, offset=offset)
-        with Team() as team:
+        with Team(self.threads) as team:
             matrix.check(team)
             predictions = stacked(matrix, self.family.shape).predict(columns, coefs, team)
         predictions += intercepts

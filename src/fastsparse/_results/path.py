@@ -3,8 +3,8 @@
 import operator
 from collections.abc import Iterator
 from copy import copy
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -55,6 +55,7 @@ class Path(Result):
     # For `select`: degrees of freedom, if they are not the sizes, and the noise's variance.
     _df: Floats | Deferred[Floats] | None = field(default=None, kw_only=True)
     _variance: float | Deferred[float] | None = field(default=None, kw_only=True)
+    _notes: tuple[str, ...] = field(default=(), kw_only=True)  # of models that were dropped
 
     @property
     def certified(self) -> Mask | None:
@@ -74,10 +75,18 @@ class Path(Result):
 
         For the lasso, the non-zeros that are not at a bound. With a ridge term, the sum of the
         shrinkage factors on them. That takes a factorisation for each model, which is put off until
-        the path is first asked for `df`, saved or pickled. If that would be slow and X is sparse, a
-        copy made before then holds the columns that the path uses instead.
+        the path is first asked for `df`, saved or pickled. Where that would take minutes and X is
+        mostly zeros, it is an estimate, within about `df_error`.
         """
-        return (self.sizes if self._df is None else resolved(self._df)).astype(float)
+        return np.atleast_2d(self.sizes if self._df is None else resolved(self._df))[0].astype(
+            float
+        )
+
+    @property
+    def df_error(self) -> Floats:
+        """The standard error of each `df`: 0 unless it is an estimate."""
+        df = self.sizes if self._df is None else resolved(self._df)
+        return df[1].copy() if df.ndim == 2 else np.zeros(len(self))
 
     @property
     def params(self) -> dict[str, Any]:
@@ -145,7 +154,8 @@ class Path(Result):
 
         Each criterion is ``RSS / sigma**2`` plus a price for `df`. If `sigma` is neither given nor
         estimated, the first term is ``n log(RSS / n)``, and ``"cp"`` is refused. For classes
-        and counts, it is the deviance.
+        and counts it is the deviance, over Pearson's estimate of the dispersion if y is amounts or
+        shares. n is the number of observations that `sample_weight` stands for.
 
         Parameters
         ----------
@@ -154,8 +164,8 @@ class Path(Result):
             ``2 log C(p, df)`` to BIC's, and is the one to use when p is near n or above it.
         sigma : float, optional
             The noise's standard deviation. By default it is that of the residuals of least
-            squares on all columns, if n > 2p and p <= 1000; on the default grid, or for ridge, if
-            p <= 4000. Otherwise, with n well above p, pass ``ols.fit(X, y).sigma``.
+            squares on all columns, if n > 2p; past 1,000 columns, of the path's model
+            that does best by generalised cross-validation.
 
         Examples
         --------
@@ -167,8 +177,8 @@ class Path(Result):
         choice(*CRITERIA)("criterion", criterion)
         if np.isnan(self.df).any():
             raise ValueError(
-                "this path has no df, which ridge knows only for least squares on an X that it "
-                "factorised; choose by cross-validation"
+                "this path has no df, which ridge knows only for least squares; "
+                "choose by cross-validation"
             )
         if sigma is None:
             variance = None if self._variance is None else resolved(self._variance)
@@ -176,7 +186,7 @@ class Path(Result):
             variance = number(strict=True)("sigma", sigma) ** 2
         family, p = self._model.family, self._model.n_coefs
         per_row = family.n_outputs if family.has_scale else 1  # each response is an observation
-        n, losses = per_row * self._model.n_rows, self.losses / per_row
+        n, losses = per_row * (self._model.count or self._model.n_rows), self.losses / per_row
         return self[scores(criterion, losses, self.df, n, p, variance).argmin()]
 
     def plot(self, ax: "Axes | None" = None, *, labels: int = 10) -> "Axes":
@@ -196,6 +206,14 @@ class Path(Result):
         used, coefs = self._used_coefs()
         name, labels = self._model.label, count(0)("labels", labels)
         return draw_path(ax, self._scale(), coefs, lambda j: name(used[j]), labels)
+
+    def _head(self, count: int) -> Self:
+        """The first so many models."""
+        if count == len(self):
+            return self
+        arrays = "alphas", "coefs", "intercepts", "losses", "objectives", "gaps", "n_iter"
+        df = self._df if self._df is None else Deferred(lambda: resolved(self._df)[..., :count])
+        return replace(self, **{name: getattr(self, name)[:count] for name in arrays}, _df=df)
 
     def _used_coefs(self) -> tuple[Indices, Floats]:
         """The columns that any model uses, and all models' coefficients on them."""
@@ -219,7 +237,12 @@ class Path(Result):
             f"columns: {len(self)} models"
         )
         ending = "saturated: the last model explains over 99.9% of the deviance" * self.saturated
-        return title, [settings(self.params), proof(self.gaps.max(), model.tol), ending]
+        return title, [
+            settings(self.params),
+            proof(self.gaps.max(), model.tol),
+            ending,
+            *self._notes,
+        ]
 
     def _summary(self) -> Summary:
         shown = np.unique(np.linspace(0, len(self) - 1, PRINTED_MODELS).round().astype(np.intp))

@@ -1,12 +1,15 @@
 """Results in files: a `.npz` of plain arrays, with a JSON manifest of how they fit together.
 
 Any dataclass of arrays, numbers, text, tuples, dicts and other such dataclasses can be stored once
-it is `storable`, as every `Frozen` is. A field added later needs a default, for older files.
+it is `storable`, as every `Frozen` is. A field added later needs a default, for older files,
+and a field at its default is left out.
 """
 
+import io
 import json
 import os
 import secrets
+import shutil
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -20,8 +23,9 @@ from scipy.sparse import csr_array
 
 from fastsparse._inputs.columns import Column
 from fastsparse._inputs.features import Features
-from fastsparse._results.deferred import Deferred, SlowDf, restored
-from fastsparse._solvers.linear.trace import Faces
+from fastsparse._results.deferred import Deferred
+from fastsparse._results.labels import decode_label, encode_label
+from fastsparse._results.migrations import MIGRATIONS
 
 File: TypeAlias = str | os.PathLike[str] | IO[bytes]
 Class = TypeVar("Class", bound=type)
@@ -29,7 +33,7 @@ Class = TypeVar("Class", bound=type)
 FORMAT = 1
 MANIFEST = "fastsparse"
 
-_CLASSES: dict[str, type] = {cls.__name__: cls for cls in (Column, Features, Faces, SlowDf)}
+_CLASSES: dict[str, type] = {cls.__name__: cls for cls in (Column, Features)}
 _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, LookupError, TypeError, ValueError
 
 
@@ -43,8 +47,14 @@ def write(result: object, file: File) -> None:
     arrays: dict[str, Any] = {}
     manifest = json.dumps({"format": FORMAT, "result": _encode(result, "result", arrays)})
     arrays[MANIFEST] = np.frombuffer(manifest.encode(), np.uint8)
+    # A pipe or a gzip stream cannot seek as a zip archive needs to.
+    np.savez_compressed(buffer := io.BytesIO(), **arrays)
+    content = buffer.getbuffer()
     if not isinstance(file, str | os.PathLike):
-        np.savez_compressed(file, **arrays)
+        file.write(content)
+        return
+    if Path(file).exists() and not (Path(file).is_file() or Path(file).is_dir()):  # such as a pipe
+        Path(file).write_bytes(content)
         return
     target = Path(file).resolve()
     if not target.parent.is_dir():
@@ -54,7 +64,9 @@ def write(result: object, file: File) -> None:
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with draft.open("xb") as stream:
-            np.savez_compressed(stream, **arrays)
+            if target.exists():  # before there is anything to read
+                shutil.copymode(target, draft)
+            stream.write(content)
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(target)
@@ -86,7 +98,9 @@ def load(file: File) -> Any:
             file = stack.enter_context(open(file, "rb"))
         name = getattr(file, "name", "the file")
         try:
-            arrays = stack.enter_context(np.lib.npyio.NpzFile(file, allow_pickle=False))
+            arrays = stack.enter_context(
+                np.lib.npyio.NpzFile(io.BytesIO(file.read()), allow_pickle=False)
+            )
             manifest = json.loads(arrays[MANIFEST].tobytes())
             if manifest["format"] <= FORMAT:
                 return _decode(manifest["result"], arrays)
@@ -112,9 +126,9 @@ def _encode(value: Any, name: str, arrays: dict[str, Any]) -> Any:
         case None | int() | float() | str():
             return value
         case Deferred():
-            return _encode(value.stored(), name, arrays)
-        case np.ndarray() if value.dtype == object:
-            return {"objects": _encode(value.tolist(), name, arrays)}
+            return _encode(value.resolve(), name, arrays)
+        case np.ndarray() if value.dtype.kind in "OT":
+            return {"objects": [encode_label(label) for label in value]}
         case np.ndarray():
             arrays[name] = value
             return {"array": name}
@@ -128,7 +142,12 @@ def _encode(value: Any, name: str, arrays: dict[str, Any]) -> Any:
             return {"dict": each(value)}
     if not is_dataclass(value) or _CLASSES.get(type(value).__name__) is not type(value):
         raise TypeError(f"{name} is a {type(value).__name__}, which cannot be saved")
-    contents = {field.name: getattr(value, field.name) for field in fields(value)}
+    contents = {
+        field.name: own
+        for field in fields(value)
+        if (own := getattr(value, field.name)) is not field.default
+        and field.metadata.get("saved", True)
+    }
     return {"class": type(value).__name__, "fields": each(contents)}
 
 
@@ -139,7 +158,9 @@ def _decode(node: Any, arrays: Mapping[str, Any]) -> Any:
         case {"array": name}:
             return arrays[name]
         case {"objects": items}:
-            return np.array(_decode(items, arrays), object)
+            return np.fromiter(_decode(items, arrays), object, len(items))
+        case {"label": kind, "parts": parts}:
+            return decode_label(kind, _decode(parts, arrays))
         case {"csr": parts}:
             data, indices, starts, shape = _decode(parts, arrays)
             matrix = csr_array((data, indices, starts), shape)
@@ -148,5 +169,6 @@ def _decode(node: Any, arrays: Mapping[str, Any]) -> Any:
         case {"dict": items}:
             return {key: _decode(item, arrays) for key, item in items.items()}
         case dict():
-            return restored(_CLASSES[node["class"]](**_decode({"dict": node["fields"]}, arrays)))
+            build = (MIGRATIONS | _CLASSES)[node["class"]]
+            return build(**_decode({"dict": node["fields"]}, arrays))
     return node

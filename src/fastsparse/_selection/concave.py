@@ -34,8 +34,7 @@ class LocalMinima(Penalised):
     def solve(self, problem: Problem, trails: Sequence[Trail] = ()) -> Solutions:
         grid, power = self.grid, self.penalty.power
         if isinstance(grid, DefaultGrid):
-            levels = replace(grid, min_ratio=grid.min_ratio ** (1 / power))
-            [solved] = self._follow([problem], levels, self.effort)
+            [solved] = self._follow([problem], grid.root(power), self.effort)
             return replace(solved, alphas=solved.alphas**power)
         [solved] = self._follow([problem], grid ** (1 / power), self.effort)
         return replace(solved, alphas=grid[: len(solved.alphas)])

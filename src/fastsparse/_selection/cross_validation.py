@@ -1,8 +1,8 @@
 """Cross-validation of any estimator."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,73 +12,15 @@ from fastsparse._inputs.validation import Validation
 from fastsparse._results.alerts import REMEDIES, ConvergenceWarning, GridEndWarning, warn
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._selection.estimator import Estimator
-from fastsparse._selection.folds import Folds, Split, arrange
-from fastsparse._selection.metrics import SQUARED_ERROR, Scoring
-from fastsparse._solvers.errors import linear_predictions, mean_deviances
+from fastsparse._selection.extension import Curves
+from fastsparse._selection.folds import Folds, arrange
+from fastsparse._selection.judge import Curve, Judge, Score
 from fastsparse._solvers.path import Trail
 from fastsparse._solvers.problem import Observations, Problem
-from fastsparse._solvers.solutions import Stretch
+from fastsparse._solvers.sets.separation import SeparationError
 from fastsparse._team import Team
 
-
-@dataclass(frozen=True)
-class Score:
-    """One fold's results, for each model."""
-
-    losses: Floats
-    gaps: Floats
-    predictions: Floats | None
-
-
-class Judge:
-    """Scores models on the rows that were held out from them."""
-
-    def __init__(
-        self, data: Observations, validation: Validation, scoring: Scoring, team: Team
-    ) -> None:
-        self._data, self._validation, self._scoring, self._team = data, validation, scoring, team
-        self.metric = scoring.metric(validation.metric)
-        weights = data.unit_weights()
-        self._shares = np.array([weights[fold.test].sum() for fold in validation.folds])
-
-    def score(self, split: Split, models: Stretch) -> Score:
-        keep, offset = self._validation.keep_predictions, self._validation.offset
-        if split.held_out is not None and self.metric is SQUARED_ERROR and not keep:
-            rows = partial(self._data.take_rows, split.fold.test)
-            return Score(
-                mean_deviances(rows, split.held_out, models, self._team), models.gaps, None
-            )
-        test = self._data.take_rows(split.fold.test)
-        y, linear = test.y, linear_predictions(test, models, self._team)
-        if offset is not None:
-            y, linear = y + offset[split.fold.test], linear + offset[split.fold.test, None]
-        predictions = self._scoring.mean(linear) if keep else None
-        return Score(self.metric.score(y, linear, test.weights), models.gaps, predictions)
-
-    def curve(self, scores: Sequence[Score]) -> tuple[Floats, Floats]:
-        """The mean loss over all held-out rows, and its standard error from the folds' spread."""
-        losses = np.array([score.losses for score in scores])
-        loss = np.average(losses, 0, self._shares)
-        if len(scores) == 1:
-            return loss, np.full_like(loss, np.nan)
-        shares = self._shares[:, None] / (self._shares.sum() * (len(scores) - 1))
-        return loss, np.hypot.reduce((losses - loss) * np.sqrt(shares))  # squares could overflow
-
-    def wants_more(self, variants: Sequence[Sequence[Score]]) -> bool:
-        """Whether the least loss of any variant is at the grid's end."""
-        loss = min((self.curve(scores)[0] for scores in variants), key=np.min)
-        return bool(0 < loss.argmin() == len(loss) - 1)
-
-    def predictions(self, scores: Sequence[Score]) -> Floats | None:
-        """A row for each of the user's rows; NaN for one that was never held out."""
-        parts = [score.predictions for score in scores if score.predictions is not None]
-        if not parts:
-            return None
-        kept = self._validation.kept
-        tests = np.concatenate([fold.test for fold in self._validation.folds])
-        predictions = np.full((len(kept), *parts[0].shape[1:]), np.nan)
-        predictions[kept.nonzero()[0][tests]] = np.concatenate(parts)
-        return predictions
+DROPPED_MODELS = "some candidates are dropped: they separate y on some rows, so no fit is finite"
 
 
 def cross_validate(
@@ -92,49 +34,134 @@ def cross_validate(
     problem = replace(problem, data=folds.whole, rows=lambda: data)
 
     team.progress.expect(len(estimators) * (1 + len(validation.folds)))
-    results, gaps = [], []
+    results, gaps, notes = [], [], {}
     for estimator in estimators:
-        count = 0 if estimator.has_given_grid() else 1 + len(validation.folds)
-        trails = [Trail() for _ in range(count)]
-        whole, scores = _score_folds(estimator, problem, folds, judge, trails)
-        while judge.wants_more(scores) and (longer := estimator.extended(whole)):
+        trial = Trial(estimator, problem, folds, len(validation.folds), judge)
+        while trial.extend():
             team.progress.expect(1 + len(validation.folds))
-            estimator = longer
-            whole, scores = _score_folds(estimator, problem, folds, judge, trails)
-        for path, own in zip(estimator.paths(problem, whole), scores, strict=True):
-            by_fold = judge.predictions(own), np.column_stack([score.losses for score in own])
-            results.append(
-                CrossValidation(path, *judge.curve(own), judge.metric.name, len(own), *by_fold)
-            )
-        gaps += [score.gaps for score in scores[0]]
+        results += [(result, trial.estimator.limit(trial.whole)) for result in trial.results()]
+        gaps += [score.gaps for score in trial.scores[0]]
+        notes |= dict.fromkeys(trial.notes)
 
-    best = min(results, key=lambda result: result.loss.min())
+    best, limit = min(results, key=lambda result: result[0].loss.min())
     if estimators[0].is_convex:
         _warn_of_uncertified_folds(np.concatenate(gaps), best.path._model.tol)
-    if estimators[0].has_given_grid():
-        warn_if_at_an_end(best)
-    if len(results) == 1:
-        return best
-    candidates = [result.params | {"loss": float(result.loss.min())} for result in results]
-    return replace(best, _candidates=tuple(candidates))
+    warn_if_at_an_end(best, None if DROPPED_MODELS in notes else limit)
+    candidates = [result.params | {"loss": float(result.loss.min())} for result, _ in results]
+    return replace(
+        best, _candidates=tuple(candidates) if len(results) > 1 else (), _notes=tuple(notes)
+    )
 
 
-def _score_folds(
-    estimator: Estimator[Any], problem: Problem, folds: Folds, judge: Judge, trails: list[Trail]
-) -> tuple[Any, list[tuple[Score, ...]]]:
-    """The models on all rows, and each variant's scores in each fold. Trails are in that order."""
-    whole = estimator.solve(problem, trails[:1])
-    by_fold: list[list[Score]] = []
-    for splits in folds.batches():
-        problems = [split.of(problem) for split in splits]
-        own = trails[1 + len(by_fold) :][: len(splits)]
-        solved = estimator.solve_folds(problems, whole, own)
-        if 1 + len(own) < len(trails):  # there is only room for one batch's working sets
-            for trail in own:
+class Trial:
+    """One estimator's models on all rows, and each of its variants' scores in each fold."""
+
+    def __init__(
+        self, estimator: Estimator[Any], problem: Problem, folds: Folds, n_folds: int, judge: Judge
+    ) -> None:
+        self.estimator, self._problem, self._folds, self._judge = estimator, problem, folds, judge
+        self._trails = [Trail() for _ in range((1 + n_folds) * estimator.resumes)]
+        self._separating: dict[int, SeparationError] = {}  # the folds that can fit nothing
+        self._n_folds, self._n_scored = n_folds, 0
+        self.scores: list[list[Score]] = []
+        self.notes: list[str] = []
+        self._run()
+
+    def extend(self) -> bool:
+        """Go on along the grid, if it should."""
+        curves = Curves([curve.loss for curve in self._curves])
+        longer = self.estimator.extended(self._problem, self.whole, curves)
+        if longer is not None:
+            self.estimator = longer
+            self._run()
+        return longer is not None
+
+    def results(self) -> list[CrossValidation]:
+        judge, results = self._judge, []
+        paths = self.estimator.paths(self._problem, self.whole)
+        for path, scores, curve in zip(paths, self.scores, self._curves, strict=True):
+            count = 0 if path is None else min(len(path), len(curve.loss))
+            if count < len(self.whole.alphas):
+                self.notes.append(DROPPED_MODELS)
+            if path is not None and count:
+                own = curve if count == len(curve.loss) else judge.curve(scores, count)
+                by_fold = len(scores), judge.predictions(scores, count), own.fold_losses
+                path = replace(path._head(count), _notes=())
+                results.append(
+                    CrossValidation(path, own.loss, own.errors, judge.metric.name, *by_fold)
+                )
+        if not results:
+            raise SeparationError("every relaxed refit separates y in some fold; add 0 to relax")
+        if dropped := len(self._separating):
+            self.notes.append(
+                f"{dropped} of the {self._n_folds} folds {'is' if dropped == 1 else 'are'} dropped: "
+                "unpenalised columns separate y in the training rows, so no fit is finite"
+            )
+        return results
+
+    def _run(self) -> None:
+        estimator, first = self.estimator, self._n_scored * self.estimator.resumes
+        self.whole = estimator.solve(self._problem, self._trails[:1])
+        by_fold, start = {}, 0
+        for batch in self._folds.batches():
+            places = range(start, start := start + len(batch))
+            splits = {
+                k: own for k, own in zip(places, batch, strict=True) if k not in self._separating
+            }
+            problems = {k: split.of(self._problem) for k, split in splits.items()}
+            solved = self._solve(problems)
+            if len(batch) < self._n_folds:  # there is only room for one batch's working sets
+                for trail in self._trails[1:]:
+                    trail.working_set = None
+            variants = estimator.variants(
+                [problems[k] for k in solved], [own.tail(first) for own in solved.values()]
+            )
+            for k, own in zip(solved, variants, strict=True):
+                by_fold[k] = [self._judge.score(splits[k], variant.expanded()) for variant in own]
+        if not by_fold:
+            raise SeparationError(f"in every fold, {next(iter(self._separating.values()))}")
+        if first:  # a variant that has ended stays so
+            by_fold = {
+                k: [
+                    old + new if len(old.losses) == first else old
+                    for old, new in zip(self._by_fold[k], own, strict=True)
+                ]
+                for k, own in by_fold.items()
+            }
+        self._by_fold: dict[int, list[Score]] = by_fold
+        self.scores, self._n_scored = (
+            list(map(list, zip(*by_fold.values(), strict=True))),
+            len(self.whole.alphas),
+        )
+        self._curves = [self._curve(scores) for scores in self.scores]
+
+    def _curve(self, scores: Sequence[Score]) -> Curve:
+        count = min(len(score.losses) for score in scores)
+        return self._judge.curve(scores, count) if count else Curve(np.empty(0), np.empty(0), None)
+
+    def _solve(self, problems: dict[int, Problem]) -> dict[int, Any]:
+        """A fold that separates loses its alpha of 0 or, if that was not the cause, all its models."""
+        trails = [self._trails[1 + k] for k in problems if self._trails]
+        if not problems:
+            return {}
+        try:
+            solved = self.estimator.solve_folds([*problems.values()], self.whole, trails)
+            return dict(zip(problems, solved, strict=True))
+        except SeparationError as error:
+            for trail in trails:
                 trail.working_set = None
-        for split, variants in zip(splits, estimator.variants(problems, solved), strict=True):
-            by_fold.append([judge.score(split, variant.expanded()) for variant in variants])
-    return whole, list(zip(*by_fold, strict=True))
+            if len(problems) > 1:
+                return {
+                    k: own
+                    for item in problems.items()
+                    for k, own in self._solve(dict([item])).items()
+                }
+            [(k, problem)], count = problems.items(), int(np.count_nonzero(self.whole.alphas))
+            if 0 < count < len(self.whole.alphas):
+                with suppress(SeparationError):
+                    return {k: self.estimator.solve_folds([problem], self.whole.head(count), ())[0]}
+            self._separating[k] = error
+            return {}
 
 
 def _warn_of_uncertified_folds(gaps: Floats, tol: float) -> None:
@@ -146,9 +173,16 @@ def _warn_of_uncertified_folds(gaps: Floats, tol: float) -> None:
         )
 
 
-def warn_if_at_an_end(result: CrossValidation) -> None:
+def warn_if_at_an_end(result: CrossValidation, limit: str | None) -> None:
+    """limit is the option by which the user chose where the models end, if any."""
     alphas, index = result.alphas, result.index_min
-    if 0 < index == len(alphas) - 1 and alphas[index] > 0:
+    is_last = 0 < index == len(alphas) - 1 and alphas[index] != 0
+    if limit != "alphas":
+        if limit and is_last:
+            message = f"the least loss is at the last model that {limit} allows; a larger one may do better, so raise it"
+            warn(message, GridEndWarning)
+        return
+    if is_last:
         end, beyond = "smallest", "smaller"
     elif index == 0 and result.loss[0] < result.loss[-1] and result.path.sizes[0]:
         end, beyond = "largest", "larger"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Generic, Self, TypeVar
 
 from fastsparse._results.path import Path
+from fastsparse._selection.extension import Curves
 from fastsparse._selection.metrics import LEAST_SQUARES, Scoring
 from fastsparse._solvers.path import Trail
 from fastsparse._solvers.problem import Observations, Problem
@@ -19,6 +20,7 @@ class Estimator(ABC, Generic[Solved]):
 
     team: Team
     is_convex = True  # so that a gap above tol is a failure, to be warned of
+    resumes = False  # whether a longer grid goes on from trails, and leaves the earlier models be
 
     @abstractmethod
     def prefers_sums(self, data: Observations) -> bool:
@@ -35,30 +37,39 @@ class Estimator(ABC, Generic[Solved]):
         """For each problem, a model for each of those that `solve` gave."""
 
     @abstractmethod
-    def paths(self, problem: Problem, solved: Solved) -> list[Path]:
-        """The result for each of the `variants` on all rows."""
+    def paths(self, problem: Problem, solved: Solved) -> Sequence[Path | None]:
+        """The result for each of the `variants` on all rows; None for one with no models."""
 
     def path(self, problem: Problem) -> Path:
         """The first variant on all rows, without cross-validation."""
         if isinstance(problem.data, Observations) and self.prefers_sums(problem.data):
             problem = problem.summed(self.team)
-        return self.paths(problem, self.solve(problem))[0]
+        path = self.paths(problem, self.solve_alone(problem))[0]
+        assert path is not None
+        return path
+
+    def solve_alone(self, problem: Problem) -> Solved:
+        """As `solve`, when no held-out loss will say how far to go."""
+        return self.solve(problem)
 
     def prefers_summed_folds(self, data: Observations) -> bool:
         """The same as `prefers_sums`, when all the folds share the work of forming them."""
         return self.prefers_sums(data)
 
     def variants(self, problems: Sequence[Problem], solved: Sequence[Solved]) -> list[list[Solved]]:
-        """Each problem's models for each value of a second parameter that needs no new path."""
+        """Each problem's models for each value of a second parameter that needs no new path.
+
+        A variant ends before its first model that has no finite fit.
+        """
         return [[own] for own in solved]
 
     def scoring(self) -> Scoring:
         return LEAST_SQUARES
 
-    def extended(self, solved: Solved) -> Self | None:
-        """The same estimator on a grid that goes further, if it may."""
+    def extended(self, problem: Problem, solved: Solved, curves: Curves) -> Self | None:
+        """The same estimator on a grid that goes further, if it may and should."""
         return None
 
-    def has_given_grid(self) -> bool:
-        """Whether the user chose where the grid ends, and should hear if that limits the choice."""
-        return False
+    @abstractmethod
+    def limit(self, solved: Solved) -> str | None:
+        """The option by which the user ended these models, and should hear if it limits the choice."""

@@ -40,8 +40,7 @@ def _misranked(y: Floats, linear: Floats, weights: Floats | None) -> Floats:
     positive, negative = (y, 1 - y) if weights is None else (weights * y, weights * (1 - y))
     if not (positive.any() and negative.any()):
         raise ValueError(
-            "metric 'auc' needs both classes in each fold's held-out rows; use fewer folds, or "
-            "another metric"
+            "metric 'auc' needs both classes among the held-out rows; choose other folds"
         )
 
     def misranked(scores: Floats) -> float:

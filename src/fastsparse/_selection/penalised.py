@@ -1,17 +1,24 @@
 """The estimators that the path solver fits: a penalty, along a grid of alphas."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from math import log10
 from typing import Self
+
+import numpy as np
 
 from fastsparse._arrays import Floats
 from fastsparse._results.assemble import as_path
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
+from fastsparse._selection.dispersion import dispersion, needs_sums
 from fastsparse._selection.estimator import Estimator
+from fastsparse._selection.extension import EXHAUSTED, Curves, extension
 from fastsparse._selection.family_metrics import scoring_for
-from fastsparse._selection.freedom import noise_needs_sums, noise_variance
+from fastsparse._selection.freedom import outweighs_sums
 from fastsparse._selection.metrics import Scoring
-from fastsparse._solvers.grid import DefaultGrid
+from fastsparse._selection.turns import Turns
+from fastsparse._solvers.grid import ALIKE, DefaultGrid
 from fastsparse._solvers.path import prefers_sums
 from fastsparse._solvers.penalties.penalty import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Problem
@@ -19,6 +26,19 @@ from fastsparse._solvers.solutions import Solutions
 from fastsparse._team import Team
 
 FOLD_SHARING = 4  # sums that serve all folds are worth as much as for a grid this many times longer
+
+THOROUGH_COLUMNS = 4000  # up to so many, a default path forms most of a tall X's Gram matrix anyway
+
+# A model costs about the cube of its support, so one extension of the grid should add only so many
+# columns and this share of the support.
+EXTRA_COLUMNS, EXTRA_SHARE = 150, 0.1
+
+# A model with fewer columns than this, and than this share of the rows, has yet to overfit. If X is
+# too wide for its contrasts to be known, a level loss may then be only a plateau.
+FEW_COLUMNS, FEW_PER_ROW = 100, 0.4
+
+FULL_PER_ROW = 0.9  # a support of this share of the rows fits any y
+MOST_LAYINGS = 4  # of a path's grid, each by the residuals along the one before
 
 
 @dataclass(frozen=True)
@@ -28,10 +48,14 @@ class Penalised(Estimator[Solutions]):
     effort: Effort
     model: Model
     team: Team
+    # What extensions of the grid have learnt of X: its turns, and that of its last contrast.
+    known: tuple[Turns, float] | None = field(default=None, kw_only=True)
 
     def prefers_sums(self, data: Observations) -> bool:
-        thorough = not self.has_given_grid() and self.effort.max_features is None
-        return noise_needs_sums(data, thorough) or prefers_sums(data, len(self.grid))
+        (n, p), is_thorough = data.matrix.shape, self.is_open and self.effort.max_features is None
+        is_thorough &= data.family.is_least_squares and not data.family.shape and n > 2 * p
+        is_thorough &= p <= THOROUGH_COLUMNS and outweighs_sums(data, p)
+        return is_thorough or needs_sums(data) or prefers_sums(data, len(self.grid))
 
     def prefers_summed_folds(self, data: Observations) -> bool:
         uncapped = self.effort.max_features is None
@@ -42,14 +66,54 @@ class Penalised(Estimator[Solutions]):
     def scoring(self) -> Scoring:
         return scoring_for(self.model.family)
 
-    def paths(self, problem: Problem, solved: Solutions) -> list[Path]:
-        return [as_path(solved, self.model, noise_variance(problem, self.team))]
+    def paths(self, problem: Problem, solved: Solutions) -> Sequence[Path | None]:
+        variance = dispersion(problem, solved, self.team) if len(solved.alphas) else None
+        return [as_path(solved, self.model, variance)]
 
-    def extended(self, solved: Solutions) -> Self | None:
+    @property
+    def is_open(self) -> bool:
+        return isinstance(self.grid, DefaultGrid) and self.grid.is_open
+
+    def solve_alone(self, problem: Problem) -> Solutions:
+        """An open grid keeps its length, and is spread as far as the columns' units need."""
         grid = self.grid
-        if isinstance(grid, DefaultGrid) and grid.extensions and len(solved.alphas) == len(grid):
-            return replace(self, grid=grid.extended())
-        return None
+        if not (isinstance(grid, DefaultGrid) and grid.is_open) or grid.start or len(grid) < 2:
+            return self.solve(problem)
+        turns = Turns.of(problem, self.penalty, self.team)
+        turn = turns.before_fitting()
+        for _ in range(MOST_LAYINGS):
+            solved = replace(self, grid=replace(grid, turn=turn)).solve(problem)
+            if len(solved.alphas) < len(grid) or solved.losses[-1] <= EXHAUSTED * solved.losses[0]:
+                break
+            if solved.alphas[-1] <= ALIKE * grid.min_ratio * (turn := turns.along(solved)):
+                break
+            if solved.sizes[-1] > FULL_PER_ROW * problem.data.n_rows < problem.n_features:
+                break
+        return solved
 
-    def has_given_grid(self) -> bool:
-        return not (isinstance(self.grid, DefaultGrid) and self.grid.extensions)
+    def extended(self, problem: Problem, solved: Solutions, curves: Curves) -> Self | None:
+        grid, known, end = self.grid, self.known, np.inf
+        if not (isinstance(grid, DefaultGrid) and grid.is_open) or len(solved.alphas) < len(grid):
+            return None
+        n, sizes, alphas = problem.data.n_rows, solved.sizes[-5:], solved.alphas[-5:]
+        is_full = sizes[-1] > FULL_PER_ROW * n < problem.n_features
+        is_saturated = bool(problem.family.saturates(solved.losses)[-1])
+        if not (grid.start or is_full or is_saturated):
+            if known is None:
+                turns = Turns.of(problem, self.penalty, self.team)
+                known = turns, turns.of_contrasts(problem, self.team)
+            end = min(grid.min_ratio * known[0].along(solved), known[1])
+            is_young = 0 < sizes[-1] < min(FEW_COLUMNS, FEW_PER_ROW * n) and n <= problem.n_features
+            if is_young and not curves.has_risen(len(solved.alphas)):
+                end = min(end, alphas[-1] / 3)
+        growth = max(sizes[-1] - sizes[0], 1) / (log10(alphas[0] / alphas[-1]) or 1)
+        most = (EXTRA_COLUMNS + EXTRA_SHARE * sizes[-1]) / growth
+        more = extension(solved.alphas, solved.losses, curves, grid.count, end, most, is_saturated)
+        longer = replace(grid, extension=grid.extension + tuple(more.tolist()))
+        return replace(self, grid=longer, known=known) if len(more) else None
+
+    def limit(self, solved: Solutions) -> str | None:
+        is_cut = len(solved.alphas) < len(self.grid) and self.effort.max_features is not None
+        if is_cut and not self.model.family.saturates(solved.losses)[-1]:
+            return "max_features"
+        return None if self.is_open else "alphas"

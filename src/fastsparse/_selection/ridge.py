@@ -9,29 +9,31 @@ import numpy as np
 from fastsparse._arrays import Floats
 from fastsparse._inputs.validation import Validation
 from fastsparse._results.cross_validation import CrossValidation
+from fastsparse._results.deferred import Deferred
 from fastsparse._results.linear import RidgeFit, RidgePath, as_ridge_path
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
 from fastsparse._selection.cross_validation import warn_if_at_an_end
+from fastsparse._selection.dispersion import dispersion
 from fastsparse._selection.estimator import Estimator
-from fastsparse._selection.freedom import noise_variance
+from fastsparse._selection.extension import Curves, extension
+from fastsparse._selection.freedom import degrees_of_freedom
 from fastsparse._selection.metrics import LEAST_SQUARES, SQUARED_ERROR, Metric
 from fastsparse._solvers.linear.leave_one_out import leave_one_out
 from fastsparse._solvers.linear.ridge import (
     LARGEST_ORDER,
     Ridge,
     SpectralGrid,
-    spectrum_alphas,
 )
 from fastsparse._solvers.linear.system import LinearSolutions, System
 from fastsparse._solvers.path import Trail
+from fastsparse._solvers.penalties.elastic_net import ElasticNet
 from fastsparse._solvers.penalties.penalty import PerColumn
 from fastsparse._solvers.problem import Effort, Observations, Problem
 from fastsparse._solvers.solutions import Stretch
 from fastsparse._team import Team
 
 ALWAYS_DECOMPOSED = 4000  # up to this order a path is factorised, for its df, whatever that costs
-EXTENSION = 1e-2  # how much further a default grid goes, once, if its end has the least loss
 ERROR_GROUPS = 20  # of rows, whose spread gives the standard error of a metric that is not the MSE
 
 
@@ -42,6 +44,7 @@ class RidgeEstimator(Estimator[Stretch]):
     effort: Effort
     model: Model
     team: Team
+    first_count: int = 0  # of the default grid's alphas, once it has been extended
 
     def prefers_sums(self, data: Observations) -> bool:
         n, p = data.matrix.shape
@@ -68,17 +71,26 @@ class RidgeEstimator(Estimator[Stretch]):
 
     def as_path(self, problem: Problem, solved: Stretch) -> RidgePath:
         assert isinstance(solved, LinearSolutions)
-        variance = None
-        if solved.sums is not None:
-            variance = noise_variance(replace(problem, data=solved.sums), self.team)
-        return as_ridge_path(solved, self.model, variance)
+        summed = problem if solved.sums is None else replace(problem, data=solved.sums)
+        df: Floats | Deferred[Floats] | None = solved.df
+        if np.isnan(solved.df).any():  # it was found by iteration
+            penalty = ElasticNet.ridge(np.broadcast_to(self.factors, problem.n_features))
+            df = degrees_of_freedom(problem, penalty, solved, 0.0, self.team)
+        return replace(
+            as_ridge_path(solved, self.model, dispersion(summed, solved, self.team)), _df=df
+        )
 
-    def extended(self, solved: Stretch) -> Self | None:
-        longer = self._longer(solved.alphas)
-        return None if longer is None else replace(self, grid=longer)
+    def extended(self, problem: Problem, solved: Stretch, curves: Curves) -> Self | None:
+        if self.limit(solved):
+            return None
+        first_count = self.first_count or len(solved.alphas)
+        more = extension(solved.alphas, solved.losses, curves, first_count)
+        grid = np.append(solved.alphas, more)
+        return replace(self, grid=grid, first_count=first_count) if len(more) else None
 
-    def has_given_grid(self) -> bool:
-        return not isinstance(self.grid, SpectralGrid) or self.grid.min_ratio is not None
+    def limit(self, solved: Stretch) -> str | None:
+        is_open = isinstance(self.grid, SpectralGrid) and self.grid.min_ratio is None
+        return None if is_open or self.first_count else "alphas"
 
     def leave_one_out(self, problem: Problem, validation: Validation) -> CrossValidation:
         ridge = self._ridge(problem)
@@ -88,7 +100,10 @@ class RidgeEstimator(Estimator[Stretch]):
                 f"X is too large for leave-one-out: it would factorise a matrix of order "
                 f"{ridge.system.order:,}, in {40e-9 * ridge.system.order**2:,.0f} GB; pass folds=5"
             )
-        metric = LEAST_SQUARES.metric(validation.metric)
+        if data.n_rows < 2:
+            raise ValueError("leave-one-out needs at least 2 rows of positive weight")
+        y = data.y if validation.offset is None else data.y + validation.offset
+        metric = LEAST_SQUARES.metric(validation.metric, y, data.weights)
         standard, spectrum = ridge.factorise()
 
         def curve(alphas: Floats) -> tuple[Floats, Floats, Floats | None]:
@@ -97,25 +112,20 @@ class RidgeEstimator(Estimator[Stretch]):
                 return *_squared_error_curve(errors, data), None
             return _any_curve(np.hstack([part for _, part in errors]), data, validation, metric)
 
-        alphas = spectrum_alphas(spectrum, self.grid)
-        loss, errors, predictions = curve(alphas)
-        if 0 < loss.argmin() == len(loss) - 1 and (longer := self._longer(alphas)) is not None:
-            alphas, (loss, errors, predictions) = longer, curve(longer)
-        path = self.as_path(problem, ridge.follow(standard, spectrum, alphas))
+        own = self
+        while True:
+            solved = ridge.follow(standard, spectrum, own.grid)
+            loss, errors, predictions = curve(solved.alphas)
+            if (longer := own.extended(problem, solved, Curves([loss]))) is None:
+                break
+            own = longer
+        path = self.as_path(problem, solved)
         result = CrossValidation(path, loss, errors, metric.name, data.n_rows, predictions)
-        if self.has_given_grid():
-            warn_if_at_an_end(result)
+        warn_if_at_an_end(result, own.limit(solved))
         return result
 
     def _ridge(self, problem: Problem) -> Ridge:
         return Ridge(System(problem, self.team), self.factors, len(self.grid), self.effort)
-
-    def _longer(self, alphas: Floats) -> Floats | None:
-        if self.has_given_grid():
-            return None
-        ratio = alphas[1] / alphas[0]
-        steps = np.arange(1, 1 + np.ceil(np.log(EXTENSION) / np.log(ratio)))
-        return np.append(alphas, alphas[-1] * ratio**steps)
 
 
 def _squared_error_curve(

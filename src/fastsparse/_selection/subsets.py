@@ -8,8 +8,9 @@ from fastsparse._results.assemble import as_path
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
 from fastsparse._results.subset_path import SubsetPath
+from fastsparse._selection.dispersion import dispersion
 from fastsparse._selection.estimator import Estimator
-from fastsparse._selection.freedom import noise_variance
+from fastsparse._selection.extension import EXHAUSTED, Curves
 from fastsparse._solvers.path import Trail
 from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._solvers.solutions import Solutions
@@ -18,7 +19,8 @@ from fastsparse._solvers.subsets.on_sums import prefers_sums
 from fastsparse._solvers.subsets.solve import solve_subsets
 from fastsparse._team import Team
 
-MOST_EXTENDED_SIZES = 120  # a default path doubles, up to this, while its last size is the best
+STRETCH_SHARE, LEAST_STRETCH = 0.2, 3  # of the sizes: the last ones, which show the loss's trend
+MOST_PER_ROW = 0.75  # columns; a fold has few more rows than this
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,22 @@ class BestSubsets(Estimator[Solutions]):
         return team.map(lambda problem: solve_subsets(problem, goal, team), problems, work)
 
     def paths(self, problem: Problem, solved: Solutions) -> list[Path]:
-        path = as_path(solved, self.model, noise_variance(problem, self.team), convex=False)
+        path = as_path(solved, self.model, dispersion(problem, solved, self.team), convex=False)
         fields = vars(replace(path, _df=solved.sizes.astype(float)))
         return [SubsetPath(**fields, _first_size=len(self.goal.keep))]
 
-    def extended(self, solved: Solutions) -> Self | None:
-        free, largest = self.model.features.count - len(self.goal.keep), self.goal.sizes[-1]
-        longer = min(2 * largest, free, self.model.n_rows // 2, MOST_EXTENDED_SIZES)
-        if self.given_end or longer <= largest:
+    def extended(self, problem: Problem, solved: Solutions, curves: Curves) -> Self | None:
+        count, is_exact = len(self.goal.sizes), solved.losses[-1] <= EXHAUSTED * solved.losses[0]
+        longer = min(2 * self.goal.sizes[-1], self._free, int(MOST_PER_ROW * self.model.n_rows))
+        if self.given_end or longer < count or is_exact:
+            return None
+        if not curves.may_fall(count, max(int(STRETCH_SHARE * count), LEAST_STRETCH)):
             return None
         return replace(self, goal=replace(self.goal, sizes=range(longer + 1)))
+
+    def limit(self, solved: Solutions) -> str | None:
+        return "max_k" if self.given_end and self.goal.sizes[-1] < self._free else None
+
+    @property
+    def _free(self) -> int:
+        return self.model.features.count - len(self.goal.keep)

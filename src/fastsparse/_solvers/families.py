@@ -43,6 +43,14 @@ class Family:
         """Each row's, which is twice its loss."""
         return (y - linear) ** 2
 
+    def variance(self, means: Floats) -> Floats:
+        """That of y, for a dispersion of 1. It is also the loss's curvature."""
+        return np.ones(np.shape(means))
+
+    def strata(self, y: Floats) -> NDArray[Any] | None:
+        """Kinds of row that every fold should have its share of."""
+        return None
+
     def spread(self, y: Floats, weights: Floats, centred: bool) -> float:
         """About the loss of a model with no columns."""
         return float(_mean((y - _mean(y, weights) * centred) ** 2, weights).sum()) / 2
@@ -102,6 +110,12 @@ class Binomial(Likelihood):
     def mean(self, linear: Floats) -> Floats:
         return np.exp(-np.logaddexp(0, -linear))
 
+    def variance(self, means: Floats) -> Floats:
+        return means * (1 - means)
+
+    def strata(self, y: Floats) -> NDArray[Any] | None:
+        return np.add(y > 0, y == 1, dtype=np.intp)
+
     def deviance(self, y: Floats, linear: Floats) -> Floats:
         loss = np.log1p(np.exp(-np.abs(linear))) + np.where(linear > 0, 1 - y, -y) * linear
         return 2 * (loss + _x_log_x(y) + _x_log_x(1 - y))
@@ -118,6 +132,12 @@ class Poisson(Likelihood):
 
     def mean(self, linear: Floats) -> Floats:
         return np.exp(linear)
+
+    def variance(self, means: Floats) -> Floats:
+        return means
+
+    def strata(self, y: Floats) -> NDArray[Any] | None:
+        return y > 0
 
     def deviance(self, y: Floats, linear: Floats) -> Floats:
         t = np.minimum(linear - np.log(np.where(y > 0, y, 1)), 300)  # its square stays finite
@@ -138,6 +158,12 @@ class Multinomial(Likelihood):
 
     def mean(self, linear: Floats) -> Floats:
         return np.exp(_log_softmax(linear))
+
+    def variance(self, means: Floats) -> Floats:
+        return means * (1 - means)
+
+    def strata(self, y: Floats) -> NDArray[Any] | None:
+        return y.argmax(axis=1)
 
     def deviance(self, y: Floats, linear: Floats) -> Floats:
         return 2 * (_x_log_x(y) - y * _log_softmax(linear)).sum(axis=-1)

@@ -1,37 +1,41 @@
 """The penalties to solve for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fastsparse._arrays import Floats
 
-# The most decades that each extension adds to a default grid. The smallest alphas cost by far the
-# most, so the first goes only a little further.
-EXTENSIONS = (1 / 3, 2 / 3, 2)
+# Columns are taken to be in like units if all can enter within this factor of the path's start.
+ALIKE = 10
 
 
 @dataclass(frozen=True)
 class DefaultGrid:
-    """A geometric grid down from the least alpha that zeroes every penalised coefficient."""
+    """A geometric grid down from the least alpha that zeroes every penalised coefficient.
+
+    It ends at min_ratio of that start or, if it is far lower, of the `turn` of the last column.
+    """
 
     count: int
     min_ratio: float
-    extensions: tuple[float, ...] = ()  # none if the user chose where it ends
+    is_open: bool = False  # unless the user chose where it ends
+    turn: float = np.inf
+    start: float | None = None  # for ridge, whose coefficients no alpha zeroes
+    extension: tuple[float, ...] = ()
 
     def __len__(self) -> int:
-        return self.count
+        return self.count + len(self.extension)
 
     def below(self, start: float) -> Floats:
         # If nothing ever enters, every alpha gives the same model and any scale will do.
-        return (start or 1.0) * self.min_ratio ** (np.arange(self.count) / max(self.count - 1, 1))
+        top = self.start or start or 1.0
+        ratio = self.min_ratio * (self.turn / top if start > ALIKE * self.turn > 0 else 1)
+        alphas = top * ratio ** (np.arange(self.count) / max(self.count - 1, 1))
+        return np.append(alphas, self.extension) if self.extension else alphas
 
-    def extended(self, most: float = np.inf) -> "DefaultGrid":
-        """The same grid, going on at the same pace. What it leaves of an extension is put off."""
-        step = np.log10(self.min_ratio) / (self.count - 1)
-        first, *later = self.extensions
-        extra = int(np.ceil(min(first, most) / -step - 1e-9))
-        if (left := first + step * extra) > 1e-9:
-            later[:1] = [left + sum(later[:1])]
-        min_ratio = self.min_ratio * 10 ** (step * extra)
-        return DefaultGrid(self.count + extra, min_ratio, tuple(later))
+    def root(self, power: float) -> "DefaultGrid":
+        """The same grid of alphas, as the levels that they are this power of."""
+        ratio, turn = self.min_ratio ** (1 / power), self.turn ** (1 / power)
+        extension = tuple(alpha ** (1 / power) for alpha in self.extension)
+        return replace(self, min_ratio=ratio, turn=turn, extension=extension)

@@ -66,11 +66,13 @@ def solve_path(
     team: Team,
     trails: Sequence[Trail] = (),
 ) -> Solutions:
-    """Solve one problem. A default grid ends at the first model that saturates."""
+    """Solve one problem. A default grid ends at the first model that saturates, unless it has a
+    trail: a held-out loss then says how far it goes.
+    """
     if not any(isinstance(trail.working_set, ScreenedSet) for trail in trails):
         problem = summarise(problem, len(grid), team)
     [solutions] = solve_paths([problem], penalty, grid, effort, team, trails)
-    if isinstance(grid, DefaultGrid) and len(solutions.alphas):
+    if isinstance(grid, DefaultGrid) and len(solutions.alphas) and not trails:
         saturated = problem.family.saturates(solutions.losses)
         if saturated.any():
             return solutions.head(int(saturated.argmax()) + 1)

@@ -11,6 +11,7 @@ from fastsparse._solvers.penalties.elastic_net import ElasticNet
 from fastsparse._solvers.problem import Effort, Problem
 from fastsparse._solvers.refinement.refine import refine_models
 from fastsparse._solvers.sets.opening import screened_set
+from fastsparse._solvers.sets.separation import SeparationError
 from fastsparse._solvers.sets.summed import SummedSet
 from fastsparse._solvers.sets.working_set import WorkingSet
 from fastsparse._solvers.solutions import Solutions, Stretch
@@ -19,9 +20,12 @@ from fastsparse._team import Team
 
 def relax(
     problem: Problem, penalty: ElasticNet, solutions: Solutions, shares: tuple[float, ...],
-    effort: Effort, team: Team,
+    effort: Effort, team: Team, least: int = 1,
 ) -> list[Solutions]:  # fmt: skip
-    """The solutions, moved by each share of the way. Their reports still describe the lasso."""
+    """The solutions, moved by each share of the way. Their reports still describe the lasso.
+
+    They end before the first refit that separates y, which is refused if fewer than least are left.
+    """
     if not any(shares) or not len(solutions.indices):
         return [solutions] * len(shares)
     lasso = solutions.expanded()
@@ -29,7 +33,8 @@ def relax(
     places = lasso.columns.searchsorted(working_set.columns)
     lasso = replace(lasso, columns=working_set.columns, coefs=lasso.coefs.take(places, axis=1))
     terms = penalty.terms(lasso.columns)
-    refits = _refit(problem, working_set, lasso, terms)
+    refits = _refit(problem, working_set, lasso, terms, least)
+    lasso = lasso[: len(refits.alphas)]
     failed = refits.gaps > effort.tol  # which must not pass in silence
     lasso = replace(lasso, reports=lasso.reports.copy())
     lasso.gaps[failed] = refits.gaps[failed]
@@ -55,22 +60,29 @@ def _open(
     return working_set
 
 
-def _refit(problem: Problem, working_set: WorkingSet, lasso: Stretch, terms: Floats) -> Stretch:
+def _refit(
+    problem: Problem, working_set: WorkingSet, lasso: Stretch, terms: Floats, least: int
+) -> Stretch:
     """Solve at an alpha of 0, within the bounds, with the columns off the support pinned at 0."""
     supports, effort = lasso.coefs != 0, working_set.effort
-    refits: list[Stretch] = []
+    refits: list[Stretch] = [lasso[:0]]
     for k, support in enumerate(supports):
         if k and np.array_equal(support, supports[k - 1]):
             refits.append(refits[-1])
             continue
         working_set.restart(lasso.coefs[k])
         pinned = kernels.ElasticNet(np.where(support, terms, 0))
-        refit = working_set.solve(np.zeros(1), np.full(1, effort.tol), pinned)
+        try:
+            refit = working_set.solve(np.zeros(1), np.full(1, effort.tol), pinned)
+        except SeparationError:
+            if k < least:
+                raise
+            break
         if refit.doubts[0]:
             refit = _refined(problem, refit, np.where(support, terms[2:], 0), working_set)
         refits.append(refit)
     return replace(
-        lasso,
+        lasso[: len(refits) - 1],
         coefs=np.concatenate([refit.coefs for refit in refits]),
         intercepts=np.concatenate([refit.intercepts for refit in refits]),
         reports=np.concatenate([refit.reports for refit in refits]),

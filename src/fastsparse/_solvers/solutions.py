@@ -75,6 +75,12 @@ class Stretch(Reported):
     def expanded(self) -> "Stretch":
         return self
 
+    def head(self, count: int) -> "Stretch":
+        return self[:count]
+
+    def tail(self, first: int) -> "Stretch":
+        return self[first:]
+
     def compressed(self) -> "Solutions":
         sizes, indices, values = compress(self.coefs, self.columns.argsort(), self.columns)
         return Solutions(self.alphas, sizes, indices, values, self.intercepts, self.reports)
@@ -96,6 +102,13 @@ class Solutions(Reported):
         entries = self.sizes[:count], self.indices[:used], self.values[:used]
         return Solutions(
             self.alphas[:count], *entries, self.intercepts[:count], self.reports[:count]
+        )
+
+    def tail(self, first: int) -> "Solutions":
+        used = self.sizes[:first].sum()
+        entries = self.sizes[first:], self.indices[used:], self.values[used:]
+        return Solutions(
+            self.alphas[first:], *entries, self.intercepts[first:], self.reports[first:]
         )
 
     def last_coef(self, size: int) -> Floats:

@@ -1,7 +1,5 @@
 """From scikit-learn's arguments to the verbs'."""
 
-import os
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Integral, Real
@@ -9,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn import get_config
+from sklearn import exceptions, get_config
 from sklearn.base import is_classifier, is_regressor
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_array
@@ -18,7 +16,7 @@ from sklearn.utils.validation import validate_data
 
 from fastsparse._arrays import Floats
 from fastsparse._inputs.values import choice, flag, number, per_row
-from fastsparse._results.alerts import GridEndWarning
+from fastsparse._results import alerts
 
 LOOSEST_TOL = 1e-6  # a looser proof saves little time, so scikit-learn's 1e-4 is tightened to this
 TIGHTEST_TOL = 1e-15  # stands for tol=0
@@ -40,11 +38,7 @@ def read_weights(sample_weight: Any, n: int) -> Floats | None:
 
 
 def read_threads(n_jobs: int | None = None) -> int | None:
-    """joblib gives each worker of a parallel search its share of the cores in OMP_NUM_THREADS."""
-    if n_jobs is not None:
-        return effective_n_jobs(n_jobs)
-    share = os.environ.get("OMP_NUM_THREADS", "")
-    return (int(share) or None) if share.isdigit() else None
+    return None if n_jobs is None else effective_n_jobs(n_jobs)
 
 
 def read_options(parameters: Mapping[str, Any]) -> dict[str, Any]:
@@ -104,8 +98,17 @@ def previous_coef(estimator: Any, shape: tuple[int, ...]) -> Floats | None:
     return np.reshape(coef, shape) if coef is not None and coef.size == np.prod(shape) else None
 
 
+class ConvergenceWarning(alerts.ConvergenceWarning, exceptions.ConvergenceWarning):
+    """One that the filters of either library catch."""
+
+
 @contextmanager
-def any_grid() -> Iterator[None]:
+def familiar_warnings() -> Iterator[None]:
     """scikit-learn does not warn when the least loss is at an end of the grid."""
-    with warnings.catch_warnings(action="ignore", category=GridEndWarning):
+    token = alerts.substitutes.set(
+        {alerts.ConvergenceWarning: ConvergenceWarning, alerts.GridEndWarning: None}
+    )
+    try:
         yield
+    finally:
+        alerts.substitutes.reset(token)

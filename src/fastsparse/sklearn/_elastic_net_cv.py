@@ -10,7 +10,7 @@ from fastsparse import lasso
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.values import number, several
 from fastsparse.sklearn._arguments import (
-    any_grid,
+    familiar_warnings,
     read_data,
     read_folds,
     read_grid,
@@ -34,7 +34,7 @@ def _search(
     grid, options = read_grid(vars(estimator)), read_options(vars(estimator))
     options["sample_weight"] = read_weights(sample_weight, len(y))
     options["folds"] = read_folds(estimator, X, y, sample_weight, metadata)
-    with any_grid():
+    with familiar_warnings():
         results = [lasso.cv(X, y, l1_ratio=ratio, **grid, **options) for ratio in l1_ratios]
 
     # Each fold counts the same here, whatever its size.

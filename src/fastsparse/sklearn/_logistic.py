@@ -17,7 +17,7 @@ from fastsparse._arrays import Floats
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._results.fit import Fit
 from fastsparse.sklearn._arguments import (
-    any_grid,
+    familiar_warnings,
     previous_coef,
     read_data,
     read_folds,
@@ -220,7 +220,7 @@ class LogisticNetCV(_Classifier):
         """Choose the penalty, and fit all rows. `params` are routed to the splitter."""
         X, y, options = self._read(X, y, sample_weight)
         folds = read_folds(self, X, y, sample_weight, params)
-        with any_grid():
+        with familiar_warnings():
             cv = lasso.cv(X, y, folds=folds, metric=self.metric, **read_grid(vars(self)), **options)
         self.alpha_, self.l1_ratio_ = cv.alpha_min, cv.params["l1_ratio"]
         self.alphas_, self.loss_path_ = np.array(cv.alphas), np.array(cv.fold_losses)

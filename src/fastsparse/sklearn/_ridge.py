@@ -14,7 +14,7 @@ from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.values import finite_vector, require
 from fastsparse._results.fit import Fit
 from fastsparse.sklearn._arguments import (
-    any_grid,
+    familiar_warnings,
     is_routing,
     read_data,
     read_options,
@@ -98,7 +98,7 @@ class RidgeCV(linear_model.RidgeCV):
         X, y = read_data(self, X, y, multi_output=True, ensure_min_samples=2)
         weights = read_weights(sample_weight, len(y))
         alphas = _read_alphas("alphas", self.alphas, weights, len(y))
-        with any_grid():
+        with familiar_warnings():
             result = ridge.cv(X, y, alphas, sample_weight=weights, **read_options(vars(self)))
         self.alpha_ = float(np.ravel(self.alphas)[alphas.tolist().index(result.alpha_min)])
         self.best_score_ = -result.loss.min() * (1 if weights is None else weights.mean())

@@ -48,7 +48,7 @@ def solve_wide(standard: Standard, alpha: float) -> Answers | None:
         return None
     loss = ((alpha * found.solution + found.error) ** 2).sum() / 2
     coef, excess = block.correlate(found.solution), (found.error**2).sum() / 2
-    return standard.restore(Answers.of_one(coef, loss, excess, found.df))
+    return Answers.of_one(coef, loss, excess, found.df)
 
 
 def interpolate(standard: Standard) -> Floats | None:

@@ -11,7 +11,7 @@ from fastsparse._solvers.linear import cholesky, krylov
 from fastsparse._solvers.linear.root import lengths
 from fastsparse._solvers.linear.spectrum import Spectrum, decompose
 from fastsparse._solvers.linear.standard import Standard
-from fastsparse._solvers.linear.system import LinearSolutions, System
+from fastsparse._solvers.linear.system import Answers, LinearSolutions, System
 from fastsparse._solvers.path import solve_path
 from fastsparse._solvers.penalties.elastic_net import ElasticNet
 from fastsparse._solvers.penalties.penalty import PerColumn
@@ -28,9 +28,9 @@ GRID_MARGIN = 100
 
 EFFORT = Effort(1e-6, 10_000)
 
-# With a ridge term below this share of a column's square, a direction too faint for the spectrum
-# could still matter.
-FAINT = 1e-13
+# A ridge term below the first share of a column's square feels the rounding of a wide X's factors.
+# Below the second, it would make use of a direction that was too faint for the spectrum.
+FAINT_FOR_ROUNDING, FAINT_FOR_RANK = 1e-20, 1e-13
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class SpectralGrid:
 
     count: int
     min_ratio: float | None = None
+    per_decade: int = 0  # the fewest alphas, if there may be more than count
 
     def __len__(self) -> int:
         return self.count
@@ -47,7 +48,8 @@ class SpectralGrid:
         """Given the sum of B's squared singular values, and the least that matters."""
         top = GRID_MARGIN * (total or 1.0)
         bottom = top * self.min_ratio if self.min_ratio else (least or 1.0) / GRID_MARGIN
-        return np.geomspace(top, bottom, self.count)
+        count = max(self.count, int(self.per_decade * np.log10(top / bottom)))
+        return np.geomspace(top, bottom, count)
 
 
 class Ridge:
@@ -80,16 +82,11 @@ class Ridge:
         return self.solve_exactly(grid)
 
     def solve_exactly(self, grid: Floats | SpectralGrid) -> LinearSolutions:
-        if alpha := _lone_alpha(grid):
-            answers = (
-                cholesky.solve_tall(self.system, self.weights, alpha)
-                if self.system.tall
-                else cholesky.solve_wide(self._gathered, alpha)
-            )
-            if answers:
-                return self._checked(
-                    self.system.solutions(answers, np.array([alpha]), self.weights)
-                )
+        system, alphas = self.system, np.array([alpha := _lone_alpha(grid)])
+        if alpha and system.tall and (answers := cholesky.solve_tall(system, self.weights, alpha)):
+            return self._checked(system.solutions(answers, alphas, self.weights))
+        if alpha and not system.tall and (answers := cholesky.solve_wide(self._gathered, alpha)):
+            return self._restored(self._gathered, answers, alphas, FAINT_FOR_ROUNDING)
         return self.follow(*self.factorise(), grid)
 
     def factorise(self) -> tuple[Standard, Spectrum]:
@@ -104,13 +101,21 @@ class Ridge:
         self, standard: Standard, spectrum: Spectrum, grid: Floats | SpectralGrid
     ) -> LinearSolutions:
         answers = spectrum.solve(standard, alphas := spectrum_alphas(spectrum, grid))
-        is_whole = standard.root is not None and len(spectrum.squares) == standard.largest_rank
-        if self.system.has_rows and not is_whole:
-            longest = (self.system.squares / np.where(self.weights > 0, self.weights, np.inf)).max()
-            answers.excesses[alphas < FAINT * longest] = np.inf
-        if self.system.has_rows and standard.may_have_lost_free:
-            answers.excesses[:] = np.inf
-        return self._checked(self.system.solutions(standard.restore(answers), alphas, self.weights))
+        faint = FAINT_FOR_ROUNDING if standard.root is None else 0
+        is_whole = len(spectrum.squares) >= standard.largest_rank
+        return self._restored(standard, answers, alphas, faint if is_whole else FAINT_FOR_RANK)
+
+    def _restored(
+        self, standard: Standard, answers: Answers, alphas: Floats, faint: float
+    ) -> LinearSolutions:
+        """The rows must confirm the gaps at the alphas that are faint."""
+        system = self.system
+        longest = (
+            system.squares / np.where(self.weights > 0, self.weights, self.weights.max() or 1)
+        ).max()
+        doubtful = standard.may_have_lost_free | (alphas < faint * longest)
+        answers.excesses[doubtful & system.has_rows] = np.inf
+        return self._checked(system.solutions(standard.restore(answers), alphas, self.weights))
 
     def _checked(self, solutions: LinearSolutions) -> LinearSolutions:
         return self.system.checked(solutions, self.weights, self._effort)
@@ -127,8 +132,7 @@ class Ridge:
     ) -> LinearSolutions:
         standard = self._gathered
         if isinstance(grid, SpectralGrid):
-            total = float(standard.squares.sum())
-            grid = grid.over(total, total / self.system.order)
+            grid = grid.over(*rough_spectrum(standard.squares, self.system.order))
         answers = krylov.iterate(standard, grid, tol, limit)
         return self.system.solutions(standard.restore(answers), grid, self.weights)
 
@@ -152,6 +156,12 @@ class Ridge:
 
 def _lone_alpha(grid: Floats | SpectralGrid) -> float | None:
     return None if isinstance(grid, SpectralGrid) or len(grid) > 1 else float(grid[0])
+
+
+def rough_spectrum(squares: Floats, order: int) -> tuple[float, float]:
+    """Its sum, and about the least of it that matters, from the columns' squares."""
+    lesser = np.sort(squares)[: max(len(squares) - order // 2, 1)]
+    return float(squares.sum()), 2 * float(lesser.sum()) / order
 
 
 def spectrum_alphas(spectrum: Spectrum, grid: Floats | SpectralGrid) -> Floats:

@@ -48,7 +48,8 @@ class Standard:
     @property
     def largest_rank(self) -> int:
         """That B can have."""
-        return len(self.target) - len(self.free_basis)
+        centred = self.root is None and self.system.problem.fit_intercept
+        return len(self.target) - centred - len(self.free_basis)
 
     def _take(self, columns: Indices, to_change: bool) -> tuple[Block, Floats]:
         if self.root is not None:

@@ -39,6 +39,14 @@ class Faces:
     radials: Floats | None
     labels: Indices | None
 
+    def radial_rows(self, model: int, support: Indices, level: float) -> Radials:
+        """A row for each group's r, a shade short, so that D is positive definite."""
+        if self.radials is None or self.labels is None or not level:
+            return None
+        _, groups = np.unique(self.labels[support], return_inverse=True)
+        values = np.sqrt((1 - LEAST_RADIAL) * level) * self.radials[model, support]
+        return csr_array((values, (groups, np.arange(len(support)))))
+
 
 def find_traces(problem: Problem, faces: Faces) -> Floats:
     with one_blas_thread(), Team() as team:
@@ -72,19 +80,11 @@ class Traces:
         ridge = level * self._faces.diagonals[model % len(self._faces.diagonals), support]
         return np.maximum(ridge, DEPENDENCE * self._squares[support])
 
-    def _radials(self, model: int, support: Indices, level: float) -> Radials:
-        """A row for each group's r, a shade short, so that D is positive definite."""
-        if self._faces.radials is None or self._faces.labels is None or not level:
-            return None
-        _, groups = np.unique(self._faces.labels[support], return_inverse=True)
-        values = np.sqrt((1 - LEAST_RADIAL) * level) * self._faces.radials[model, support]
-        return csr_array((values, (groups, np.arange(len(support)))))
-
     def _by_columns(self, model: int, support: Indices, level: float) -> float:
         places = self._narrow_columns.searchsorted(support)
         gram = self._gram.take(places, axis=0).take(places, axis=1).T
         diagonal = self._diagonal(model, support, level)
-        if (radials := self._radials(model, support, level)) is None:
+        if (radials := self._faces.radial_rows(model, support, level)) is None:
             return _shrinkage(gram, diagonal)
         gram -= (radials.T @ radials).toarray()
         return _shrinkage(gram, diagonal, radials)
@@ -101,7 +101,7 @@ class Traces:
             self._add_products(products, support[~staying], curvature[~staying])
             return _shrinkage(products, np.full(n, level))
         products = self._add_products(np.zeros((n, n), order="F"), support, diagonal)
-        if (radials := self._radials(model, support, level)) is not None:
+        if (radials := self._faces.radial_rows(model, support, level)) is not None:
             pulls = csr_array(radials / diagonal)  # as in Sherman and Morrison's formula
             gains = (1 - (pulls * radials).sum(axis=1)) ** -0.5
             mixed = np.zeros((len(gains), n))

@@ -33,10 +33,6 @@ class Concave(Penalty):
     scales: PerColumn = 1.0
     reciprocals: PerColumn = field(default=0.0, repr=False)  # of the thresholds, once adapted
 
-    @property
-    def power(self) -> float:
-        return 1.0
-
     @abstractmethod
     def compiled(self, factors: Floats, scales: Floats) -> CompiledPenalty: ...
 

@@ -9,7 +9,7 @@ from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._kernels import penalties as kernels
 from fastsparse._solvers.penalties.penalty import Penalty, PerColumn, at
 
-# No finite alpha zeroes a ridge fit, so its path starts where this mixture's would.
+# No finite alpha zeroes a ridge fit, so screening measures its columns as it would this mixture's.
 RIDGE_START_RATIO = 1e-3
 
 
@@ -83,6 +83,10 @@ class ElasticNet(Penalty):
         l1, l2, lower, upper = terms
         terms[2:] = np.where(l1 + l2 > 0, np.minimum(np.maximum(lower, 0), upper), terms[2:])
         return kernels.ElasticNet(terms)
+
+    def ridge_terms(self, p: int) -> PerColumn:
+        terms = (1 - self.l1_ratio) * self.factors * self.scales**2 * (self.lower < self.upper)
+        return terms[:p] if isinstance(terms, np.ndarray) else terms
 
     def required(self) -> bool | Mask:
         no_threshold = (self.l1_ratio * self.factors == 0) & (self.lower < self.upper)

@@ -24,6 +24,11 @@ class Penalty(ABC):
     is_convex: ClassVar[bool] = True
 
     @property
+    def power(self) -> float:
+        """The user's alpha is the solver's to this power."""
+        return 1.0
+
+    @property
     def gram_preference(self) -> float:
         """The most entries that a Gram matrix is worth, in passes over its columns.
 
@@ -72,6 +77,10 @@ class Penalty(ABC):
     @abstractmethod
     def reciprocal_thresholds(self) -> tuple[PerColumn, PerColumn]:
         """For a zero coefficient at an alpha of 1, upward and downward; 0 if it cannot enter."""
+
+    def ridge_terms(self, p: int) -> PerColumn:
+        """The weight of each of the first p columns' b²/2, at an alpha of 1."""
+        return 0.0
 
     def start(self, columns: Indices, gradient: Floats) -> float:
         """The least alpha that holds these columns, given their gradient at the path's start."""

@@ -154,8 +154,8 @@ class Basis:
             penalised <= squares + (DATA_ROUNDING * curvature.penalty_length(directions)) ** 2
         )
         errors[faint], moves[faint] = moves[faint], 0
-        # A ridge term leaves a part in the span, which is real however short it is.
-        for _ in range(PROJECTIONS if (faint & (penalised > 0)).any() else 0):
+        # Its part in the span is real, however short it is.
+        for _ in range(PROJECTIONS if penalised[faint].any() else int(faint.any())):
             inside = self.moves(
                 self.solve(self.correlate(errors[faint] * v, 0 * directions[faint]))
             )

@@ -17,7 +17,7 @@ from fastsparse._solvers.families import Likelihood
 from fastsparse._solvers.penalties.penalty import Penalty
 from fastsparse._solvers.problem import Effort, Observations
 from fastsparse._solvers.sets.screened import MOST_STRANDS, ScreenedSet
-from fastsparse._solvers.sets.separation import Separation
+from fastsparse._solvers.sets.separation import Separation, SeparationError
 from fastsparse._solvers.sets.working_set import WORST_START
 from fastsparse._solvers.solutions import Stretch
 from fastsparse._team import Team
@@ -207,7 +207,7 @@ class LikelihoodSet(ScreenedSet):
         with np.errstate(divide="ignore"):
             intercepts = self._family.null_intercepts(data.y, offset, self.gathered.weights)
         if not np.isfinite(intercepts).all():
-            raise ValueError(
+            raise SeparationError(
                 "y is too rare for the folds: one of them trains on no counts, or on no rows of "
                 "some class. Choose other folds"
             )

@@ -7,6 +7,12 @@ from fastsparse._design.matrix import Matrix
 from fastsparse._kernels.proximal import LEVEL
 from fastsparse._solvers.families import Likelihood
 
+MOST_NAMED, LEAST_PART = 8, 1e-3  # columns in the message, and the least share that one must have
+
+
+class SeparationError(ValueError):
+    """No finite coefficients are best."""
+
 
 class Separation:
     """Judges a step that moves some rows far downhill, and no row more than a trace uphill.
@@ -20,18 +26,26 @@ class Separation:
         self._spreads: dict[int, float] = {}
 
     def refuse(self, members: Indices, step: Floats, uphill: float) -> None:
-        if not uphill or uphill <= LEVEL * self._ordinary_move(members, step):
-            raise ValueError(
+        moves = self._ordinary_moves(members, step)
+        if not uphill or uphill <= LEVEL * moves.sum():
+            columns = np.argsort(-moves)[
+                : max(np.count_nonzero(moves > LEAST_PART * moves.max()), 1)
+            ]
+            names = ", ".join(map(self._matrix.name, sorted(columns[:MOST_NAMED].tolist())))
+            more = f" and {len(columns) - MOST_NAMED} more" * (len(columns) > MOST_NAMED)
+            raise SeparationError(
                 f"columns of X that have no penalty {self._family.unbounded}, so no finite "
-                "coefficients are best; give them a penalty (by alpha and penalty_factor, without "
-                "relax) or bounds"
+                f"coefficients are best: {names}{more}. Give them a penalty (by alpha and "
+                "penalty_factor, without relax) or bounds"
             )
 
-    def _ordinary_move(self, members: Indices, step: Floats) -> float:
+    def _ordinary_moves(self, members: Indices, step: Floats) -> Floats:
         steps = np.zeros((self._family.n_outputs, self._matrix.shape[1]))
         steps.flat[members] = step
         sizes = np.ptp(steps, axis=0) if self._family.coupled else abs(steps[0])
-        return sum(sizes[column] * self._spread(column) for column in sizes.nonzero()[0].tolist())
+        moved = sizes.nonzero()[0]
+        sizes[moved] *= [self._spread(column) for column in moved.tolist()]
+        return sizes
 
     def _spread(self, column: int) -> float:
         """Its range, were every gap between its distinct values the median one."""

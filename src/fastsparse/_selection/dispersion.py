@@ -1,0 +1,83 @@
+"""The noise's variance, by which an information criterion scales the deviance.
+
+What it is depends on the shape of X alone, and not on how X is stored or how the path was solved.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from fastsparse._blas import one_blas_thread
+from fastsparse._design.sums import Sums
+from fastsparse._results.deferred import Deferred
+from fastsparse._solvers.errors import linear_predictions
+from fastsparse._solvers.families import GAUSSIAN
+from fastsparse._solvers.linear.ols import solve_ols
+from fastsparse._solvers.linear.root import find_root
+from fastsparse._solvers.linear.system import System
+from fastsparse._solvers.problem import Effort, Observations, Problem, Tally
+from fastsparse._solvers.solutions import Solutions, Stretch
+from fastsparse._team import Team
+
+ROWS_PER_COLUMN = 2  # a model's residuals give the variance with more than this
+MOST_COLUMNS = 1000  # up to this many the model is least squares; beyond, the path's best
+CLOSE_FIT = 1e-9  # of the first model's loss: below it, sums have too few digits for the residual
+
+# Whole numbers that vary this much more than counts would are amounts, such as whole dollars.
+MOST_FOR_COUNTS = 30
+
+
+def needs_sums(data: Observations) -> bool:
+    n, p = data.matrix.shape
+    return data.family is GAUSSIAN and n > ROWS_PER_COLUMN * p and p <= MOST_COLUMNS
+
+
+def dispersion(
+    problem: Problem, solved: Solutions | Stretch, team: Team
+) -> float | Deferred[float] | None:
+    """For one observation. None if no model leaves enough residuals to estimate it from."""
+    n, p = problem.data.n_rows, problem.n_features
+    tally = problem.tally or Tally(n, n, False)
+    if not problem.family.is_least_squares:
+        return _of_likelihood(problem, solved, tally, team)
+    if problem.family is not GAUSSIAN or tally.count <= ROWS_PER_COLUMN * p:
+        return None
+    if p > MOST_COLUMNS:
+        spare = tally.count - solved.sizes - problem.fit_intercept
+        best = (solved.losses / spare**2).argmin()  # by generalised cross-validation
+        return float(2 * tally.count * solved.losses[best] / spare[best])
+    if problem.has_rows and solved.losses[-1] < CLOSE_FIT * solved.losses[0]:
+        with one_blas_thread():
+            return solve_ols(System(problem, team), Effort(1e-6, 10_000), tally.count).sigma ** 2
+    sums = problem.summed(team).data
+    assert isinstance(sums, Sums)
+    return Deferred(partial(_residual_variance, sums, problem.fit_intercept, tally.count))
+
+
+def _residual_variance(sums: Sums, fit_intercept: bool, count: float) -> float:
+    with one_blas_thread(), Team() as team:
+        system = System(Problem(sums, fit_intercept, standardize=False), team)
+        root = find_root(system, np.arange(system.p))
+    return 2 * count * root.least_loss / max(count - len(root.basis) - fit_intercept, 1)
+
+
+def _of_likelihood(
+    problem: Problem, solved: Solutions | Stretch, tally: Tally, team: Team
+) -> float | None:
+    """1 for counts; else Pearson's estimate, from the path's last model."""
+    data, family, per_weight = problem.data, problem.family, tally.count / tally.weight
+    assert isinstance(data, Observations)
+    size = solved.sizes[-1] / family.n_outputs + problem.fit_intercept
+    could_be_amounts = not family.classifies and data.y.max() / per_weight > MOST_FOR_COUNTS
+    if (tally.has_counts and not could_be_amounts) or tally.count <= ROWS_PER_COLUMN * size:
+        return per_weight if tally.has_counts else None
+    last = solved.tail(len(solved.alphas) - 1).expanded()
+    means = family.mean(linear_predictions(data, last, team)[:, 0])
+    variances = means if family.coupled else family.variance(means)
+    squares = ((data.y - means) ** 2 / np.maximum(variances, 1e-100)).reshape(len(means), -1)
+    pearson = np.average(squares.sum(axis=1), weights=data.weights) / (
+        family.n_outputs - family.coupled
+    )
+    estimate = float(pearson * tally.count / (tally.count - size))
+    is_plain = tally.has_counts and estimate <= MOST_FOR_COUNTS * per_weight
+    return per_weight if is_plain else estimate

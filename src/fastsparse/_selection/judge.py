@@ -1,0 +1,131 @@
+"""Scoring models on the rows that were held out from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from fastsparse._arrays import Floats, Indices
+from fastsparse._inputs.validation import Fold, Validation, deal
+from fastsparse._selection.folds import Split
+from fastsparse._selection.metrics import SQUARED_ERROR, Scoring
+from fastsparse._solvers.errors import linear_predictions, mean_deviances
+from fastsparse._solvers.problem import Observations
+from fastsparse._solvers.solutions import Stretch
+from fastsparse._team import Team
+
+# A metric such as AUC or R² needs a fold to have so many rows, and every class. Else it is applied
+# to all held-out rows at once, and its error comes from the spread of so many groups of them.
+LEAST_ROWS, GROUPS = 3, 10
+
+
+@dataclass(frozen=True)
+class Score:
+    """One fold's results, for each model that it could fit."""
+
+    fold: Fold
+    losses: Floats  # 0 if they are left to be found from all folds at once
+    gaps: Floats
+    linear: Floats | None  # the predictions, with a column for each model, if they are needed
+
+    def __add__(self, later: "Score") -> "Score":
+        linear = None if self.linear is None else np.concatenate([self.linear, later.linear], 1)
+        losses, gaps = np.append(self.losses, later.losses), np.append(self.gaps, later.gaps)
+        return Score(self.fold, losses, gaps, linear)
+
+
+@dataclass(frozen=True)
+class Curve:
+    loss: Floats
+    errors: Floats
+    fold_losses: Floats | None
+
+
+class Judge:
+    def __init__(
+        self, data: Observations, validation: Validation, scoring: Scoring, team: Team
+    ) -> None:
+        self._data, self._validation, self._scoring, self._team = data, validation, scoring, team
+        self._y = data.y if validation.offset is None else data.y + validation.offset
+        self.metric = scoring.metric(validation.metric, self._y, data.weights)
+        self._weights, self._kinds = data.unit_weights(), None
+        self._pools = not self.metric.is_row_mean
+        if self._pools:
+            self._kinds = data.family.labels(data.y)
+            self._pools = not all(self._suffices(fold.test) for fold in validation.folds)
+
+    def score(self, split: Split, models: Stretch) -> Score:
+        fold, keep = split.fold, self._validation.keep_predictions or self._pools
+        rows = partial(self._data.take_rows, fold.test)
+        if not len(models.alphas):
+            shape = len(fold.test), 0, *self._data.family.shape
+            return Score(fold, np.empty(0), np.empty(0), np.empty(shape) if keep else None)
+        if split.held_out is not None and self.metric is SQUARED_ERROR and not keep:
+            return Score(
+                fold, mean_deviances(rows, split.held_out, models, self._team), models.gaps, None
+            )
+        linear = linear_predictions(rows(), models, self._team)
+        if (offset := self._validation.offset) is not None:
+            linear += offset[fold.test, None]
+        losses = np.zeros(len(models.alphas)) if self._pools else self._apply(fold.test, linear)
+        return Score(fold, losses, models.gaps, linear if keep else None)
+
+    def curve(self, scores: Sequence[Score], count: int) -> Curve:
+        """For the first count models, which all these folds have fitted."""
+        tests = np.concatenate([score.fold.test for score in scores])
+        if self._pools:
+            return self._pooled(
+                tests,
+                np.concatenate([own.linear[:, :count] for own in scores if own.linear is not None]),
+            )
+        losses = np.array([score.losses[:count] for score in scores])
+        shares = np.array([self._weights[score.fold.test].sum() for score in scores])
+        # Holding the same rows out again brings no new ones.
+        repeats = max(len(tests) / len(self._y), 1)
+        loss = np.average(losses, 0, shares)
+        return Curve(loss, _standard_errors(losses, shares, len(scores) / repeats), losses.T.copy())
+
+    def predictions(self, scores: Sequence[Score], count: int) -> Floats | None:
+        """A row for each of the user's rows; NaN for one that was never held out."""
+        parts = [score.linear[:, :count] for score in scores if score.linear is not None]
+        if not self._validation.keep_predictions:
+            return None
+        kept, tests = self._validation.kept, np.concatenate([own.fold.test for own in scores])
+        predictions = np.full((len(kept), *parts[0].shape[1:]), np.nan)
+        predictions[kept.nonzero()[0][tests]] = self._scoring.mean(np.concatenate(parts))
+        return predictions
+
+    def _apply(self, rows: Indices, linear: Floats) -> Floats:
+        weights = self._data.weights
+        return self.metric.score(self._y[rows], linear, None if weights is None else weights[rows])
+
+    def _suffices(self, rows: Indices) -> bool:
+        if self._kinds is None:
+            return len(rows) >= LEAST_ROWS
+        return len(np.unique(self._kinds[rows])) == max(self._y[0].size, 2)
+
+    def _pooled(self, tests: Indices, linear: Floats) -> Curve:
+        rows, places = np.unique(tests, return_inverse=True)
+        kinds = None if self._kinds is None else self._kinds[rows]
+        most = (
+            len(rows) // LEAST_ROWS
+            if kinds is None
+            else np.unique(kinds, return_counts=True)[1].min()
+        )
+        count = int(np.clip(most, 1, GROUPS))
+        labels = deal(count, len(rows), 0, kinds)[places]
+        losses = np.array(
+            [self._apply(tests[labels == k], linear[labels == k]) for k in range(count)]
+        )
+        errors = _standard_errors(losses, np.bincount(labels, self._weights[tests]), count)
+        return Curve(self._apply(tests, linear), errors, None)
+
+
+def _standard_errors(losses: Floats, shares: Floats, count: float) -> Floats:
+    """Of the weighted mean of these rows of losses, which are worth count independent ones."""
+    if count <= 1:
+        return np.full(losses.shape[1], np.nan)
+    deviations = losses - np.average(losses, 0, shares)
+    roots = np.sqrt(shares[:, None] / (shares.sum() * (count - 1)))
+    return np.hypot.reduce(deviations * roots)  # squares could overflow
