@@ -211,6 +211,8 @@ def bias_variance(
             raise ValueError("alphas cannot apply to estimator='ols'")
         alphas = [0]
     matrix, features = read_features(X)
+    if features.is_labelled_series(coef):
+        true_coef = np.asarray(features.per_column("coef", coef, 0))
     if len(true_coef) != features.count:
         raise ValueError(f"X has {features.count} columns, but coef has {len(true_coef)} values")
     X_new, new = (X, matrix) if X_new is None else (X_new, features.read(X_new))

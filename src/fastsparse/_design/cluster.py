@@ -7,6 +7,7 @@ from operator import add
 from typing import Any
 from uuid import uuid4
 
+import numpy as np
 from dask.delayed import Delayed
 from dask.task_spec import DataNode, List, Task, TaskRef
 
@@ -28,6 +29,7 @@ class DaskTiles(Tiles):
 
     def totals(self, groups: Sequence[Sequence[Job]], team: Team) -> list[Any]:
         graph, token = dict(self.graph), uuid4().hex
+        heights, all_widths = np.diff(self.row_cuts), np.diff(self.column_cuts)
         actions: dict[int, TaskRef] = {}  # each travels once, however many strips it serves
 
         def new_key(name: str) -> tuple[str, int]:
@@ -45,7 +47,9 @@ class DaskTiles(Tiles):
             chunks = List(*(TaskRef(self.keys[job.band][strip]) for strip in job.strips))
             first = int(self.column_cuts[job.strips.start])
             action = actions[id(job.action)]
-            return task("tile", _perform, self.load, chunks, action, first, job.columns)
+            height, widths = heights[job.band], all_widths[job.strips.start : job.strips.stop]
+            shapes = np.column_stack(np.broadcast_arrays(height, widths))
+            return task("tile", _perform, self.load, chunks, shapes, action, first, job.columns)
 
         def total(parts: list[TaskRef]) -> TaskRef:
             while len(parts) > 1:
@@ -59,8 +63,14 @@ class DaskTiles(Tiles):
 
 
 def _perform(
-    load: Callable[[list[Any]], Matrix], chunks: list[Any], action: Action, first_column: int,
-    columns: Indices | None,
+    load: Callable[[list[Any]], Matrix], chunks: list[Any], shapes: Indices, action: Action,
+    first_column: int, columns: Indices | None,
 ) -> Any:  # fmt: skip
+    for chunk, shape in zip(chunks, map(tuple, shapes.tolist()), strict=True):
+        if np.shape(chunk) != shape:
+            raise ValueError(
+                f"a chunk of X has shape {np.shape(chunk)}, but its Dask array says {shape}; give "
+                "the true sizes, or call compute_chunk_sizes()"
+            )
     with Team(1) as team:  # Dask keeps the cores busy
         return action(load(chunks), first_column, columns, team)

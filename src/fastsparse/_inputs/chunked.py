@@ -60,6 +60,7 @@ class ChunkedFrame:
                     "not in the fit; encode it first, say with dask.dataframe.get_dummies"
                 )
         frame = self._frame[[self._labels[column.name] for column in columns]].astype(float)
+        frame = frame.optimize()  # which may fuse partitions, and must before they are counted
         lengths = frame.map_partitions(len).compute()
         return read_chunked(frame.to_dask_array(lengths=tuple(lengths)))
 

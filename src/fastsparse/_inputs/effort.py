@@ -1,5 +1,6 @@
 """Which penalties to solve for, how far, and from where."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -17,6 +18,9 @@ DEFAULT_GRID_LENGTH = 100
 @runtime_checkable
 class Restartable(Protocol):
     """A result that can serve as a warm start."""
+
+    @property
+    def feature_names(self) -> tuple[str, ...] | None: ...
 
     def _coef_near(self, alpha: float) -> Floats: ...
 
@@ -46,10 +50,20 @@ def read_effort(call: Call[Any], grid: Floats | DefaultGrid | None = None) -> Ef
     options, start = call.options, call.options["warm_start"]
     if start is not None and isinstance(start, Restartable):
         first = np.inf if isinstance(grid, DefaultGrid) else 0 if grid is None else grid[0]
-        start = start._coef_near(first)
+        start = _reordered(start._coef_near(first), start.feature_names, call.features.names)
+    if call.features.is_labelled_series(start) and not call.problem.family.shape:
+        start = call.features.per_column("warm_start", start, 0)
     if start is not None:
         start = _read_start(start, (*call.problem.family.shape, call.features.count))
     return Effort(options["tol"], options["max_iter"], options.get("max_features"), start)
+
+
+def _reordered(coef: Floats, own: Sequence[str] | None, names: Sequence[str] | None) -> Floats:
+    """A result's coefficients, in the order that X has its columns in."""
+    if own is None or names is None or own == names or set(own) != set(names):
+        return coef
+    places = {name: j for j, name in enumerate(own)}
+    return coef[..., [places[name] for name in names]]
 
 
 def _read_start(start: Any, shape: tuple[int, ...]) -> Floats:

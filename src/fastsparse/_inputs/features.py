@@ -12,7 +12,7 @@ import numpy as np
 from fastsparse._arrays import Floats
 from fastsparse._design.matrix import Matrix
 from fastsparse._design.sums import Sums
-from fastsparse._inputs.columns import Column
+from fastsparse._inputs.columns import Column, distinct
 from fastsparse._inputs.matrix import MatrixLike, read_matrix
 from fastsparse._inputs.values import per_column, real_array
 
@@ -30,7 +30,12 @@ class Features:
     def names(self) -> tuple[str, ...] | None:
         if self.columns is None:
             return None
-        return tuple(name for column in self.columns for name in column.feature_names)
+        taken = {column.name for column in self.columns}  # which a dummy must not be mistaken for
+        return tuple(
+            name
+            for own in self.columns
+            for name in ([own.name] if own.levels is None else distinct(own.feature_names, taken))
+        )
 
     def named(self, given: Iterable[Any]) -> "Features":
         if self.columns is not None:
@@ -47,6 +52,12 @@ class Features:
 
     def label(self, index: int) -> str:
         return f"x{index}" if self.names is None else self.names[index]
+
+    def has_no_rows(self, X: MatrixLike) -> bool:
+        """Whether X is empty, but is a frame or has the right width."""
+        shape = getattr(X, "shape", ())
+        is_empty = len(shape) == 2 and isinstance(shape[0], int) and shape[0] == 0
+        return is_empty and (is_frame(X) or shape[1] == self.count)
 
     def read(self, X: MatrixLike) -> Matrix:
         """New rows, with the columns that the model was fitted on."""
@@ -145,23 +156,6 @@ def read_features(X: MatrixLike) -> tuple[Matrix, Features]:
     features = Features(matrix.shape[1], columns)
     matrix.names = features.names
     return matrix, features
-
-
-def require_aligned(X: MatrixLike, **vectors: Any) -> None:
-    """Rows are matched by position, so refuse a pandas index that shows another order."""
-    X = as_given(X)
-    for name, vector in vectors.items() if hasattr(type(X), "iat") else ():
-        if hasattr(type(vector), "iat") and len(vector) == len(X):
-            index = vector.index
-            if (
-                not index.equals(X.index)
-                and index.isin(X.index).all()
-                and X.index.isin(index).all()
-            ):
-                raise ValueError(
-                    f"{name}'s index is X's in a different order; pass {name}.loc[X.index] to "
-                    f"match rows by label, or {name}.to_numpy() to match them by position"
-                )
 
 
 def is_frame(X: MatrixLike) -> bool:

@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -11,9 +11,10 @@ from scipy import sparse
 
 from fastsparse._arrays import Indices
 from fastsparse._design.matrix import Matrix
+from fastsparse._inputs.arrow import TOO_WIDE, column_to_numpy
 from fastsparse._inputs.columns import Column
 from fastsparse._inputs.matrix import read_matrix
-from fastsparse._inputs.values import real_array
+from fastsparse._inputs.values import is_null, real_array
 
 Series: TypeAlias = nw.Series[Any]
 
@@ -43,7 +44,9 @@ class Frame:
         self._sparse = {  # pandas' columns that store only their non-zeros
             name
             for name, native in zip(self.names, natives, strict=False)
-            if hasattr(native, "fill_value") and native.kind in "biuf" and native.fill_value == 0
+            if hasattr(native, "fill_value")
+            and native.kind in "biuf"
+            and _is_zero(native.fill_value)
         }
 
     def columns(self) -> tuple[Column, ...]:
@@ -75,7 +78,7 @@ class Frame:
             if column.levels is not None
         ]
         if is_sparse or p > max(SPARSE_WIDENING * len(columns), MOST_DENSE_COLUMNS):
-            entries = sparse.coo_array(numbers)
+            entries = sparse.coo_array(numbers.astype(float, copy=False))
             rows = np.concatenate([entries.row, *[np.arange(n)] * len(ones)])
             places = np.concatenate([starts[numeric][entries.col], *ones])
             values = np.append(entries.data, np.ones(n * len(ones)))
@@ -105,7 +108,8 @@ class Frame:
     def _numbers(self, names: list[str]) -> NDArray[Any]:
         """Plain numbers come in one piece, which is quick if they are many, and often no copy."""
         dtypes = {type(self._dtypes[name]) for name in names}
-        if names and all(dtype.is_integer() or dtype.is_float() for dtype in dtypes):
+        are_plain = all(dtype.is_integer() or dtype.is_float() for dtype in dtypes)
+        if names and are_plain and dtypes.isdisjoint(TOO_WIDE):
             positions = {name: position for position, name in enumerate(self.names)}
             wanted = [positions[name] for name in names]
             array = (self._frame if names == self.names else self._frame[:, wanted]).to_numpy()
@@ -119,27 +123,31 @@ class Frame:
     def _series(self, name: str) -> Series:
         series = self._frame.get_column(self._labels[name])
         if series.null_count():
-            row = series.is_null().to_numpy().argmax()
-            raise ValueError(
-                f"X has a null or NaN in column {name!r}, at row {row}; drop or impute it"
-            )
+            _refuse_null(name, int(series.is_null().to_numpy().argmax()))
         return series
+
+    def _texts(self, name: str) -> tuple[list[Any], list[Any]]:
+        """A column's values, and the distinct ones. A dictionary may have a null as a level."""
+        values = self._series(name).to_list()
+        distinct = list(dict.fromkeys(values))
+        for value in distinct:
+            if is_null(value):
+                _refuse_null(name, next(i for i, own in enumerate(values) if own is value))
+        return values, distinct
 
     def _column_of_numbers(self, name: str) -> NDArray[Any]:
         series, dtype = self._series(name), self._dtypes[name]
         if dtype.is_temporal() or dtype.is_nested():
             raise TypeError(f"X has {dtype} in column {name!r}; convert it to numbers or drop it")
-        if dtype.is_decimal():
-            series = series.cast(nw.Float64)
-        return real_array(f"column {name!r} of X", series.to_numpy())
+        return real_array(f"column {name!r} of X", column_to_numpy(series))
 
     def _levels(self, name: str) -> tuple[str, ...]:
-        levels = sorted(set(self._series(name).to_list()), key=lambda v: (isinstance(v, str), v))
+        levels = sorted(self._texts(name)[1], key=lambda v: (isinstance(v, str), v))
         return tuple(dict.fromkeys(map(str, levels)))
 
     def _codes(self, column: Column) -> Indices:
         positions = {level: position for position, level in enumerate(column.levels or ())}
-        values = self._series(column.name).to_list()
+        values, distinct = self._texts(column.name)
 
         def position(value: Any) -> int:
             for text in _spellings(value):
@@ -150,8 +158,16 @@ class Frame:
                 f"saw; it knows {reprlib.repr(list(positions))}"
             )
 
-        codes = {value: position(value) for value in dict.fromkeys(values)}
+        codes = {value: position(value) for value in distinct}
         return np.fromiter(map(codes.__getitem__, values), np.intp, len(values))
+
+
+def _refuse_null(name: str, row: int) -> NoReturn:
+    raise ValueError(f"X has a null or NaN in column {name!r}, at row {row}; drop or impute it")
+
+
+def _is_zero(fill_value: Any) -> bool:
+    return not is_null(fill_value) and bool(fill_value == 0)
 
 
 def _dtypes_of(frame: nw.DataFrame[Any]) -> list[nw.dtypes.DType]:

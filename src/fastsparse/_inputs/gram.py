@@ -10,7 +10,8 @@ from scipy import linalg
 from fastsparse._arrays import Floats
 from fastsparse._design.responses import find_sums
 from fastsparse._design.sums import Sums
-from fastsparse._inputs.features import Features, Summary, read_features, require_aligned
+from fastsparse._inputs.alignment import is_reordered, require_aligned
+from fastsparse._inputs.features import Features, Summary, read_features
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.response import read_response
 from fastsparse._inputs.rows import read_weights, tally
@@ -58,6 +59,8 @@ class Gram(Summary):
     ) -> None:  # fmt: skip
         if (x_mean is None) != (y_mean is None):
             raise ValueError("x_mean and y_mean go together: give both, or neither")
+        if hasattr(xtx, "iat") and hasattr(xtx, "columns"):
+            _require_one_order(xtx.columns, xtx=xtx, xty=xty, x_mean=x_mean)
         products, n = _read_products(xtx, xty, yty), number(0, strict=True)("n", n)
         p, means = len(products) - 1, np.zeros(len(products))
         if x_mean is not None:
@@ -143,6 +146,12 @@ class Gram(Summary):
     def __repr__(self) -> str:
         means = "with" if self._has_means else "without"
         return f"Gram({self._sums.n_rows:,} rows, {self._features.count:,} columns, {means} means)"
+
+
+def _require_one_order(columns: Any, **labelled: Any) -> None:
+    for name, value in labelled.items():
+        if hasattr(value, "iat") and is_reordered(value.index, columns):
+            raise ValueError(f"{name}'s index is xtx's columns in another order; reorder it")
 
 
 def _read_only(view: Floats) -> Floats:

@@ -9,7 +9,7 @@ from fastsparse._arrays import Indices
 from fastsparse._inputs.features import Features
 from fastsparse._inputs.limits import read_limits
 from fastsparse._inputs.options import Option
-from fastsparse._inputs.values import number
+from fastsparse._inputs.values import as_array, is_null, number
 from fastsparse._solvers.penalties.elastic_net import ElasticNet
 from fastsparse._solvers.penalties.groups import GroupNet
 
@@ -96,7 +96,7 @@ def _read_labels(groups: Any, features: Features) -> tuple[list[Any], Indices]:
     elif features.is_labelled_series(groups):
         return _read_labels(dict(groups), features)
 
-    values = np.asarray(groups)
+    values = as_array(groups)
     if columns is not None and values.shape == (len(columns),):
         values = values.repeat([column.width for column in columns])
     if values.shape != (features.count,):
@@ -108,17 +108,21 @@ def _read_labels(groups: Any, features: Features) -> tuple[list[Any], Indices]:
         names, labels = np.unique(values, return_inverse=True)
     except TypeError as error:
         raise TypeError("groups must be labels of one type, with none missing") from error
-    if any(name is None or name != name for name in names.tolist()):
+    if any(map(is_null, names.tolist())):
         raise ValueError("groups has a missing label; give each column a group")
     return names.tolist(), labels
 
 
 def _spread(factor: Any, names: list[Any], labels: Indices, features: Features) -> Any:
     """Factors for each column, if they were given for each group: in order, or by label."""
+    if hasattr(factor, "iloc") and set(factor.index) == set(names):
+        factor = dict(factor)
     if isinstance(factor, Mapping):
         if factor.keys() <= set(names):
             return np.array([factor.get(name, 1.0) for name in names])[labels]
         return factor
     per_column = (features.count, len(features.columns or ()))
     by_group = np.shape(factor) == (len(names),) and len(names) not in per_column
-    return np.asarray(factor)[labels] if by_group else factor
+    return (
+        as_array(factor)[labels] if by_group and not features.is_labelled_series(factor) else factor
+    )

@@ -121,7 +121,8 @@ class SolverOptions(TypedDict, total=False):
         Option(
             None,
             "Fit, Path or array of shape (p,)",
-            "Where to start; of a Path, the model with the nearest alpha.",
+            "Where to start; of a Path, the model with the nearest alpha. A convex fit takes it as "
+            "a hint, which direct methods and budgets have no use for.",
         ),
     ]
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats
-from fastsparse._inputs.features import Features, Summary, read_features, require_aligned
+from fastsparse._inputs.alignment import require_aligned
+from fastsparse._inputs.features import Features, Summary, read_features
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions
 from fastsparse._inputs.response import read_offset, read_response
@@ -23,7 +24,7 @@ def read_problem(
 ) -> tuple[Problem, Features]:
     if isinstance(X, Summary):
         return _read_summary(X, y, options), X._features
-    require_aligned(X, y=y)
+    _require_aligned(X, options, y=y)
     [problem], features = _read_rows(X, lambda n: [y], options, team)
     return problem, features
 
@@ -34,7 +35,7 @@ def read_many_problems(
     """One for each column of Y."""
     if (family := _family(options)).startswith("multi"):
         raise ValueError(f"fit_many gives each column of Y its own fit, so not family={family!r}")
-    require_aligned(X, Y=Y)
+    _require_aligned(X, options, Y=Y)
     return _read_rows(X, partial(read_columns, Y, family), options, team)
 
 
@@ -51,7 +52,6 @@ def _read_rows(
     For least squares, any offset is taken out of y.
     """
     matrix, features = read_features(X)
-    require_aligned(X, sample_weight=options["sample_weight"], offset=options["offset"])
     n, problems, given = matrix.shape[0], [], options["offset"]
     matrix, weights, kept = read_weights(matrix, options["sample_weight"], team)
     shares = None if weights is None else weights / weights.max()
@@ -67,6 +67,11 @@ def _read_rows(
             Problem(data, options["fit_intercept"], _standardizes(options), None, counted)
         )
     return problems, features
+
+
+def _require_aligned(X: MatrixLike, options: DataOptions, **response: Any) -> None:
+    by_row = {name: options.get(name) for name in ("sample_weight", "offset", "folds")}
+    require_aligned(X, **response, **by_row)
 
 
 def _read_summary(X: Summary, y: Any, options: DataOptions) -> Problem:

@@ -1,6 +1,7 @@
 """From y, the offset and the name of a family to what the solvers take."""
 
 from collections.abc import Callable
+from numbers import Integral
 from typing import Annotated, Any, TypedDict
 
 import numpy as np
@@ -8,11 +9,25 @@ from numpy.typing import NDArray
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._inputs.options import Option
-from fastsparse._inputs.values import choice, per_row, real_array, require
+from fastsparse._inputs.values import (
+    as_array,
+    choice,
+    is_null,
+    is_number,
+    per_row,
+    real_array,
+    require,
+)
+from fastsparse._memory import require_memory
 from fastsparse._solvers import families
 from fastsparse._solvers.families import Family
 
 Rows = Indices | slice  # those of positive weight, which alone decide what the classes are
+
+# More than a few classes are a mistake if most have at most so many rows, or if they are very many
+# numbers.
+FEW_CLASSES, RARE_ROWS, MOST_NUMBERED_CLASSES = 50, 2, 1000
+WORKING_COPIES = 16  # that a fit holds of a number for each row and class
 
 
 class FamilyOptions(TypedDict, total=False):
@@ -53,7 +68,9 @@ def read_offset(offset: Any, n: int, family: Family, kept: Rows = slice(None)) -
 
 def read_labels(name: str, value: Any, n: int) -> NDArray[Any]:
     """A label of any type for each row, with none missing."""
-    labels = np.asarray(value)
+    labels = as_array(value)
+    if labels.dtype == bool:  # any byte but 0 is True
+        labels = labels.view(np.uint8) != 0
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     if labels.shape != (n,):
@@ -70,8 +87,7 @@ def read_labels(name: str, value: Any, n: int) -> NDArray[Any]:
 def _missing(labels: NDArray[Any]) -> NDArray[np.bool_]:
     if labels.dtype != object:
         return labels != labels
-    nulls = "None", "nan", "<NA>", "NaT"
-    return np.array([not isinstance(label, str) and str(label) in nulls for label in labels])
+    return np.array([is_null(label) for label in labels], bool)
 
 
 def _numbers(y: Any, n: int) -> Floats:
@@ -109,11 +125,29 @@ def _classes(labels: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
     return classes, codes
 
 
+def _are_fractional(labels: NDArray[Any]) -> bool:
+    """Whether they are numbers of a type that need not be whole."""
+    if labels.dtype != object:
+        return labels.dtype.kind in "fc"
+    return all(map(is_number, labels)) and not all(isinstance(own, Integral) for own in labels)
+
+
+def _refuse_continuous(classes: NDArray[Any], codes: Indices) -> None:
+    count, are_numbers = len(classes), classes.dtype.kind in "iuf"
+    are_rare = count > FEW_CLASSES and np.median(np.bincount(codes)) <= RARE_ROWS
+    if are_rare or (are_numbers and count > MOST_NUMBERED_CLASSES):
+        raise ValueError(
+            f"y has {count:,} distinct values in {len(codes):,} rows, so it looks continuous, or like "
+            "an identifier; for numbers use family='gaussian' or 'poisson', or else merge classes"
+        )
+    require_memory(WORKING_COPIES * len(codes) * count, f"{count:,} classes of y")
+
+
 def _gaussian(y: Any, n: int, kept: Rows) -> tuple[Floats, Family]:
     try:
         return _numbers(y, n)[kept], families.GAUSSIAN
     except TypeError as error:
-        if not isinstance(np.ravel(y)[0], str):
+        if not isinstance(as_array(y).flat[0], str):
             raise
         hint = "for labels, lasso and ridge take family='binomial' or 'multinomial'"
         raise TypeError(f"{error}; {hint}") from None
@@ -135,7 +169,7 @@ def _poisson(y: Any, n: int, kept: Rows) -> tuple[Floats, Family]:
 
 def _binomial(y: Any, n: int, kept: Rows) -> tuple[Floats, Family]:
     labels = read_labels("y", y, n)
-    if labels.dtype.kind in "fc":
+    if _are_fractional(labels):
         values = per_row("y", labels, n)
         if ((values > 0) & (values < 1))[kept].any():
             require(
@@ -152,7 +186,7 @@ def _binomial(y: Any, n: int, kept: Rows) -> tuple[Floats, Family]:
 
 
 def _multinomial(y: Any, n: int, kept: Rows) -> tuple[Floats, Family]:
-    if np.ndim(y) == 2 and np.shape(y)[1] > 1:
+    if (table := as_array(y)).ndim == 2 and table.shape[1] > 1:
         shares = _per_row_and_output("y", y, n)
         classes, totals, least = _column_names(y, shares.shape[1]), shares.sum(1), shares.min(1)
         require("y", least, least >= 0, "non-negative")
@@ -162,10 +196,11 @@ def _multinomial(y: Any, n: int, kept: Rows) -> tuple[Floats, Family]:
             raise ValueError(f"class {classes.tolist()[seen.argmin()]!r} of y never occurs")
     else:
         labels = read_labels("y", y, n)
-        if labels.dtype.kind in "fc":
+        if _are_fractional(labels):
             values = per_row("y", labels, n)
             require("y", values, values == values.round(), "labels for the multinomial family")
         classes, codes = _classes(labels[kept])
+        _refuse_continuous(classes, codes)
         shares = (codes[:, None] == np.arange(len(classes))).astype(float)
     return shares, families.Multinomial((len(classes),), classes)
 

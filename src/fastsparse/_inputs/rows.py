@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastsparse._arrays import Floats
 from fastsparse._design.matrix import Matrix
 from fastsparse._inputs.response import Rows, read_labels
-from fastsparse._inputs.values import per_row, real_array, require
+from fastsparse._inputs.values import as_array, per_row, real_array, require
 from fastsparse._solvers.families import Family
 from fastsparse._solvers.problem import Tally
 from fastsparse._team import Team
@@ -38,7 +38,7 @@ def read_weights(
 
 def read_columns(Y: Any, family: str, n: int) -> list[NDArray[Any]]:
     """Y's columns, each a response for n rows."""
-    values = np.asanyarray(Y) if family == "binomial" else real_array("Y", Y)
+    values = (Y if np.ma.isMA(Y) else as_array(Y)) if family == "binomial" else real_array("Y", Y)
     if values.ndim != 2 or not values.shape[1]:
         raise ValueError(f"Y must have a column for each response, but has shape {values.shape}")
     read = read_labels if family == "binomial" else per_row

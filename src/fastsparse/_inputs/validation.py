@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._design.sums import Sums
 from fastsparse._inputs.call import Call
-from fastsparse._inputs.features import as_given, require_aligned
+from fastsparse._inputs.features import as_given
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions, Option
 from fastsparse._inputs.response import read_labels, read_offset
@@ -106,7 +106,6 @@ def read_validation(
     weights, offset = options["sample_weight"], options["offset"]
     kept = np.ones(len(data.y), bool) if weights is None else np.ravel(weights) > 0
     classes = data.family.labels(data.y)
-    require_aligned(X, folds=options["folds"])
     folds = []  # which stands for leave-one-out in closed form
     if options["folds"] is not None or not may_leave_one_out:
         folds = _read_folds(
@@ -139,7 +138,7 @@ def _read_folds(
         raise TypeError(
             f"folds must be a count, a label for each row, a splitter or index pairs, not {value!r}"
         )
-    if isinstance(value, Iterator) or isinstance(next(iter(value), None), PAIR):
+    if isinstance(value, Iterator) or isinstance(next(iter(value), ()), PAIR):
         if not (pairs := list(value)):
             raise ValueError(
                 "folds is empty: a generator such as split(...) serves only one call, so make a list of it"

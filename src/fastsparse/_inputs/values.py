@@ -1,6 +1,7 @@
 """Checks of single values and vectors. Each takes the argument's name, to say it in its error."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -78,18 +79,43 @@ def choice(*choices: str) -> Check[str]:
     return check
 
 
+def as_array(value: Any) -> NDArray[Any]:
+    """np.asarray, for the values that it would misread or refuse. A null becomes None or NaN."""
+    if not isinstance(value, np.ndarray):
+        if type(value).__module__.startswith(("pyarrow", "polars")) or _is_arrow_backed(value):
+            from fastsparse._inputs.arrow import to_numpy
+
+            return to_numpy(value)
+    elif value.dtype.kind == "T":
+        return value.astype(object)
+    return np.asarray(value)
+
+
+def _is_arrow_backed(value: Any) -> bool:
+    return hasattr(getattr(value, "dtype", None), "pyarrow_dtype")
+
+
+def is_null(item: Any) -> bool:
+    """Of any library."""
+    return not isinstance(item, str) and str(item) in ("None", "nan", "NaN", "<NA>", "NaT")
+
+
+def is_number(item: Any) -> bool:
+    return isinstance(item, Real | Decimal | np.bool_)
+
+
 def real_array(name: str, value: Any) -> NDArray[Any]:
     """An array of real numbers, in its own dtype, and without a copy if it was one."""
     if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
         where = ", ".join(map(str, np.argwhere(np.ma.getmaskarray(value))[0]))
         raise ValueError(f"{name} has a masked entry at [{where}]; drop or impute it")
     try:
-        array = np.asarray(value)
+        array = as_array(value)
     except ValueError as error:
         raise ValueError(f"{name} is ragged: its rows must have equal lengths") from error
     if array.dtype.kind == "O":
         for index, item in np.ndenumerate(array):
-            if not isinstance(item, Real | np.bool_):
+            if not is_number(item):
                 where = f" at [{', '.join(map(str, index))}]" if index else ""
                 raise TypeError(f"{name} must hold real numbers, but has {item!r}{where}")
         return array.astype(float)

@@ -1,5 +1,5 @@
 cdef enum Storage:
-    FLOAT64, FLOAT32, INT8, UINT8, INT32, INT64, OTHER
+    FLOAT64, FLOAT32, INT8, UINT8, BOOL, INT32, INT64, OTHER
 
 
 cdef struct Block:

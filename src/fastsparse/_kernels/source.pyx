@@ -23,7 +23,7 @@ cdef dict STORAGE = {
     np.dtype(np.float32): FLOAT32,
     np.dtype(np.int8): INT8,
     np.dtype(np.uint8): UINT8,
-    np.dtype(np.bool_): UINT8,
+    np.dtype(np.bool_): BOOL,
     np.dtype(np.int32): INT32,
     np.dtype(np.int64): INT64,
 }
@@ -151,7 +151,7 @@ cdef class Source:
     ) except -1 nogil:
         """out[j * stride + i] = X[first_row + i, columns[first_column + j]]."""
         cdef Block block = Block(NULL, columns, first_row, n_rows, first_column, n_columns)
-        cdef Py_ssize_t down = self.row_step, across = self.column_step
+        cdef Py_ssize_t i, j, down = self.row_step, across = self.column_step
         if self.rows is not None:
             block.rows = &self.rows[0]
         if self.storage == FLOAT64:
@@ -162,6 +162,11 @@ cdef class Source:
             copy(<const int8_t*>self.data, down, across, block, out, stride)
         elif self.storage == UINT8:
             copy(<const uint8_t*>self.data, down, across, block, out, stride)
+        elif self.storage == BOOL:  # any byte but 0 is True
+            copy(<const uint8_t*>self.data, down, across, block, out, stride)
+            for j in range(n_columns):
+                for i in range(j * stride, j * stride + n_rows):
+                    out[i] = out[i] if out[i] < 1 else 1
         elif self.storage == INT32:
             copy(<const int32_t*>self.data, down, across, block, out, stride)
         elif self.storage == INT64:

@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.stacked import stacked
+from fastsparse._inputs.alignment import require_aligned
 from fastsparse._inputs.call import Call
-from fastsparse._inputs.features import Features, require_aligned
+from fastsparse._inputs.columns import distinct
+from fastsparse._inputs.features import Features
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.response import read_offset
 from fastsparse._results.storage import storable
@@ -59,7 +61,7 @@ class Model:
     def output_names(self) -> list[str]:
         """For a family with several outputs."""
         classes = self.family.classes
-        return [] if classes is None else [str(name) for name in classes]
+        return [] if classes is None else distinct([str(name) for name in classes], {""})
 
     def label(self, index: int) -> str:
         """The name of a coefficient, numbered as in a path's `coefs`."""
@@ -84,6 +86,10 @@ class Model:
             )
         if offset is not None and not self.has_offset:
             raise ValueError("the model was fitted without an offset, so offset= cannot apply")
+        if columns.max(initial=-1) >= self.n_coefs:
+            raise ValueError("the model is damaged: it has more coefficients than columns")
+        if self.features.has_no_rows(X):
+            return np.empty((0, len(coefs), *self.family.shape))
         matrix = self.features.read(X)
         require_aligned(X, offset=offset)
         with Team(self.threads) as team:

@@ -66,7 +66,7 @@ def read_grid(parameters: Mapping[str, Any]) -> dict[str, Any]:
     counts = [
         count for count in (alphas, parameters.get("n_alphas")) if isinstance(count, Integral)
     ]
-    ratio = None if eps is None else number(0, 1, strict=True)("eps", eps)
+    ratio = None if eps is None else min(number(np.finfo(float).tiny, 1)("eps", eps), 1 - 1e-16)
     return {"n_alphas": counts[0] if counts else None, "alpha_min_ratio": ratio}
 
 
@@ -83,13 +83,12 @@ def is_routing(metadata: dict[str, Any]) -> bool:
 def read_folds(
     estimator: Any, X: Any, y: Any, sample_weight: Any, metadata: dict[str, Any]
 ) -> list[Any]:
-    routed = {}
+    # First, since routing would use up a generator.
+    splitter, routed = check_cv(estimator.cv, y, classifier=is_classifier(estimator)), {}
     if is_routing(metadata):
         routed = process_routing(estimator, "fit", sample_weight=sample_weight, **metadata)
         routed = routed.splitter.split
-    return list(
-        check_cv(estimator.cv, y, classifier=is_classifier(estimator)).split(X, y, **routed)
-    )
+    return list(splitter.split(X, y, **routed))
 
 
 def previous_coef(estimator: Any, shape: tuple[int, ...]) -> Floats | None:

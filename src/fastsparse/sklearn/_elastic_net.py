@@ -11,6 +11,7 @@ from sklearn import linear_model
 from fastsparse import lasso
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse.sklearn._arguments import (
+    familiar_warnings,
     previous_coef,
     read_data,
     read_grid,
@@ -19,22 +20,31 @@ from fastsparse.sklearn._arguments import (
 )
 from fastsparse.sklearn._attributes import result_dtype, set_coefficients, set_convergence
 
+# What scikit-learn's path functions take beside ours, and those that the solver has no use for.
+PATH_PARAMETERS = {"max_iter", "positive", "selection", "tol", "verbose"}
+UNUSED = {"Xy", "check_input", "coef_init", "copy_X", "do_screening", "precompute", "random_state"}
 
+
+@familiar_warnings()
 def enet_path(
     X: MatrixLike,
     y: ArrayLike,
     *,
     l1_ratio: float = 0.5,
     eps: float = 1e-3,
-    alphas: ArrayLike | None = 100,
+    n_alphas: int | None = None,
+    alphas: ArrayLike | None = None,
     return_n_iter: bool = False,
+    sample_weight: ArrayLike | None = None,
     **parameters: Any,
 ) -> tuple[Any, ...]:
     """As scikit-learn's ``enet_path``: alphas, coefficients with a column for each, and gaps."""
-    parameters |= {"eps": eps, "alphas": alphas, "fit_intercept": False}
-    targets = np.shape(y)[1:]
-    options = read_grid(parameters) | read_options(parameters)
+    if unknown := sorted(parameters.keys() - PATH_PARAMETERS - UNUSED):
+        raise ValueError(f"Unexpected parameters in params: {', '.join(unknown)}")
+    parameters |= {"eps": eps, "n_alphas": n_alphas, "alphas": alphas, "fit_intercept": False}
+    (n, *targets), options = np.shape(y), read_grid(parameters) | read_options(parameters)
     options["family"] = "multigaussian" if targets else "gaussian"
+    options["sample_weight"] = read_weights(sample_weight, n)
     path = lasso.path(X, y, l1_ratio=l1_ratio, **options)
     dtype = result_dtype(X if hasattr(X, "dtype") else path.alphas)
     coefs: Any = csr_array(path.coefs).toarray().T.reshape(*targets, -1, len(path)).astype(dtype)
@@ -73,11 +83,12 @@ class ElasticNet(linear_model.ElasticNet):
         X, Y = read_data(self, X, y, multi_output=True)
         options = read_options(vars(self))
         options |= {"l1_ratio": self.l1_ratio, "sample_weight": read_weights(sample_weight, len(Y))}
-        if Y.size == len(Y):
-            start = previous_coef(self, X.shape[1:])
-            fits = [lasso.fit(X, Y, self.alpha, warm_start=start, **options)]
-        else:
-            fits = lasso.fit_many(X, Y, self.alpha, **options)
+        with familiar_warnings():
+            if Y.size == len(Y):
+                start = previous_coef(self, X.shape[1:])
+                fits = [lasso.fit(X, Y, self.alpha, warm_start=start, **options)]
+            else:
+                fits = lasso.fit_many(X, Y, self.alpha, **options)
         set_coefficients(self, fits, X, Y)
         set_convergence(self, fits, X)
         return self

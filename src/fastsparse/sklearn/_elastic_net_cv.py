@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn import linear_model
 
 from fastsparse import lasso
+from fastsparse._inputs.effort import DEFAULT_GRID_LENGTH
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.values import number, several
 from fastsparse.sklearn._arguments import (
@@ -32,8 +33,13 @@ def _search(
     """Set the fitted attributes, and return the best l1_ratio."""
     X, y = read_data(estimator, X, y)
     grid, options = read_grid(vars(estimator)), read_options(vars(estimator))
+    shared = "alphas" in grid  # by every l1_ratio
     options["sample_weight"] = read_weights(sample_weight, len(y))
     options["folds"] = read_folds(estimator, X, y, sample_weight, metadata)
+    if "alphas" not in grid and not (y != y[0] * estimator.fit_intercept).any():  # nothing to fit
+        grid = {
+            "alphas": np.full(grid["n_alphas"] or DEFAULT_GRID_LENGTH, np.finfo(float).resolution)
+        }
     with familiar_warnings():
         results = [lasso.cv(X, y, l1_ratio=ratio, **grid, **options) for ratio in l1_ratios]
 
@@ -42,7 +48,7 @@ def _search(
     winner, index = np.unravel_index(errors.mean(axis=2).argmin(), errors.shape[:2])
     best = results[winner].path[index]
     grids = [result.alphas for result in results]
-    estimator.alphas_ = by_target(grids[:1] if "alphas" in grid else grids, float)
+    estimator.alphas_ = by_target(grids[:1] if shared else grids, float)
     estimator.alpha_, estimator.mse_path_ = np.float64(best.alpha), errors.squeeze()
     set_coefficients(estimator, [best], X, y)
     set_convergence(estimator, [best], X)

@@ -146,7 +146,8 @@ class LogisticNet(_Classifier):
         X, y, options = self._read(X, y, sample_weight)
         rows = self.classes_.shape if len(self.classes_) > 2 else ()
         start = previous_coef(self, (*rows, X.shape[1]))
-        return self._keep(lasso.fit(X, y, self.alpha, warm_start=start, **options), X)
+        with familiar_warnings():
+            return self._keep(lasso.fit(X, y, self.alpha, warm_start=start, **options), X)
 
 
 class LogisticNetCV(_Classifier):
@@ -176,7 +177,7 @@ class LogisticNetCV(_Classifier):
     alphas_ : array of shape (m,)
         The grid for `l1_ratio_`.
     loss_path_ : array of shape (m, folds)
-        Each fold's held-out loss along it.
+        Each fold's held-out loss along it; one column if they were too small for the metric.
 
     Examples
     --------
@@ -223,12 +224,18 @@ class LogisticNetCV(_Classifier):
         with familiar_warnings():
             cv = lasso.cv(X, y, folds=folds, metric=self.metric, **read_grid(vars(self)), **options)
         self.alpha_, self.l1_ratio_ = cv.alpha_min, cv.params["l1_ratio"]
-        self.alphas_, self.loss_path_ = np.array(cv.alphas), np.array(cv.fold_losses)
+        self.alphas_, self.loss_path_ = (
+            np.array(cv.alphas),
+            np.array(cv.loss[:, None] if cv.fold_losses is None else cv.fold_losses),
+        )
         options |= {"l1_ratio": self.l1_ratio_, "tol": min(options["tol"], REFIT_TOL)}
-        return self._keep(lasso.fit(X, y, self.alpha_, warm_start=cv.best, **options), X)
+        with familiar_warnings():
+            return self._keep(lasso.fit(X, y, self.alpha_, warm_start=cv.best, **options), X)
 
     def get_metadata_routing(self) -> Any:
         """Where `fit` sends its metadata: to this estimator, and to the splitter."""
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         mapping = MethodMapping().add(caller="fit", callee="split")
-        return router.add(splitter=check_cv(self.cv), method_mapping=mapping)
+        return router.add(
+            splitter=self.cv if hasattr(self.cv, "split") else check_cv(), method_mapping=mapping
+        )

@@ -49,12 +49,13 @@ class Ridge(linear_model.Ridge):
             raise ValueError(f"alpha has {len(alphas)} values, but y has {len(targets)} columns")
         options = read_options(vars(self))
         options["sample_weight"] = weights
-        fits: list[Fit] = [
-            lasso.fit(X, target, alpha, l1_ratio=0, **options)
-            if self.positive
-            else ridge.fit(X, target, alpha, **options)
-            for target, alpha in zip(targets, np.resize(alphas, len(targets)), strict=True)
-        ]
+        with familiar_warnings():
+            fits: list[Fit] = [
+                lasso.fit(X, target, alpha, l1_ratio=0, **options)
+                if self.positive
+                else ridge.fit(X, target, alpha, **options)
+                for target, alpha in zip(targets, np.resize(alphas, len(targets)), strict=True)
+            ]
         set_coefficients(self, fits, X, Y)
         self.n_iter_ = np.array([max(fit.n_iter, 1) for fit in fits])
         self.solver_ = "fastsparse"
@@ -105,12 +106,12 @@ class RidgeCV(linear_model.RidgeCV):
         set_coefficients(self, [result.best], X, y)
 
     def _search(self, X: Any, y: Any, sample_weight: Any, metadata: dict[str, Any]) -> None:
-        X, y = read_data(self, X, y, multi_output=True)
+        n = len(read_data(self, X, y, multi_output=True)[1])  # the scorer gets X as it was given
         model = Ridge(fit_intercept=self.fit_intercept)
         if is_routing(metadata):
-            model.set_fit_request(sample_weight=True)
+            model.set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
         if sample_weight is not None:
-            metadata["sample_weight"] = read_weights(sample_weight, len(y))
+            metadata["sample_weight"] = read_weights(sample_weight, n)
         grid = {"alpha": np.ravel(self.alphas)}
         search = GridSearchCV(model, grid, cv=self.cv, scoring=self.scoring, error_score="raise")
         best = search.fit(X, y, **metadata).best_estimator_

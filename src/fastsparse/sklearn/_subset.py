@@ -10,7 +10,7 @@ from fastsparse import subset
 from fastsparse._arrays import Floats
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.values import count
-from fastsparse.sklearn._arguments import read_data, read_threads, read_weights
+from fastsparse.sklearn._arguments import read_data, read_weights
 from fastsparse.sklearn._attributes import set_coefficients
 from fastsparse.sklearn._linear import LinearEstimator
 
@@ -73,7 +73,7 @@ class BestSubset(RegressorMixin, LinearEstimator):
         X, Y = read_data(self, X, y, multi_output=True)
         options: dict[str, Any] = self.get_params()
         options["k"] = min(count(0)("k", self.k), X.shape[1]) if self.alpha is None else None
-        options |= {"sample_weight": read_weights(sample_weight, len(Y)), "threads": read_threads()}
+        options |= {"sample_weight": read_weights(sample_weight, len(Y))}
         fits = [subset.fit(X, each, progress=False, **options) for each in Y.reshape(len(Y), -1).T]
         set_coefficients(self, fits, X, Y)
         self.support_ = np.unique(np.concatenate([fit.support for fit in fits]))

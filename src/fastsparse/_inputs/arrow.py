@@ -1,0 +1,34 @@
+"""Arrow's and Polars' columns as NumPy arrays. Importing this module imports narwhals."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+TOO_WIDE = nw.Int128, nw.UInt128, nw.Decimal  # for any of NumPy's integers
+
+
+def to_numpy(value: Any) -> NDArray[Any]:
+    """Of a column, or of a table of them."""
+    if hasattr(value, "to_pylist") and hasattr(
+        value, "buffers"
+    ):  # narwhals takes only chunked ones
+        import pyarrow
+
+        value = pyarrow.chunked_array([value])
+    wrapped = nw.from_native(value, pass_through=True, allow_series=True)
+    if isinstance(wrapped, nw.DataFrame) and wrapped.columns:
+        return np.column_stack([column_to_numpy(column) for column in wrapped.iter_columns()])
+    return column_to_numpy(wrapped) if isinstance(wrapped, nw.Series) else np.asarray(value)
+
+
+def column_to_numpy(column: nw.Series[Any]) -> NDArray[Any]:
+    """Arrow's own conversion gives a dictionary's nulls the value of its first level."""
+    if type(column.dtype) in TOO_WIDE:
+        return column.cast(nw.Float64).to_numpy()
+    if column.dtype == nw.Categorical:
+        values = column.to_list()
+        are_numbers = all(isinstance(value, int | float) for value in set(values))
+        return np.array(values, None if are_numbers else object)
+    return column.to_numpy()
