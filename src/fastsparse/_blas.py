@@ -14,8 +14,8 @@ from typing import Any
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that it is found beside NumPy's)
 from threadpoolctl import ThreadpoolController
 
-_lock = Lock()
-_holders = 0  # the limit is the process's, so the last call to end restores it
+# The limit is the process's, and only the thread that set it may be able to restore it.
+_limiting = Lock()
 _before: list[int] = []
 
 
@@ -26,24 +26,21 @@ def _libraries() -> list[Any]:
 
 def blas_limits() -> list[int]:
     """The threads that the user allows each BLAS, as by `threadpool_limits`."""
-    with _lock:
-        return list(_before) if _holders else [own.num_threads for own in _libraries()]
+    return list(_before) or [library.num_threads for library in _libraries()]
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    global _holders
-    with _lock:
-        if not _holders:
-            _before[:] = [own.num_threads for own in _libraries()]
-        _holders += 1
+    if not _limiting.acquire(blocking=False):
+        yield
+        return
     try:
+        _before[:] = blas_limits()
         for library in _libraries():
             library.set_num_threads(1)
         yield
     finally:
-        with _lock:
-            _holders -= 1
-            for library, threads in zip(_libraries(), _before, strict=True):
-                if not _holders:
-                    library.set_num_threads(threads)
+        for library, threads in zip(_libraries(), _before, strict=False):
+            library.set_num_threads(threads)
+        _before.clear()
+        _limiting.release()

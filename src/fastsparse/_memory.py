@@ -13,9 +13,9 @@ def require_memory(numbers: float, what: str) -> None:
     if sys.platform != "win32":
         import resource
 
-        needed, room = 8 * numbers, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        needed, total = 8 * numbers, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
         limit = resource.getrlimit(resource.RLIMIT_DATA)[0]
-        room = min(room if limit == resource.RLIM_INFINITY else limit, room, _container_limit())
+        room = min(total if limit == resource.RLIM_INFINITY else limit, total, _container_limit())
         if needed > room:
             raise ValueError(
                 f"{what} would need {needed / 1e9:,.1f} GB of memory, but this process can have "

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from itertools import pairwise
 from operator import add
 from queue import SimpleQueue
@@ -26,10 +26,17 @@ BLAS_WORK = 0.2  # of a multiplication in a product of matrices
 MAX_PIECE_WORK = 5e7  # longer pieces balance worse, and delay Ctrl-C
 
 
+@cache
+def _usable_cores(affinity: int) -> int:
+    """Within a container's limit too. Reading that takes longer than a small fit, so it is kept."""
+    return cpu_count()
+
+
 def default_threads() -> int:
     """The cores that the process may use, within any limit that it has set on threads."""
     asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    limits = [cpu_count(), int(asked) if asked.isdecimal() else 0, *blas_limits()]
+    affinity = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
+    limits = [_usable_cores(affinity), int(asked) if asked.isdecimal() else 0, *blas_limits()]
     return min(filter(None, limits))
 
 
@@ -85,7 +92,7 @@ class Team:
                 self.checkpoint()
                 outcomes[index] = function(items[index])
 
-        helpers = min(self.threads_for(work), len(items)) - 1
+        helpers = min(self.threads_for(work), len(items)) - 1 if len(items) > 1 else 0
         if helpers > 0:
             self._share(take_items, helpers)
         else:

@@ -218,7 +218,7 @@ def fit_sqrt(
     level = None if lambda0 is None else number()("lambda0", lambda0)
     with open_call(X, y, options) as call:
         if level is None:
-            level = float(np.sqrt(2 * np.log(call.features.count) / call.count))
+            level = float(np.sqrt(2 * np.log(call.features.count) / call.problem.count))
         penalty, effort = _penalty(call, 1.0), read_effort(call)
         solutions = solve_constrained(call.problem, penalty, SquareRoot(level), effort, call.team)
     fit = as_fit(solutions, Model.of(call, "lasso", lambda0=level))

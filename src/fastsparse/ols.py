@@ -47,5 +47,5 @@ def fit(X: MatrixLike, y: ArrayLike | None = None, **options: Unpack[_Options]) 
     (array([1.1, 1.1]), 1, array([0.212, 0.212]))
     """
     with one_blas_thread(), open_call(X, y, options) as call:
-        solved = solve_ols(System(call.problem, call.team), read_effort(call), call.count)
+        solved = solve_ols(System(call.problem, call.team), read_effort(call))
     return as_ols_fit(solved, Model.of(call, "ols"))

@@ -165,7 +165,8 @@ def cv(
     """Choose the size by cross-validation.
 
     The subsets are searched for afresh in each fold. The proof's effort, or `time_limit`, goes to
-    the path on all rows. If the largest default size does best, more sizes are tried.
+    the path on all rows. By default, more sizes are tried until the held-out loss has turned up or
+    levelled.
 
     Parameters
     ----------

@@ -67,7 +67,7 @@ class Sums:
     def mean_products(self, centred: bool) -> Floats:
         """The weighted means of the products, about the columns' means or about zero."""
         products = self.products / self.weight
-        if len(constant := self._constant().nonzero()[0]):
+        if (constant := self._constant().nonzero()[0]).size:
             products[constant] = products[:, constant] = 0
         if not centred:
             means = self.means

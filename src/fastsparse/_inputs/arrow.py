@@ -11,15 +11,13 @@ TOO_WIDE = nw.Int128, nw.UInt128, nw.Decimal  # for any of NumPy's integers
 
 def to_numpy(value: Any) -> NDArray[Any]:
     """Of a column, or of a table of them."""
-    if hasattr(value, "to_pylist") and hasattr(
-        value, "buffers"
-    ):  # narwhals takes only chunked ones
+    if hasattr(value, "to_pylist") and hasattr(value, "buffers"):
         import pyarrow
 
-        value = pyarrow.chunked_array([value])
+        value = pyarrow.chunked_array([value])  # narwhals takes no other
     wrapped = nw.from_native(value, pass_through=True, allow_series=True)
     if isinstance(wrapped, nw.DataFrame) and wrapped.columns:
-        return np.column_stack([column_to_numpy(column) for column in wrapped.iter_columns()])
+        return np.column_stack([column_to_numpy(wrapped[name]) for name in wrapped.columns])
     return column_to_numpy(wrapped) if isinstance(wrapped, nw.Series) else np.asarray(value)
 
 

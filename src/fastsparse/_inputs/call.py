@@ -25,12 +25,6 @@ class Call(Generic[Options]):
     options: Options
     team: Team
 
-    @property
-    def count(self) -> float:
-        """The observations that the rows stand for."""
-        tally = self.problem.tally
-        return self.problem.data.n_rows if tally is None else tally.count
-
 
 @contextmanager
 def open_call(X: MatrixLike, y: ArrayLike | None, options: Given) -> Iterator[Call[Given]]:

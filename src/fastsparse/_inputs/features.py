@@ -55,7 +55,7 @@ class Features:
 
     def has_no_rows(self, X: MatrixLike) -> bool:
         """Whether X is empty, but is a frame or has the right width."""
-        shape = getattr(X, "shape", ())
+        shape: tuple[object, ...] = getattr(X, "shape", ())
         is_empty = len(shape) == 2 and isinstance(shape[0], int) and shape[0] == 0
         return is_empty and (is_frame(X) or shape[1] == self.count)
 

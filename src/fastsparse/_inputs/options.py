@@ -56,7 +56,8 @@ class DataOptions(TypedDict, total=False):
         Option(
             None,
             "array of shape (n,)",
-            "Non-negative weights: 2 equals a repeated row, and 0 a dropped one.",
+            "Non-negative weights: 2 equals a repeated row, and 0 a dropped one. Unless all are "
+            "whole numbers, criteria and standard errors count each row once.",
         ),
     ]
     offset: Annotated[
@@ -68,7 +69,13 @@ class DataOptions(TypedDict, total=False):
         ),
     ]
     threads: Annotated[
-        int | None, Option(None, "int", "Threads to use; by default, all usable cores.", count(1))
+        int | None,
+        Option(
+            None,
+            "int",
+            "Threads to use; by default, as many as the process's limits allow.",
+            count(1),
+        ),
     ]
     progress: Annotated[
         bool | None,
@@ -140,7 +147,8 @@ class GridOptions(GridLengthOptions, total=False):
         Option(
             None,
             "float",
-            "Where the default grid ends, as a share of its start: 1e-2 if n < p, else 1e-3.",
+            "Where the default grid ends, as a share of its start. If not given, 1e-2 if n < p, "
+            "else 1e-3, and further if the columns' units differ.",
             number(0, 1, strict=True),
         ),
     ]

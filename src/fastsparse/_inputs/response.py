@@ -137,8 +137,8 @@ def _refuse_continuous(classes: NDArray[Any], codes: Indices) -> None:
     are_rare = count > FEW_CLASSES and np.median(np.bincount(codes)) <= RARE_ROWS
     if are_rare or (are_numbers and count > MOST_NUMBERED_CLASSES):
         raise ValueError(
-            f"y has {count:,} distinct values in {len(codes):,} rows, so it looks continuous, or like "
-            "an identifier; for numbers use family='gaussian' or 'poisson', or else merge classes"
+            f"y has {count:,} distinct values in {len(codes):,} rows, so it looks continuous; "
+            "for numbers use family='gaussian' or 'poisson', or else merge classes"
         )
     require_memory(WORKING_COPIES * len(codes) * count, f"{count:,} classes of y")
 

@@ -28,8 +28,8 @@ class ValidationOptions(DataOptions, total=False):
         Option(
             DEFAULT_FOLDS,
             "int, array of shape (n,), splitter or list of index pairs",
-            "A count of shuffled folds (stratified, for classes and counts), a fold label for each row, a "
-            "scikit-learn splitter, or (train, test) pairs of row numbers.",
+            "A count of shuffled folds (stratified, for classes and counts), a fold label for each "
+            "row, a scikit-learn splitter, or (train, test) pairs of row numbers.",
         ),
     ]
     seed: Annotated[
@@ -141,7 +141,7 @@ def _read_folds(
     if isinstance(value, Iterator) or isinstance(next(iter(value), ()), PAIR):
         if not (pairs := list(value)):
             raise ValueError(
-                "folds is empty: a generator such as split(...) serves only one call, so make a list of it"
+                "folds is empty: a generator such as split(...) serves one call; make it a list"
             )
         folds = [fold for pair in pairs if len((fold := _read_pair(pair, kept)).test)]
         if not folds:

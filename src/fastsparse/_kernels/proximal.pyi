@@ -11,7 +11,6 @@ from fastsparse._kernels.solver import Descent
 LEVEL: float
 
 class ProximalNewton(Descent):
-    null_loss: float
     intercept: Floats
     found_intercepts: Floats
     found_duals: Floats

@@ -26,7 +26,7 @@ cdef Py_ssize_t MAX_STALLS = 8  # iterations without progress, after which round
 cdef Py_ssize_t MAX_POLISH = 6  # iterations after the proof, which only sharpen the coefficients
 cdef double ROUGH = 1e-3  # a tol that shows no interest in polish
 cdef double NOISE = 1e-11  # the relative change in the objective that may be rounding error
-cdef double SETTLED = 1e-20  # a step whose energy is this share of the null loss ends the polish
+cdef double SETTLED = 1e-20  # a step whose energy is this share of the objective ends the polish
 
 # A step that leaves this share of the last one's energy is slow, and foretells a few more like it.
 cdef double SLOW = 0.1, SLOW_STEPS = 4
@@ -58,7 +58,6 @@ cdef class ProximalNewton(Descent):
     cdef Solver solver
     cdef object refuse, rows
     cdef readonly object intercept, found_intercepts, found_duals
-    cdef public double null_loss
     cdef double polish
     cdef bint just_attached
     cdef Py_ssize_t n_rows, length, age  # of X, unpadded; of a fit; and of the Hessian, in alphas
@@ -285,7 +284,7 @@ cdef class ProximalNewton(Descent):
                 polished += 1
                 if (
                     self.meter.work > polish or polished > MAX_POLISH
-                    or energy <= SETTLED * self.null_loss
+                    or energy <= SETTLED * self.objective
                 ):
                     break
             elif fresh and iteration > 1:

@@ -20,7 +20,7 @@ class GridEndWarning(UserWarning):
     """The least held-out loss is at a limit that the user set."""
 
 
-# Other classes to warn with, or None for silence. Unlike a filter, this is the calling thread's own.
+# Other classes to warn with, or None for silence. Unlike a filter, it is the thread's own.
 substitutes: ContextVar[Mapping[type[Warning], type[Warning] | None]] = ContextVar(
     "substitutes", default=MappingProxyType({})
 )

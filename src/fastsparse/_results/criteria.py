@@ -9,7 +9,7 @@ CRITERIA = "aic", "bic", "ebic", "cp"
 
 
 def scores(
-    criterion: str, losses: Floats, df: Floats, n: int, p: int, variance: float | None
+    criterion: str, losses: Floats, df: Floats, n: float, p: int, variance: float | None
 ) -> Floats:
     """Each model's criterion, up to a constant and a positive factor that all of them share."""
     price = df * (2 if criterion in ("aic", "cp") else np.log(n))

@@ -42,7 +42,7 @@ class Model:
     def of(cls, call: Call[Any], estimator: str, **params: Any) -> Self:
         problem, options = call.problem, call.options
         n_rows, has_offset = problem.data.n_rows, options["offset"] is not None
-        count = None if call.count == n_rows else call.count
+        count = None if call.problem.count == n_rows else call.problem.count
         return cls(
             estimator, params, call.features, n_rows, has_offset, options["tol"], problem.family,
             count, options["threads"],

@@ -78,9 +78,8 @@ class Path(Result):
         the path is first asked for `df`, saved or pickled. Where that would take minutes and X is
         mostly zeros, it is an estimate, within about `df_error`.
         """
-        return np.atleast_2d(self.sizes if self._df is None else resolved(self._df))[0].astype(
-            float
-        )
+        df = self.sizes if self._df is None else resolved(self._df)
+        return np.atleast_2d(df)[0].astype(float)
 
     @property
     def df_error(self) -> Floats:
@@ -110,7 +109,7 @@ class Path(Result):
 
     @property
     def saturated(self) -> bool:
-        """Whether the last model reproduces y's classes or counts, which ends a default grid."""
+        """Whether the last model reproduces y's classes or counts, which ends a default path."""
         return bool(self._model.family.saturates(self.losses)[-1])
 
     def __len__(self) -> int:
@@ -164,8 +163,8 @@ class Path(Result):
             ``2 log C(p, df)`` to BIC's, and is the one to use when p is near n or above it.
         sigma : float, optional
             The noise's standard deviation. By default it is that of the residuals of least
-            squares on all columns, if n > 2p; past 1,000 columns, of the path's model
-            that does best by generalised cross-validation.
+            squares on all columns, if n > 2p; past 1,000 columns and 1e7 entries, of the path's
+            model that does best by generalised cross-validation.
 
         Examples
         --------
@@ -212,7 +211,8 @@ class Path(Result):
         if count == len(self):
             return self
         arrays = "alphas", "coefs", "intercepts", "losses", "objectives", "gaps", "n_iter"
-        df = self._df if self._df is None else Deferred(lambda: resolved(self._df)[..., :count])
+        whole = self._df
+        df = None if whole is None else Deferred(lambda: resolved(whole)[..., :count])
         return replace(self, **{name: getattr(self, name)[:count] for name in arrays}, _df=df)
 
     def _used_coefs(self) -> tuple[Indices, Floats]:

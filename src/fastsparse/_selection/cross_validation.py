@@ -34,7 +34,8 @@ def cross_validate(
     problem = replace(problem, data=folds.whole, rows=lambda: data)
 
     team.progress.expect(len(estimators) * (1 + len(validation.folds)))
-    results, gaps, notes = [], [], {}
+    results, gaps = [], []
+    notes: dict[str, None] = {}
     for estimator in estimators:
         trial = Trial(estimator, problem, folds, len(validation.folds), judge)
         while trial.extend():
@@ -94,8 +95,8 @@ class Trial:
             raise SeparationError("every relaxed refit separates y in some fold; add 0 to relax")
         if dropped := len(self._separating):
             self.notes.append(
-                f"{dropped} of the {self._n_folds} folds {'is' if dropped == 1 else 'are'} dropped: "
-                "unpenalised columns separate y in the training rows, so no fit is finite"
+                f"{dropped} of the {self._n_folds} folds {'is' if dropped == 1 else 'are'} "
+                "dropped: unpenalised columns separate y in the training rows, so no fit is finite"
             )
         return results
 
@@ -140,7 +141,7 @@ class Trial:
         return self._judge.curve(scores, count) if count else Curve(np.empty(0), np.empty(0), None)
 
     def _solve(self, problems: dict[int, Problem]) -> dict[int, Any]:
-        """A fold that separates loses its alpha of 0 or, if that was not the cause, all its models."""
+        """A fold that separates loses its alpha of 0 or, if that is not enough, every model."""
         trails = [self._trails[1 + k] for k in problems if self._trails]
         if not problems:
             return {}
@@ -179,7 +180,7 @@ def warn_if_at_an_end(result: CrossValidation, limit: str | None) -> None:
     is_last = 0 < index == len(alphas) - 1 and alphas[index] != 0
     if limit != "alphas":
         if limit and is_last:
-            message = f"the least loss is at the last model that {limit} allows; a larger one may do better, so raise it"
+            message = f"the least loss is at the last model that {limit} allows, so raise it"
             warn(message, GridEndWarning)
         return
     if is_last:

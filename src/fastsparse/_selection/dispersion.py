@@ -20,7 +20,10 @@ from fastsparse._solvers.solutions import Solutions, Stretch
 from fastsparse._team import Team
 
 ROWS_PER_COLUMN = 2  # a model's residuals give the variance with more than this
-MOST_COLUMNS = 1000  # up to this many the model is least squares; beyond, the path's best
+
+# That model is least squares for so many columns or entries. Beyond, it is the path's best.
+MOST_COLUMNS, MOST_ENTRIES = 1000, 1e7
+
 CLOSE_FIT = 1e-9  # of the first model's loss: below it, sums have too few digits for the residual
 
 # Whole numbers that vary this much more than counts would are amounts, such as whole dollars.
@@ -42,20 +45,21 @@ def dispersion(
         return _of_likelihood(problem, solved, tally, team)
     if problem.family is not GAUSSIAN or tally.count <= ROWS_PER_COLUMN * p:
         return None
-    if p > MOST_COLUMNS:
+    if p > MOST_COLUMNS and n * p > MOST_ENTRIES:
         spare = tally.count - solved.sizes - problem.fit_intercept
         best = (solved.losses / spare**2).argmin()  # by generalised cross-validation
         return float(2 * tally.count * solved.losses[best] / spare[best])
     if problem.has_rows and solved.losses[-1] < CLOSE_FIT * solved.losses[0]:
         with one_blas_thread():
-            return solve_ols(System(problem, team), Effort(1e-6, 10_000), tally.count).sigma ** 2
-    sums = problem.summed(team).data
-    assert isinstance(sums, Sums)
-    return Deferred(partial(_residual_variance, sums, problem.fit_intercept, tally.count))
+            return solve_ols(System(problem, team), Effort(1e-6, 10_000)).sigma ** 2
+    data = problem.summed(team).data if p <= MOST_COLUMNS else problem.data
+    data = data if isinstance(data, Sums) else data.take_columns(np.arange(p))
+    return Deferred(partial(_residual_variance, data, problem.fit_intercept, tally.count))
 
 
-def _residual_variance(sums: Sums, fit_intercept: bool, count: float) -> float:
+def _residual_variance(data: Observations | Sums, fit_intercept: bool, count: float) -> float:
     with one_blas_thread(), Team() as team:
+        sums = data if isinstance(data, Sums) else data.sums(team)
         system = System(Problem(sums, fit_intercept, standardize=False), team)
         root = find_root(system, np.arange(system.p))
     return 2 * count * root.least_loss / max(count - len(root.basis) - fit_intercept, 1)

@@ -9,7 +9,6 @@ from fastsparse._selection.dispersion import dispersion
 from fastsparse._selection.freedom import degrees_of_freedom
 from fastsparse._selection.penalised import Penalised
 from fastsparse._solvers.errors import training_losses
-from fastsparse._solvers.path import Trail, solve_path, solve_paths
 from fastsparse._solvers.penalties.elastic_net import ElasticNet
 from fastsparse._solvers.problem import Problem
 from fastsparse._solvers.relax import relax
@@ -24,15 +23,6 @@ SEPARATED_REFITS = (
 class RelaxedElasticNet(Penalised):
     penalty: ElasticNet
     shares: tuple[float, ...]  # the values of relax
-
-    def solve(self, problem: Problem, trails: Sequence[Trail] = ()) -> Solutions:
-        return solve_path(problem, self.penalty, self.grid, self.effort, self.team, trails)
-
-    def solve_folds(
-        self, problems: Sequence[Problem], whole: Solutions, trails: Sequence[Trail]
-    ) -> list[Solutions]:
-        effort = replace(self.effort, max_features=None)
-        return solve_paths(problems, self.penalty, whole.alphas, effort, self.team, trails)
 
     @property
     def resumes(self) -> bool:  # type: ignore[override]

@@ -72,4 +72,4 @@ class Estimator(ABC, Generic[Solved]):
 
     @abstractmethod
     def limit(self, solved: Solved) -> str | None:
-        """The option by which the user ended these models, and should hear if it limits the choice."""
+        """The option by which the user ended these models, if any."""

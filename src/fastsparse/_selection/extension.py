@@ -47,10 +47,10 @@ class Curves:
 
 
 def _fall(losses: Floats) -> float:
-    """Between its ends, each averaged over a third, since a count of errors moves in jumps."""
-    third = max(len(losses) // 3, 1)
-    fall = losses[:third].mean() - losses[-third:].mean()
-    return max(fall * (len(losses) - 1) / (len(losses) - third), losses[-2] - losses[-1], 0)
+    """Over a stretch, at the pace of its end; or of all of it, for a count that moves in jumps."""
+    recent = max(len(losses) // 4, 1) if np.diff(losses).all() else len(losses) - 1
+    pace = max((losses[-1 - recent] - losses[-1]) / recent, losses[-2] - losses[-1], 0)
+    return pace * (len(losses) - 1)
 
 
 def extension(

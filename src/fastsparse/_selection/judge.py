@@ -118,8 +118,8 @@ class Judge:
         losses = np.array(
             [self._apply(tests[labels == k], linear[labels == k]) for k in range(count)]
         )
-        errors = _standard_errors(losses, np.bincount(labels, self._weights[tests]), count)
-        return Curve(self._apply(tests, linear), errors, None)
+        shares = np.bincount(labels, self._weights[tests]).astype(float)
+        return Curve(self._apply(tests, linear), _standard_errors(losses, shares, count), None)
 
 
 def _standard_errors(losses: Floats, shares: Floats, count: float) -> Floats:

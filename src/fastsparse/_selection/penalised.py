@@ -19,7 +19,7 @@ from fastsparse._selection.freedom import outweighs_sums
 from fastsparse._selection.metrics import Scoring
 from fastsparse._selection.turns import Turns
 from fastsparse._solvers.grid import ALIKE, DefaultGrid
-from fastsparse._solvers.path import prefers_sums
+from fastsparse._solvers.path import Trail, prefers_sums, solve_path, solve_paths
 from fastsparse._solvers.penalties.penalty import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Problem
 from fastsparse._solvers.solutions import Solutions
@@ -63,6 +63,15 @@ class Penalised(Estimator[Solutions]):
             uncapped and prefers_sums(data, FOLD_SHARING * len(self.grid))
         )
 
+    def solve(self, problem: Problem, trails: Sequence[Trail] = ()) -> Solutions:
+        return solve_path(problem, self.penalty, self.grid, self.effort, self.team, trails)
+
+    def solve_folds(
+        self, problems: Sequence[Problem], whole: Solutions, trails: Sequence[Trail]
+    ) -> list[Solutions]:
+        effort = replace(self.effort, max_features=None)
+        return solve_paths(problems, self.penalty, whole.alphas, effort, self.team, trails)
+
     def scoring(self) -> Scoring:
         return scoring_for(self.model.family)
 
@@ -83,11 +92,15 @@ class Penalised(Estimator[Solutions]):
         turn = turns.before_fitting()
         for _ in range(MOST_LAYINGS):
             solved = replace(self, grid=replace(grid, turn=turn)).solve(problem)
-            if len(solved.alphas) < len(grid) or solved.losses[-1] <= EXHAUSTED * solved.losses[0]:
+            if (
+                turn == np.inf
+                or len(solved.alphas) < len(grid)
+                or solved.losses[-1] <= EXHAUSTED * solved.losses[0]
+            ):
                 break
             if solved.alphas[-1] <= ALIKE * grid.min_ratio * (turn := turns.along(solved)):
                 break
-            if solved.sizes[-1] > FULL_PER_ROW * problem.data.n_rows < problem.n_features:
+            if solved.sizes[-1] > FULL_PER_ROW * problem.count < problem.n_features:
                 break
         return solved
 
@@ -95,7 +108,7 @@ class Penalised(Estimator[Solutions]):
         grid, known, end = self.grid, self.known, np.inf
         if not (isinstance(grid, DefaultGrid) and grid.is_open) or len(solved.alphas) < len(grid):
             return None
-        n, sizes, alphas = problem.data.n_rows, solved.sizes[-5:], solved.alphas[-5:]
+        n, sizes, alphas = problem.count, solved.sizes[-5:], solved.alphas[-5:]
         is_full = sizes[-1] > FULL_PER_ROW * n < problem.n_features
         is_saturated = bool(problem.family.saturates(solved.losses)[-1])
         if not (grid.start or is_full or is_saturated):

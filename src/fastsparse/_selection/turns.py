@@ -4,7 +4,7 @@ A column of deviation s has a product of at most s σ with a residual of deviati
 enter until its threshold has fallen that far, nor escape a ridge term that is above s².
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,70 +14,98 @@ from fastsparse._arrays import Floats
 from fastsparse._blas import one_blas_thread
 from fastsparse._design.sums import Sums
 from fastsparse._solvers.grid import ALIKE
-from fastsparse._solvers.penalties.penalty import Penalty
-from fastsparse._solvers.problem import Problem, column_moments
+from fastsparse._solvers.penalties.penalty import Penalty, PerColumn, at
+from fastsparse._solvers.problem import Observations, Problem, column_moments
 from fastsparse._solvers.solutions import Solutions
 from fastsparse._team import Team
 
 COLUMNS_PER_ROW = 2  # so many in the largest units fit any y before the others could enter
 
 # Least squares shows which columns only help in a contrast with others, for up to so many columns.
-# A contrast counts with this t² and this share of the loss, and is in by this share of its product.
-MOST_CONTRASTED, LEAST_T_SQUARE, LEAST_GAIN, CONTRAST_SHARE = 1000, 4, 2e-4, 0.03
+# A contrast counts with this t² and this share of the loss, and is in once it loses less.
+MOST_CONTRASTED, LEAST_T_SQUARE, LEAST_GAIN, CONTRAST_SHARE = 1000, 4, 2e-4, 0.3
 LEAST_PIVOT, PRODUCT_ROUNDING = 1e-13, 1e-13  # of unit columns, in a Gram matrix
 
 
 @dataclass(frozen=True)
 class Turns:
-    reciprocals: Floats  # of each column's threshold at an alpha of 1; 0 if it has none
-    ridges: Floats | float
+    reciprocals: PerColumn  # of each column's threshold at an alpha of 1; 0 if it has none
+    ridges: PerColumn
     power: float
-    curvature: float  # of the loss, at y's mean
-    deviation: float  # of y
-    least_unit: float  # the level at which a correlation of 1 lets the last column in, for σ = 1
-    ridge_turn: float
+    # The rest only matters if the columns' units differ, or if there is a ridge term.
+    curvature: float = 1.0  # of the loss, at y's mean
+    deviation: float = 1.0  # of y
+    least_unit: float = np.inf  # the level at which the last column could enter, for a σ of 1
+    ridge_turn: float = np.inf
 
     @classmethod
     def of(cls, problem: Problem, penalty: Penalty, team: Team) -> Self:
         p, data = problem.n_features, problem.data
         if not isinstance(data, Sums):
             data.matrix.survey(team)
-        [penalty], ([means], [variances]) = (
-            penalty.adapted([problem], team),
-            column_moments([problem], team),
-        )
+        [penalty] = penalty.adapted([problem], team)
         reciprocals, ridges = np.maximum(*penalty.reciprocal_thresholds()), penalty.ridge_terms(p)
-        reciprocals = reciprocals[:p] if reciprocals.ndim else np.full(p, reciprocals)
-        squares = variances if problem.fit_intercept else np.where(variances, variances, means**2)
-        if not problem.standardize:  # a rare dummy is in the same unit as a common one
-            is_dummy = np.abs(variances - means * (1 - means)) < 1e-9 * variances
-            squares = np.where(is_dummy, 0.25, squares)
+        turns = cls(
+            reciprocals[:p] if reciprocals.ndim else float(reciprocals), ridges, penalty.power
+        )
+        has_ridge = bool(np.any(ridges))
+        if not has_ridge and turns._are_alike(problem, team):
+            return turns
+        squares = _squares(problem, *(own[0] for own in column_moments([problem], team)))
         curvature, deviation = _response_scales(problem)
-        unit = _last(np.sqrt(squares) * reciprocals, data.n_rows)
-        turn = np.inf
-        if np.any(ridges):
-            turn = curvature * _last(squares / np.where(ridges, ridges, np.inf), data.n_rows)
-        return cls(reciprocals, ridges, penalty.power, curvature, deviation, unit, turn)
+        unit = _last(np.sqrt(squares) * turns.reciprocals, problem.count)
+        turn = (
+            _last(squares / np.where(ridges, ridges, np.inf), problem.count)
+            if has_ridge
+            else np.inf
+        )
+        return replace(
+            turns,
+            curvature=curvature,
+            deviation=deviation,
+            least_unit=unit,
+            ridge_turn=curvature * turn,
+        )
+
+    def _are_alike(self, problem: Problem, team: Team) -> bool:
+        """A quick test, without a pass: weights move a variance by at most their own range."""
+        data, spread = problem.data, 1.0
+        if isinstance(data, Observations) and data.weights is not None and not problem.standardize:
+            problem, spread = (
+                replace(problem, data=replace(data, weights=None)),
+                data.weights.min() / data.weights.max(),
+            )
+        [means], [variances] = column_moments([problem], team)
+        lengths = np.sqrt(variances if problem.fit_intercept else variances + means**2)
+        least, enough = (lengths * self.reciprocals).max() / ALIKE, COLUMNS_PER_ROW * problem.count
+        return any(
+            np.count_nonzero(np.sqrt(spread * squares()) * self.reciprocals >= least)
+            >= min(len(means), enough)
+            for squares in (lambda: variances, lambda: _squares(problem, means, variances))
+        )
 
     def before_fitting(self) -> float:
         return min((self.deviation * self.least_unit) ** self.power, self.ridge_turn)
 
     def along(self, solved: Solutions) -> float:
         """By the residuals on a path. It is the path's start if the columns' units are alike."""
+        if self.least_unit == self.ridge_turn == np.inf:
+            return float(solved.alphas[0])
         levels = np.sqrt(2 * self.curvature * solved.losses) * min(self.least_unit, 1e150)
         turns = np.minimum(levels**self.power, self.ridge_turn)
         has_come = solved.alphas <= ALIKE**self.power * turns
         return float(solved.alphas[0] if has_come[0] else turns[has_come.argmax() or -1])
 
     def of_contrasts(self, problem: Problem, team: Team) -> float:
-        """The alpha by which all are in. Two timestamps enter as one, long before their difference."""
-        n, p = problem.data.n_rows, problem.n_features
+        """The alpha by which all are in. Two timestamps enter long before their difference."""
+        n, p = problem.count, problem.n_features
         if not p < min(n - 2, MOST_CONTRASTED + 1):
             return np.inf
         sums = problem.summed(team).data
         assert isinstance(sums, Sums)
         products = sums.mean_products(problem.fit_intercept)
         norms = np.sqrt(np.where(products.diagonal() > 0, products.diagonal(), 1))
+        norms *= 1 + 1e-10 * np.arange(len(norms))  # or rounding would choose among equal pivots
         total, linear = products.diagonal()[p:].sum(), products[:p, p:] / norms[:p, None]
         with one_blas_thread():
             gram = products[:p, :p] / norms[:p] / norms[:p, None]
@@ -94,20 +122,30 @@ class Turns:
         counts = gains > left * max(LEAST_T_SQUARE / (n - rank - 1), LEAST_GAIN)
         is_hidden = hidden > PRODUCT_ROUNDING * np.sqrt(total)
         columns = order[np.append(counts, is_hidden)]
-        sizes = np.append((pivots * np.sqrt(gains))[counts], hidden[is_hidden]) * norms[columns]
-        turns = (CONTRAST_SHARE * sizes * self.reciprocals[columns]) ** self.power
+        sizes = np.append(pivots[counts] * np.sqrt(LEAST_GAIN * left), hidden[is_hidden] / 10)
+        turns = (
+            CONTRAST_SHARE * sizes * norms[columns] * at(self.reciprocals, columns)
+        ) ** self.power
         if np.any(self.ridges):
             squares = (
                 np.append(pivots[counts] ** 2, hidden[is_hidden] ** 2 / total) * norms[columns] ** 2
             )
             ridges = np.broadcast_to(np.where(self.ridges, self.ridges, np.inf), p)[columns]
-            turns = np.append(turns, CONTRAST_SHARE * self.curvature * squares / ridges)
+            turns = np.append(turns, CONTRAST_SHARE**3 * self.curvature * squares / ridges)
         return float(turns[turns > 0].min(initial=np.inf))
 
 
-def _last(values: Floats, n: int) -> float:
+def _squares(problem: Problem, means: Floats, variances: Floats) -> Floats:
+    """The columns' units, squared. A rare dummy is in the same unit as a common one."""
+    squares = variances if problem.fit_intercept else np.where(variances, variances, means**2)
+    if problem.standardize:
+        return squares
+    return np.where(np.abs(variances - means * (1 - means)) < 1e-9 * variances, 0.25, squares)
+
+
+def _last(values: Floats, n: float) -> float:
     """The least positive value that matters."""
-    values, most = values[values > 0], COLUMNS_PER_ROW * n
+    values, most = values[values > 0], int(COLUMNS_PER_ROW * n)
     return float(
         np.partition(values, -most)[-most] if len(values) > most else values.min(initial=np.inf)
     )

@@ -215,7 +215,7 @@ def _search(walk: Walk, constraint: Constraint, point: Point) -> Point:
     Closing in sees only the working set. If its answer does not stand on all columns, the search
     starts again from there, with the columns that were missing.
     """
-    earlier = None
+    earlier, has_closed_in = None, False
     for _ in range(MAX_STEPS):
         down = constraint.excess(point) > 0
         guess = _secant(constraint, earlier, point) / point.alpha if earlier else np.nan
@@ -232,7 +232,10 @@ def _search(walk: Walk, constraint: Constraint, point: Point) -> Point:
         if down != (constraint.excess(point) > 0):
             inside = _close_in(walk, constraint, earlier, point)
             earlier, point = point, walk.prove(inside.alpha, inside)
-            stalled = abs(constraint.excess(point)) <= 2 * abs(constraint.excess(inside))
+            stalled = has_closed_in or abs(constraint.excess(point)) <= 2 * abs(
+                constraint.excess(inside)
+            )
+            has_closed_in = True
             if _meets(walk, constraint, point, SAME) or (
                 stalled and _meets(walk, constraint, point, walk.tol)
             ):

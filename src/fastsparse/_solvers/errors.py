@@ -55,6 +55,6 @@ def _from_sums(data: Sums, models: Stretch, team: Team) -> tuple[Floats, Floats]
     products = DenseMatrix(data.products.T).predict(columns, v, team)[columns]
     variances = np.einsum("ij,ji->i", v, products) / data.weight
     means = np.einsum("ij,j->i", v, data.means[columns]) + models.intercepts.T.ravel()
-    energies = np.einsum("ij,ij,j->i", v, v, data.products.diagonal()[columns] / data.weight)
+    energies = np.einsum("ij,j->i", v * v, data.products.diagonal()[columns] / data.weight)
     errors = np.maximum(variances, 0) + means**2
     return errors.reshape(count, -1).sum(axis=0), energies.reshape(count, -1).sum(axis=0)

@@ -85,6 +85,11 @@ class Problem:
     tally: Tally | None = None  # for the user's own problem, and not for a fold
 
     @property
+    def count(self) -> float:
+        """The observations that the rows stand for."""
+        return self.data.n_rows if self.tally is None else self.tally.count
+
+    @property
     def has_rows(self) -> bool:
         """Its own, or those that its sums are of. Only a user's Gram has none."""
         return isinstance(self.data, Observations) or self.rows is not None

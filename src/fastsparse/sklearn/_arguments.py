@@ -102,10 +102,10 @@ class ConvergenceWarning(alerts.ConvergenceWarning, exceptions.ConvergenceWarnin
 
 
 @contextmanager
-def familiar_warnings() -> Iterator[None]:
+def familiar_warnings(unproved: type[Warning] | None = ConvergenceWarning) -> Iterator[None]:
     """scikit-learn does not warn when the least loss is at an end of the grid."""
     token = alerts.substitutes.set(
-        {alerts.ConvergenceWarning: ConvergenceWarning, alerts.GridEndWarning: None}
+        {alerts.ConvergenceWarning: unproved, alerts.GridEndWarning: None}
     )
     try:
         yield

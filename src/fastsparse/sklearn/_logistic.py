@@ -28,7 +28,7 @@ from fastsparse.sklearn._arguments import (
 from fastsparse.sklearn._attributes import result_dtype, set_convergence
 from fastsparse.sklearn._linear import LinearEstimator
 
-REFIT_TOL = 1e-10  # one more Newton step makes the chosen model independent of the path to it
+REFIT_TOL = 1e-12  # one more Newton step makes the chosen model independent of the path to it
 
 
 class _Classifier(ClassifierMixin, LinearEstimator):
@@ -229,7 +229,7 @@ class LogisticNetCV(_Classifier):
             np.array(cv.loss[:, None] if cv.fold_losses is None else cv.fold_losses),
         )
         options |= {"l1_ratio": self.l1_ratio_, "tol": min(options["tol"], REFIT_TOL)}
-        with familiar_warnings():
+        with familiar_warnings(unproved=None):  # cv has spoken for the tol that was asked for
             return self._keep(lasso.fit(X, y, self.alpha_, warm_start=cv.best, **options), X)
 
     def get_metadata_routing(self) -> Any:

@@ -31,9 +31,8 @@ class LeastSquares:
     intercept_std_error: float
 
 
-def solve_ols(system: System, effort: Effort, count: float) -> LeastSquares:
-    """The rows stand for count observations."""
-    weights, alphas = np.ones(system.p), np.zeros(1)
+def solve_ols(system: System, effort: Effort) -> LeastSquares:
+    weights, alphas, count = np.ones(system.p), np.zeros(1), system.problem.count
     if system.rows is not None and system.order > LARGEST_ORDER:
         standard, limit = Standard(system, weights, compress=False), krylov.Limit(effort.max_iter)
         answers, whitener = krylov.iterate(standard, alphas, effort.tol, limit), None

@@ -34,7 +34,7 @@ class Root:
 
     def null_directions(self) -> Floats:
         """A column for each dependent one of A, which A takes to 0."""
-        dependent = np.setdiff1d(self.factor.any(axis=0).nonzero()[0], self.basis)
+        dependent = np.setdiff1d(np.flatnonzero(self.factor.any(axis=0)), self.basis)
         null, norms = (
             np.zeros((self.factor.shape[1], len(dependent))),
             np.linalg.norm(self.factor, axis=0),

@@ -64,9 +64,9 @@ class Standard:
         q, factor, basis = pivoted_qr(free.dense().T)
         norms, known = lengths(squares), np.count_nonzero(squares)
         if self.root is not None:  # whose rank the rows have confirmed
-            known = np.isin(self._columns[self.root.basis], self._free).sum()
+            known = np.count_nonzero(np.isin(self._columns[self.root.basis], self._free))
         pivots = np.abs(factor[:, basis].diagonal()) / norms[basis]
-        self.may_have_lost_free = len(basis) < known or bool((pivots**2 < TRUSTED_PIVOT).any())
+        self.may_have_lost_free = bool(len(basis) < known or (pivots**2 < TRUSTED_PIVOT).any())
         self.free_basis = q.T
         self._free_inverse = np.linalg.pinv(factor / norms, 0).T / norms
         self._free_target = self.target @ q

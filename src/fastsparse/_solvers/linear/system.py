@@ -13,6 +13,7 @@ from fastsparse._kernels.certificate import relative_gaps
 from fastsparse._kernels.solver import INEXACT_LOSS, UNPROVED, negligible_share
 from fastsparse._solvers.penalties.elastic_net import ElasticNet
 from fastsparse._solvers.problem import Effort, Observations, Problem
+from fastsparse._solvers.refinement.objective import rounding_floor
 from fastsparse._solvers.refinement.refine import GRAM_ROUNDING, refine_models
 from fastsparse._solvers.solutions import Stretch, as_reports
 from fastsparse._team import Team
@@ -138,6 +139,13 @@ class System:
         solved.noises[:] = GRAM_ROUNDING * np.sqrt(energies)
         inexact = ~(GRAM_ROUNDING * energies <= allowed)
         solved.doubts[:] = UNPROVED * ~(solved.gaps <= effort.tol) + INEXACT_LOSS * inexact
+        if solved.sums is None and inexact.any():  # its loss is from the rows already
+            terms = np.abs(coefs) @ np.sqrt(self.squares + self.means**2)
+            floors = rounding_floor(
+                terms, np.sqrt(2 * self.null_loss + self._means[-1] ** 2), self.null_loss
+            )
+            perfect = solved.objectives <= floors
+            solved.gaps[perfect] = solved.doubts[perfect] = 0
         if not solved.doubts.any():
             return solved
         if self.has_rows and solved.sums is not None:  # its gap is from a Gram matrix

@@ -86,7 +86,7 @@ class ElasticNet(Penalty):
 
     def ridge_terms(self, p: int) -> PerColumn:
         terms = (1 - self.l1_ratio) * self.factors * self.scales**2 * (self.lower < self.upper)
-        return terms[:p] if isinstance(terms, np.ndarray) else terms
+        return terms[:p].astype(float, copy=False) if isinstance(terms, np.ndarray) else terms
 
     def required(self) -> bool | Mask:
         no_threshold = (self.l1_ratio * self.factors == 0) & (self.lower < self.upper)

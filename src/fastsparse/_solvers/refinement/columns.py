@@ -31,7 +31,7 @@ class RawColumns:
         values = matrix.columns(columns, team) if len(columns) else ones[:0]
         if isinstance(values, np.ndarray):
             return cls(np.concatenate([ones, values, *more]), team)
-        parts = [sparse.csr_array(part) for part in (ones, values, *more)]
+        parts = [sparse.csr_array(ones), values, *map(sparse.csr_array, more)]
         return cls(sparse.vstack(parts, "csr"), team)
 
     def take(self, places: Indices) -> Self:

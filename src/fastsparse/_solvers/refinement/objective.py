@@ -23,6 +23,12 @@ LEAST_VARIANCE = 1e-8  # of a row's residual, so that its Newton step stays mode
 FEW_MODELS, ROWS_PER_COLUMN, MOST_REDUCED_COLUMNS = 3, 4, 2000
 
 
+def rounding_floor(terms: Floats | float, y: float, null_loss: float) -> Floats:
+    """The loss that rounding alone leaves, given the summed lengths of the terms and y's length."""
+    most = max(MOST_EXCUSED * null_loss, (4 * RESIDUAL_ROUNDING * y) ** 2)
+    return np.minimum((RESIDUAL_ROUNDING * (terms + y)) ** 2 / 2, most)
+
+
 @dataclass(frozen=True)
 class Point:
     """Its values are the coefficients, one output after another, and then the intercepts."""
@@ -100,6 +106,5 @@ class Objective:
     def _floor(self, values: Floats, v: Floats) -> float:
         gain = v.sum() / self.rows.weights.sum() / len(v)
         offset = np.sqrt((v * (np.abs(self.rows.offset[0]) + (self.rows.y != 0)) ** 2).sum())
-        length = RESIDUAL_ROUNDING * (offset + np.sqrt(gain) * (self.norms @ np.abs(values)))
-        unavoidable = max(MOST_EXCUSED * self._spread, (4 * RESIDUAL_ROUNDING * offset) ** 2)
-        return min(length**2 / 2, unavoidable) + self._saturated_rounding
+        terms = np.sqrt(gain) * (self.norms @ np.abs(values))
+        return float(rounding_floor(terms, offset, self._spread)) + self._saturated_rounding

@@ -66,10 +66,9 @@ class LikelihoodSet(ScreenedSet):
                 "is the logarithm of an exposure, and fit_intercept=True absorbs its level"
             )
         plain_loss = self._family.plain_loss(data.y, self.gathered.weights)
-        self._newton.null_loss = min(self._start_loss, plain_loss)
         if fit_intercept and (data.offset is not None or len(self.columns)):
             self._start_loss = float(self.solve_start().losses[0])
-        self.null_loss = self._newton.null_loss = min(self._start_loss, plain_loss)
+        self.null_loss = min(self._start_loss, plain_loss)
 
     def admit_few(self) -> None:
         """Before a long path, take every column if there are few."""
@@ -156,7 +155,7 @@ class LikelihoodSet(ScreenedSet):
         twin.meter, twin.factor = Meter(self.team.checkpoint), None
         twin._gram = aligned_zeros(0, 0)
         twin._open_kernels()
-        twin._newton.null_loss, twin._newton.intercept[:] = self.null_loss, self._newton.intercept
+        twin._newton.intercept[:] = self._newton.intercept
         twin.restart(self.coef)
         return twin
 

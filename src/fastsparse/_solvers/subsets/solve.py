@@ -79,7 +79,12 @@ class Branching:
         self._replaces_x = self._objective.p * self._objective.rows.y.size <= MOST_ENTRIES
 
     def solve(self, root: Attempt) -> Stretch:
-        found = self._settle(root, self._goal.keep, self._goal.keep[:0], self._goal, 0.0)
+        keep, goal = self._goal.keep, self._goal
+        found = (
+            self._branch(keep, keep[:0], goal)
+            if len(keep)
+            else self._settle(root, keep, keep, goal, 0.0)
+        )
         points = [self._refit(support)[0] for support in found.supports]
         values = np.array([point.values for point in points])
         coefs, intercepts = values[:, :-1].copy(), values[:, -1].copy()
