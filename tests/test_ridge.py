@@ -95,7 +95,7 @@ def test_iteration_covers_the_default_grid_and_unequal_columns(iterating, shape)
     X, y = noise(shape)
     path = ridge.path(X, y, n_alphas=10)
     assert 0 < path.n_iter.max() < 100
-    assert np.isnan(path.df).all()
+    assert_allclose(path.df[3], ridge.shrinkage(X, path.alphas[3]).sum())
     oracle = Oracle(X * np.geomspace(1e-6, 1e6, shape[1]), y, 0.0)
     fit = ridge.fit(oracle.X, y, 0.1, max_iter=200)
     assert fit.objective == pytest.approx(oracle.objective(closed_form(oracle, 0.1)[0], 0.1))

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from fastsparse import ConvergenceWarning, datasets, lasso
+from fastsparse import datasets, lasso
 from tests.likelihood_oracle import LikelihoodOracle, simulate
 
 each_family = pytest.mark.parametrize("family", ["binomial", "poisson", "multinomial"])

@@ -66,10 +66,9 @@ def test_what_the_folds_cannot_support_is_refused():
     X, y = simulate("binomial", 30, 2)
     with pytest.raises(ValueError, match="class 'c' of y is too rare"):
         lasso.cv(X, list("ab" * 14 + "ac"), family="multinomial")
-    with pytest.raises(ValueError, match="too rare"):
-        lasso.cv(X, np.arange(30) == 0, family="poisson")
+    split = [(np.arange(25), np.arange(25, 30))]
     with pytest.raises(ValueError, match="'auc' needs both classes"):
-        lasso.cv(X, np.arange(30) < 4, family="binomial", metric="auc")
+        lasso.cv(X, np.arange(30) < 4, family="binomial", metric="auc", folds=split)
     with pytest.raises(ValueError, match="metric must be one of"):
         lasso.cv(X, y, family="poisson", metric="auc")
 

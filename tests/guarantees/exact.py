@@ -43,7 +43,7 @@ def _solve(matrix, vector):
 
 
 class Exact:
-    """A model is a row for each output: the coefficients of the scaled columns, and the intercept."""
+    """A model has a row for each output: the scaled columns' coefficients, then the intercept."""
 
     @in_many_digits
     def __init__(

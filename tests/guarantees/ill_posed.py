@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from fastsparse import ConvergenceWarning, concave, lasso, ols, ridge, subset
+from fastsparse import ConvergenceWarning, concave, lasso, ols, subset
 from tests.guarantees.estimators import Estimator
 from tests.guarantees.exact import Exact, exact, in_many_digits
 

@@ -1,11 +1,13 @@
 """Checks of one fit in plain NumPy and SciPy. Each takes the fit, dense X, y and the options."""
 
+from decimal import Decimal
 from itertools import combinations
 from math import comb
 from types import SimpleNamespace
 
 import numpy as np
 
+from tests.guarantees.exact import Exact
 from tests.likelihood_oracle import LikelihoodOracle
 from tests.oracle import Oracle
 
@@ -43,35 +45,56 @@ def likelihood_ridge(fit, X, y, **options):
 
 
 def blocks(fit, X, y, groups=None, family="gaussian", offset=0.0, **options):
-    """A norm on each group of columns, or on each column across several responses."""
+    """A norm on each group of columns, or on each column across several responses.
+
+    The bound is the dual objective at the residual or, if float64 cannot find one that is close
+    enough, at a point found in many more digits.
+    """
     responses = (np.reshape(y, (len(X), -1)).T - offset).astype(float)
     oracles = [Oracle(X, response, **options) for response in responses]
     first, targets = oracles[0], np.array([oracle.b for oracle in oracles])
-    scales = _scales(X, **options)
-    A, l1, l2 = first.A / scales, first.l1 / scales, first.l2 / scales**2
+    scales, used = _scales(X, **options), first.low < first.high
     labels = np.arange(X.shape[1]) if groups is None else groups
-    members = np.equal.outer(labels, np.unique(labels)).astype(float)
-    sizes = members @ members.sum(axis=0)
-    levels, ridges = fit.alpha * l1 * np.sqrt(sizes), fit.alpha * l2
+    members = np.equal.outer(labels, np.unique(labels[used])).astype(float)
+    leaders, A, u = members.argmax(axis=0), first.A / scales, np.atleast_2d(fit.coef) * scales
+    levels = fit.alpha * (first.l1 / scales)[leaders] * np.sqrt(members.sum(axis=0))
+    ridges = fit.alpha * (first.l2 / scales**2)[leaders]
 
-    def norms(u):
-        return np.sqrt(members @ ((u**2).sum(axis=0) @ members))
+    def norms(values):
+        return np.sqrt((values**2).sum(axis=0) @ members)
 
-    def objective(u):
-        loss = ((targets - u @ A.T) ** 2).sum() / 2
-        return loss + (levels * norms(u) / sizes).sum() + (ridges * u**2).sum() / 2
-
-    # Proximal gradient steps, each group's in its own units, and short enough to descend.
-    stiffness = members @ ((A**2).sum(axis=0) @ members) + ridges
-    stiffness[stiffness == 0] = 1
-    stiffness *= 1 + np.linalg.norm(A / np.sqrt(stiffness), 2) ** 2
-    u = start = np.atleast_2d(fit.coef) * scales
-    for _ in range(30):
-        u = u + ((targets - u @ A.T) @ A - ridges * u) / stiffness * (first.low < first.high)
-        u = u * (1 - np.minimum(levels / stiffness, norms(u)) / np.maximum(norms(u), 1e-300))
-    assert not start[:, first.low == first.high].any()
+    residuals = targets - u @ A.T
+    reached = (residuals**2).sum() / 2 + levels @ norms(u) + ridges @ norms(u) ** 2 / 2
+    free = A[:, members @ (levels + ridges == 0) > 0]
+    free = free / np.maximum(np.linalg.norm(free, axis=0), 1e-300)
+    residuals -= (free @ np.linalg.lstsq(free, residuals.T, rcond=1e-12)[0]).T
+    products, curved = norms(residuals @ A), ridges > 0
+    capped = (products > levels) & (levels > 0) & ~curved
+    scale = (levels[capped] / products[capped]).min(initial=1)
+    bound = scale * (residuals * targets).sum() - scale**2 * (residuals**2).sum() / 2
+    bound -= (np.maximum(scale * products - levels, 0)[curved] ** 2 / ridges[curved]).sum() / 2
     first.null_loss = (targets**2).sum() / 2
-    _assert_true_gap(fit, objective(start), objective(u), first)
+    assert not u[:, ~used].any()
+    least = reached * (1 - fit.gap - 1e-11) - 1e-13 * first.null_loss
+    if bound < least:
+        bound = _exact_bound(
+            fit, X, y, used, least, labels, family=family, offset=offset, **options
+        )
+    _assert_true_gap(fit, reached, bound, first)
+
+
+def _exact_bound(
+    fit, X, y, used, least, labels, penalty_factor=1.0, sample_weight=1, offset=0.0, **options
+):
+    weights = np.broadcast_to(sample_weight, len(X))
+    rows, factors = weights > 0, np.broadcast_to(penalty_factor, len(used))[used]
+    judge = Exact(
+        X[rows][:, used], np.asarray(y)[rows], fit.alpha, penalty_factor=factors,
+        groups=labels[used], sample_weight=weights[rows],
+        offset=np.broadcast_to(offset, len(X))[rows], **options,
+    )  # fmt: skip
+    model = judge.model(SimpleNamespace(coef=fit.coef[..., used], intercept=fit.intercept))
+    return float(judge.bound(model, Decimal(least)))
 
 
 def best_subset(fit, X, y, l2=0.0, **options):

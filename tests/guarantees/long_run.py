@@ -1,6 +1,7 @@
-"""Check the properties on many problems: ``python -m tests.guarantees.long_run [FIRST STOP]``.
+"""Check many random problems: ``python -m tests.guarantees.long_run [FIRST STOP]``.
 
-Each seed decides an estimator, a property and a problem. A range of one seed shows its traceback.
+Each seed decides an estimator and a problem, with a property to check or a kind of trouble for
+float64. A range of one seed shows its traceback.
 """
 
 import argparse
@@ -10,25 +11,29 @@ from itertools import product
 
 from threadpoolctl import threadpool_limits
 
+from tests.guarantees import ill_posed, problems
 from tests.guarantees.estimators import ESTIMATORS
-from tests.guarantees.problems import PROPERTIES, check
 
-CASES = list(product(PROPERTIES, ESTIMATORS))
+CASES = [
+    *product([problems.check], problems.PROPERTIES, ESTIMATORS),
+    *product([ill_posed.check], 2 * ill_posed.TROUBLES, ESTIMATORS),
+]
 
 
-def count_failures(seeds):
-    failures = 0
+def count_outcomes(seeds):
+    """The failures, and the fits that truthfully said that they were not proved."""
+    failures = unproved = 0
     for seed in seeds:
-        holds, name = CASES[seed % len(CASES)]
+        check, kind, name = CASES[seed % len(CASES)]
         try:
-            check(ESTIMATORS[name], holds, seed)
+            unproved += check(ESTIMATORS[name], kind, seed) is False
         except Exception as error:
             if len(seeds) == 1:
                 raise
             reason = str(error) or traceback.extract_tb(error.__traceback__)[-1].line
-            print(f"{seed} {name}, {holds.__name__}: {reason}", flush=True)
+            print(f"{seed} {name}, {kind.__name__}: {reason}", flush=True)
             failures += 1
-    return failures
+    return failures, unproved
 
 
 if __name__ == "__main__":
@@ -39,6 +44,6 @@ if __name__ == "__main__":
     seeds = range(arguments.first, arguments.stop)
     warnings.simplefilter("error")
     with threadpool_limits(1):  # the judges' matrices are too small to share
-        failures = count_failures(seeds)
-    print(f"{failures} of {len(seeds)} problems failed")
+        failures, unproved = count_outcomes(seeds)
+    print(f"{failures} of {len(seeds)} problems failed, and {unproved} said they were unproved")
     raise SystemExit(bool(failures))

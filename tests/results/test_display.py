@@ -82,5 +82,6 @@ def test_hitters_goes_from_a_file_to_a_curve_with_both_choices():
 
 def test_cross_validation_says_when_a_cap_may_have_cut_it_short():
     X, y, _ = simulate(100, 20, 10, snr=5)
-    assert "a longer path may do better" in repr(lasso.cv(X, y, max_features=3))
+    with pytest.warns(UserWarning, match="last model that max_features allows"):
+        assert "a longer path may do better" in repr(lasso.cv(X, y, max_features=3))
     assert "a longer path may do better" not in repr(lasso.cv(X, y))

@@ -13,7 +13,7 @@ VERBS = [
     ridge.path,
     ridge.cv,
     ols.fit,
-    partial(subset.cv, max_k=2, folds=3),
+    partial(subset.cv, max_k=5, folds=3),
     partial(concave.cv, folds=3),
 ]
 

@@ -1,15 +1,23 @@
+import gzip
 import io
 import json
-from dataclasses import dataclass
+import os
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
 import fastsparse
 from fastsparse import lasso
+from fastsparse.datasets import simulate
 from tests.data import H, Y
 
 X = pd.DataFrame({"a": H[:, 0], "kind": list("uvuv")})
@@ -58,12 +66,11 @@ def test_a_subclass_with_more_fields_needs_no_storage_code(cv):
 
 
 def test_a_failed_save_leaves_the_old_file_and_nothing_else(cv, tmp_path, monkeypatch):
-    def fill_the_disk(stream, **arrays):
-        stream.write(b"half")
+    def fill_the_disk(descriptor):
         raise OSError("no space left")
 
     (tmp_path / "model.npz").write_bytes(b"old")
-    monkeypatch.setattr(np, "savez_compressed", fill_the_disk)
+    monkeypatch.setattr(os, "fsync", fill_the_disk)
     with pytest.raises(OSError, match="no space"):
         cv.save(tmp_path / "model.npz")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
@@ -82,3 +89,91 @@ def test_cut_foreign_and_newer_files_are_refused(cv):
     manifest = np.frombuffer(json.dumps({"format": 2}).encode(), np.uint8)
     with pytest.raises(ValueError, match="format 2, which is newer"):
         fastsparse.load(io.BytesIO(written(np.savez, fastsparse=manifest)))
+
+
+FORMAT_1 = Path(__file__).with_name("format1")
+
+
+@pytest.mark.parametrize(
+    "name", sorted({file.stem for file in FORMAT_1.glob("*.npz")} - {"expected"})
+)
+def test_each_kind_of_file_of_format_1_opens_whole_and_saves_again(name, tmp_path):
+    (first := fastsparse.load(FORMAT_1 / f"{name}.npz")).save(tmp_path / "again")
+    with np.load(FORMAT_1 / "expected.npz") as file:
+        expected = {key.split(".")[1]: file[key] for key in file if key.startswith(f"{name}.")}
+        rows, offset = file["X"], file["offset"]
+    assert expected
+    with np.load(tmp_path / "again") as file:
+        assert not any(".columns" in key for key in file)
+    for result in first, fastsparse.load(tmp_path / "again"):
+        for field, value in expected.items():
+            if field == "predict":
+                table = (
+                    pd.read_json(FORMAT_1 / "frame.json", orient="table")
+                    if name == "frame_cv"
+                    else rows
+                )
+                more = {"offset": offset} if "offset" in name else {}
+                found = getattr(result, "best", result).predict(table, **more)
+            else:
+                found = getattr(result, field)
+            assert_allclose(found.toarray() if sparse.issparse(found) else found, value, atol=1e-12)
+
+
+@pytest.mark.parametrize("options", [{"l1_ratio": 0.1}, {"groups": np.arange(90) // 3}])
+@pytest.mark.parametrize("verb", [lasso.path, lasso.cv])
+def test_no_file_or_pickle_holds_values_of_x_or_y(verb, options, monkeypatch):
+    monkeypatch.setattr("fastsparse._solvers.linear.trace_estimate.SLOW_CUBES", 0)
+    values, y, _ = simulate(40, 90, 3, nonzeros_per_column=4)
+    pickled, file = pickle.dumps(verb(values, y, n_alphas=5, **options)), io.BytesIO()
+    verb(values, y, n_alphas=5, **options).save(file)
+    with np.load(io.BytesIO(file.getvalue())) as arrays:
+        content = pickled + b"".join(array.tobytes() for array in arrays.values())
+    assert not any(value.tobytes() in content for value in [*values.data, *y])
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        np.array(["a", "b"], np.dtypes.StringDType()),
+        pd.Series(pd.cut([0, 1], 2)),
+        pd.Series([date(2020, 1, 1), date(2021, 1, 1)]),
+        pd.Series(pd.to_datetime(["2020", "2021"], utc=True)),
+        pd.Series(pd.period_range("2020", periods=2, freq="M")),
+        pd.Series([(1, "a"), (2, "b")]),
+        pd.Series([b"a", b"\xff"]),
+        pd.Series([Decimal(2), Decimal(3)]),
+    ],
+    ids=lambda classes: type(classes[0]).__name__,
+)
+def test_labels_of_any_type_come_back(classes):
+    fit = lasso.fit(H, classes.take([0, 0, 1, 1]), 0.1, family="binomial")
+    fit.save(file := io.BytesIO())
+    loaded = fastsparse.load(io.BytesIO(file.getvalue()))
+    assert loaded.classify(H).tolist() == [classes[0]] * 2 + [classes[1]] * 2
+
+
+def test_streams_that_cannot_seek(cv, tmp_path):
+    with gzip.open(tmp_path / "model.gz", "wb") as stream:
+        cv.save(stream)
+    with gzip.open(tmp_path / "model.gz") as stream:
+        assert repr(fastsparse.load(stream)) == repr(cv)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs POSIX")
+def test_saving_leaves_a_pipe_a_pipe_and_a_private_file_private(cv, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(cv.save, pipe)
+        assert repr(fastsparse.load(pipe)) == repr(cv)
+    assert pipe.is_fifo()
+    (file := tmp_path / "model").touch(0o600)
+    cv.save(file)
+    assert file.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_file_with_more_coefficients_than_columns_cannot_read_past_x():
+    fit = lasso.fit(H, Y, 0.1)
+    replace(fit, coef=np.ones(10_000)).save(file := io.BytesIO())
+    with pytest.raises(ValueError, match="damaged"):
+        fastsparse.load(io.BytesIO(file.getvalue())).predict(H)

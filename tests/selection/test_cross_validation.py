@@ -133,11 +133,11 @@ def test_default_grid_grows_past_the_least_loss():
     assert_allclose(cv.alphas[:100], plain.alphas)
 
 
-def test_exact_response_stops_at_the_cap_without_warning():
+def test_an_exact_response_is_followed_down_to_rounding_in_few_steps():
     X, _, coef = simulate(50, 5, 3)
     cv = lasso.cv(X, X @ coef)
-    assert_allclose(cv.alphas[-1] / cv.alphas[0], 1e-6)
-    assert_allclose(cv.best.coef, coef, atol=1e-4)
+    assert len(cv.alphas) < 160
+    assert_allclose(cv.best.coef, coef, atol=1e-10)
 
 
 @pytest.mark.parametrize(("alphas", "end"), [([2, 1], "smallest"), ([1e-2, 1e-5], "largest")])

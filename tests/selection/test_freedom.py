@@ -79,18 +79,23 @@ def test_pickle_holds_the_values_and_not_what_they_came_from(shape):
     assert pickle.loads(stored).select().alpha == path.select().alpha
 
 
-@pytest.mark.parametrize("groups", [None, np.arange(120) // 4])
-def test_a_slow_df_survives_saving_and_is_stored_alone_once_read(monkeypatch, tmp_path, groups):
-    X, y, _ = simulate(30, 120, 5, nonzeros_per_column=4)
-    options = {"groups": groups, "standardize": True, "sample_weight": 1 + np.arange(30) % 2}
-    expected = lasso.path(X.toarray(), y, l1_ratio=0.5, tol=1e-12, **options).df
-    monkeypatch.setattr("fastsparse._selection.freedom.SLOW_CUBES", 0)
-    path = lasso.path(X, y, l1_ratio=0.5, tol=1e-12, **options)
+@pytest.mark.parametrize(
+    "options", [{}, {"groups": np.arange(600) // 4}, {"relax": 0.5}], ids=lambda own: ",".join(own)
+)
+def test_a_slow_df_is_estimated_within_its_stated_error(monkeypatch, tmp_path, options):
+    X, y, _ = simulate(300, 600, 5, nonzeros_per_column=4)
+    options = options | {"l1_ratio": 0.5, "n_alphas": 8, "sample_weight": 1 + np.arange(300) % 2}
+    exact = lasso.path(X, y, **options)
+    assert not exact.df_error.any()
+    for name in "SLOW_CUBES", "CUBES_PER_ENTRY":
+        monkeypatch.setattr(f"fastsparse._solvers.linear.trace_estimate.{name}", 0)
+    path, dense = lasso.path(X, y, **options), lasso.path(X.toarray(), y, **options)
     path.save(tmp_path / "path")
-    unread = pickle.dumps(load(tmp_path / "path"))
-    for copy in pickle.loads(unread), load(tmp_path / "path"), path:
-        assert_allclose(copy.df[1:], expected[1:], 1e-4)
-    assert len(pickle.dumps(path)) < len(unread) - X.data.nbytes / 2
+    for copy in pickle.loads(pickle.dumps(path)), load(tmp_path / "path"), dense:
+        assert_allclose(copy.df, path.df, rtol=0.01)
+        assert copy.df_error[-1] == pytest.approx(path.df_error[-1], rel=0.01)
+    assert (np.abs(path.df - exact.df) <= 4 * path.df_error + 1e-9).all()
+    assert 0 < path.df_error[-1] < 0.03 * exact.df[-1]
 
 
 @pytest.mark.parametrize("options", [{}, {"l1_ratio": 0.7, "group_ratio": 0.8}])

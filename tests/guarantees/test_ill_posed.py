@@ -1,0 +1,117 @@
+"""Where a Gram matrix has too few digits, the rows have the last word."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+from fastsparse import ConvergenceWarning, Gram, concave, lasso, ols, ridge, subset
+from tests.guarantees.estimators import ESTIMATORS, each_estimator
+from tests.guarantees.ill_posed import TROUBLES, check
+
+pytestmark = [pytest.mark.kernels, pytest.mark.usefixtures("one_blas_thread")]
+
+
+@pytest.mark.parametrize("trouble", TROUBLES)
+@settings(max_examples=30)
+@given(name=st.sampled_from(list(ESTIMATORS)), seed=st.integers(0, 2**32))
+def test_a_stated_gap_is_true(trouble, name, seed):
+    check(ESTIMATORS[name], trouble, seed)
+
+
+@each_estimator()
+def test_owning_up_to_a_gap_is_the_exception(estimator):
+    assert sum(check(estimator, trouble, seed) for trouble in TROUBLES for seed in range(2)) >= 9
+
+
+def deliveries(n, p):
+    """A time of dispatch in epoch milliseconds, and a delay that the next two columns explain."""
+    rng = np.random.default_rng(3)
+    X = rng.normal(size=(n, p))
+    X[:, 0] = np.round(1.7e12 + rng.uniform(0, 3e10, n))
+    return X, np.round(80 * (X[:, 1] - X[:, 2]) + 50 * rng.normal(size=n))
+
+
+@pytest.mark.parametrize("shape", [(300, 8), (60, 1500)])
+@pytest.mark.parametrize("form", [np.array, sparse.csc_array])
+def test_adding_a_timestamp_to_y_changes_only_its_coefficient(shape, form):
+    X, delay = deliveries(*shape)
+    free, shift = {"penalty_factor": np.arange(shape[1]) > 0}, np.eye(shape[1])[0]
+    for solve in (
+        lambda y: lasso.fit(form(X), y, 15.0, **free),
+        lambda y: lasso.fit(form(X), y, max_l1=100, **free),
+        lambda y: lasso.fit_sqrt(form(X), y, **free),
+        lambda y: lasso.fit(form(X), y, 15.0, relax=1, **free),
+        lambda y: ridge.fit(form(X), y, 1.0, **free),
+        lambda y: concave.fit(form(X), y, 25.0, **free),
+        lambda y: subset.fit(form(X), y, 3, keep=[0]),
+    ):
+        fit, expected = solve(X[:, 0] + delay), solve(delay)
+        assert_allclose(fit.coef - shift, expected.coef, atol=0.01)
+        assert_allclose(fit.objective, expected.objective, rtol=1e-5)
+
+
+@pytest.mark.parametrize("module", [lasso, ridge, concave, subset])
+def test_folds_score_a_y_that_one_column_nearly_explains(module):
+    X, delay = deliveries(300, 6)
+    cv = module.cv(X, X[:, 0] + delay, folds=5)
+    assert {1, 2} <= set(cv.best.support)
+    assert 0.8 * 50**2 < cv.loss.min() < 1.2 * 50**2
+
+
+def test_subsets_of_a_sparse_x_too_large_to_replace_find_the_small_terms(monkeypatch):
+    monkeypatch.setattr("fastsparse._solvers.subsets.solve.MOST_ENTRIES", 0)
+    X, delay = deliveries(60, 1500)
+    fit = subset.fit(X, X[:, 0] + delay, 3)
+    assert fit.support.tolist() == [0, 1, 2]
+    assert_allclose(fit.objective, ols.fit(X[:, :3], delay).objective, rtol=1e-5)
+
+
+def test_a_gram_says_that_it_cannot_resolve_a_close_fit():
+    X, delay = deliveries(300, 4)
+    assert ols.fit(X, X[:, 0] + delay).sigma == pytest.approx(ols.fit(X, delay).sigma, rel=1e-5)
+    with pytest.warns(ConvergenceWarning, match="cannot resolve"):
+        fit = ols.fit(Gram.from_data(X, X[:, 0] + delay))
+    assert np.isnan(fit.sigma)
+    assert not fit.certified
+
+
+@pytest.mark.parametrize("solve", [ols.fit, lambda X, y: ridge.fit(X, y, 1e-3)])
+def test_a_dependence_that_only_rounding_breaks_is_not_fitted(solve):
+    rng = np.random.default_rng(5)
+    start = (1.7e18 + rng.uniform(0, 1e14, 80)).astype(np.int64)
+    length, z = rng.exponential(1e9, 80).astype(np.int64), rng.normal(size=80)
+    X, y = np.c_[start, start + length, length, z], z + length / 1e9 + rng.normal(size=80)
+    fit, expected = solve(X, y), solve(X[:, [0, 2, 3]], y)
+    assert fit.certified
+    assert_allclose(fit.predict(X), expected.predict(X[:, [0, 2, 3]]), atol=1e-4)
+
+
+@each_estimator()
+@pytest.mark.parametrize(
+    "form",
+    [np.array, sparse.csc_array, lambda X: X.astype(np.float32)],
+    ids=["dense", "sparse", "float32"],
+)
+@pytest.mark.parametrize("p", [3, 1100])
+def test_a_column_that_is_constant_but_for_rounding_is_constant(estimator, form, p):
+    rng = np.random.default_rng(0)
+    X = form(np.c_[np.ones(50), rng.normal(size=(50, p))])
+    X = X.toarray() if sparse.issparse(X) else X
+    y = estimator.response(X[:, 1] + rng.normal(size=50))
+    X[:, 0] += np.finfo(X.dtype).eps * (y.reshape(50, -1)[:, 0] > np.median(y))  # it gives y away
+    options = {"standardize": True} if estimator.takes("standardize") else {}
+    assert not estimator.fit(form(X), y, **options).coef[..., 0].any()
+
+
+@pytest.mark.parametrize("outlier", [999999, 1e12])
+@pytest.mark.parametrize("shape", [(40, 4), (12, 30)])
+def test_leave_one_out_equals_refits_beside_an_outlier(outlier, shape):
+    rng, (n, _) = np.random.default_rng(1), shape
+    X, y = rng.normal(size=shape), rng.normal(size=n)
+    X[5, 1] = outlier
+    refits = [ridge.fit(np.delete(X, i, 0), np.delete(y, i), 0.1 * n / (n - 1)) for i in range(n)]
+    expected = [fit.predict(X[i : i + 1])[0] for i, fit in enumerate(refits)]
+    assert_allclose(ridge.cv(X, y, [0.1], keep_predictions=True).predictions[:, 0], expected, 1e-3)
