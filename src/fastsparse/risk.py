@@ -202,10 +202,8 @@ def bias_variance(
     (array([3.25, 0.  ]), array([0.5, 2. ]), 4.0)
     """
     sigma, true_coef = _non_negative("sigma", sigma), finite_vector("coef", coef)
-    repeats, rng = (
-        count(2)("n_simulations", n_simulations),
-        np.random.default_rng(optional(count(0))("seed", seed)),
-    )
+    repeats = count(2)("n_simulations", n_simulations)
+    rng = np.random.default_rng(optional(count(0))("seed", seed))
     if not callable(estimator) and choice("ridge", "ols", "lasso")("estimator", estimator) == "ols":
         if alphas is not None:
             raise ValueError("alphas cannot apply to estimator='ols'")

@@ -44,6 +44,13 @@ def outliers(X, signal, rng):
     return X, signal, 0
 
 
+def sentinel_rows(X, signal, rng):
+    """A code for a missing record, in several columns at once, makes them nearly dependent."""
+    rows = rng.choice(len(X), rng.integers(1, 3), replace=False)
+    X[rows, rng.integers(2) : rng.integers(3, 5)] = rng.choice([999999, 1e8 - 1, -1e9, 1e12])
+    return X, signal, 0
+
+
 def mixed_units(X, signal, rng):
     """With a full set of dummies, in units that keep them exactly dependent."""
     X[:, -3:] = np.eye(3)[np.arange(len(X)) % 3]
@@ -51,7 +58,7 @@ def mixed_units(X, signal, rng):
     return X * 2.0 ** rng.integers(-20, 21, X.shape[1]), signal, 0
 
 
-TROUBLES = one_column_explains_y, timestamps, near_dependence, outliers, mixed_units
+TROUBLES = one_column_explains_y, timestamps, near_dependence, outliers, sentinel_rows, mixed_units
 
 
 @dataclass(frozen=True)
@@ -120,9 +127,8 @@ def verify(case, fit):
     judge = case.exact(alpha, **({} if module is lasso else {"l1_ratio": 0}))
     model = judge.model(fit)
     reached, rounding = judge.objective(model), judge.rounding(model)
-    assert abs(Decimal(fit.objective) - reached) <= reached / 10**7 + rounding + _drift(
-        reached, rounding
-    )
+    slack = reached / 10**7 + rounding + _drift(reached, rounding)
+    assert abs(Decimal(fit.objective) - reached) <= slack
     least = reached * (1 - Decimal(fit.gap) - Decimal("1e-8")) - rounding
     if module is subset:
         assert len(fit.support) <= fit.params["k"]

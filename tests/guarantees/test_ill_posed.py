@@ -9,7 +9,7 @@ from scipy import sparse
 
 from fastsparse import ConvergenceWarning, Gram, concave, lasso, ols, ridge, subset
 from tests.guarantees.estimators import ESTIMATORS, each_estimator
-from tests.guarantees.ill_posed import TROUBLES, check
+from tests.guarantees.ill_posed import TROUBLES, Case, check, verify
 
 pytestmark = [pytest.mark.kernels, pytest.mark.usefixtures("one_blas_thread")]
 
@@ -23,7 +23,7 @@ def test_a_stated_gap_is_true(trouble, name, seed):
 
 @each_estimator()
 def test_owning_up_to_a_gap_is_the_exception(estimator):
-    assert sum(check(estimator, trouble, seed) for trouble in TROUBLES for seed in range(2)) >= 9
+    assert sum(not check(estimator, own, seed) for own in TROUBLES for seed in range(2)) <= 1
 
 
 def deliveries(n, p):
@@ -115,3 +115,22 @@ def test_leave_one_out_equals_refits_beside_an_outlier(outlier, shape):
     refits = [ridge.fit(np.delete(X, i, 0), np.delete(y, i), 0.1 * n / (n - 1)) for i in range(n)]
     expected = [fit.predict(X[i : i + 1])[0] for i, fit in enumerate(refits)]
     assert_allclose(ridge.cv(X, y, [0.1], keep_predictions=True).predictions[:, 0], expected, 1e-3)
+
+
+@pytest.mark.parametrize("code", [1e8, 1e9, 1e12])
+def test_a_row_of_codes_for_missing_values_does_not_hide_a_contrast(code):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 4))
+    y = X[:, 2] - X[:, 1] + rng.logistic(size=60) > 0
+    X[0, 1:3], y[0] = code, True
+    case = Case(ESTIMATORS["binomial"], X, y.astype(float), {"family": "binomial"})
+    fit = lasso.fit(X, y, 1e-3, family="binomial")
+    assert fit.certified
+    verify(case, fit)
+
+
+def test_subsets_of_a_wide_x_use_a_pair_that_is_all_but_equal():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(20, 30)), rng.normal(size=20)
+    X[:, 7], X[:, 8] = X[:, 3] + 3e-14 * y, 3 * X[:, 4] + 1
+    assert subset.fit(X, y, 2).support.tolist() == [3, 7]

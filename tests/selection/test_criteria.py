@@ -62,10 +62,8 @@ def test_proportions_with_their_trials_choose_as_the_single_trials_do():
 def test_rates_with_their_exposures_choose_as_counts_with_an_offset_do(unit):
     rng = np.random.default_rng(0)
     X, exposure = rng.normal(size=(300, 8)), unit * rng.uniform(0.2, 2, 300)
-    counts, alphas = (
-        rng.poisson(exposure * np.exp(X[:, :4] @ [0.4, 0.2, 0.05, 0.02])),
-        np.geomspace(0.5, 1e-3, 40),
-    )
+    counts = rng.poisson(exposure * np.exp(X[:, :4] @ [0.4, 0.2, 0.05, 0.02]))
+    alphas = np.geomspace(0.5, 1e-3, 40)
     rates = lasso.path(X, counts / exposure, alphas, family="poisson", sample_weight=exposure)
     offset = lasso.path(
         X, counts, alphas * exposure.mean(), family="poisson", offset=np.log(exposure)

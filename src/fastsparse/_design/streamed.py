@@ -104,10 +104,8 @@ class StreamedMatrix(Matrix):
         def arguments(rows: Indices) -> tuple[Any, ...]:
             return labels[rows], responses[rows], None if weights is None else weights[rows]
 
-        strips, actions = (
-            range(len(self._tiles.column_cuts) - 1),
-            self._actions(on_tiles.sums, arguments),
-        )
+        strips = range(len(self._tiles.column_cuts) - 1)
+        actions = self._actions(on_tiles.sums, arguments)
         [total] = self._tiles.totals([[Job(a, band, strips) for band, a in actions.items()]], team)
         return [total.sums[label] for label in range(len(parts))]
 

@@ -123,6 +123,5 @@ def _spread(factor: Any, names: list[Any], labels: Indices, features: Features) 
         return factor
     per_column = (features.count, len(features.columns or ()))
     by_group = np.shape(factor) == (len(names),) and len(names) not in per_column
-    return (
-        as_array(factor)[labels] if by_group and not features.is_labelled_series(factor) else factor
-    )
+    by_group = by_group and not features.is_labelled_series(factor)
+    return as_array(factor)[labels] if by_group else factor

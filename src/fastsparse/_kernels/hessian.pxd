@@ -24,5 +24,6 @@ cdef class Hessian:
     cdef int fill_gram(self) except -1 nogil
     cdef int expand(self, const double* coef, double* gradient) except -1 nogil
     cdef double eliminated(self, Py_ssize_t j) noexcept nogil
+    cdef double margin(self, Py_ssize_t j) noexcept nogil
     cdef bint is_blind(self, const double* coef, Newton newton, double* scratch) noexcept nogil
     cdef void intercept_step(self, const double* step, double* out) noexcept nogil

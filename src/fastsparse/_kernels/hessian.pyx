@@ -160,6 +160,10 @@ cdef class Hessian:
             total += self.loadings[m, j] * self.loadings[m, j]
         return total
 
+    cdef double margin(self, Py_ssize_t j) noexcept nogil:
+        """The part of the diagonal that may not be X's own."""
+        return MARGIN * self.eliminated(j)
+
     cdef bint is_blind(self, const double* coef, Newton newton, double* scratch) noexcept nogil:
         """Whether coef relies on a direction whose curvature is lost, which voids any proof."""
         cdef Py_ssize_t k, j

@@ -7,7 +7,7 @@ is, however old the weights W are; and the gap is of second order in what the st
 """
 
 from libc.float cimport DBL_EPSILON
-from libc.math cimport INFINITY, log, sqrt
+from libc.math cimport INFINITY, fabs, log, sqrt
 from libc.string cimport memcpy
 
 from fastsparse._kernels.factor cimport Factor
@@ -241,6 +241,24 @@ cdef class ProximalNewton(Descent):
         cdef double noise = self.solver.noise
         return noise * (sqrt(2 * self.loss) + noise) + DBL_EPSILON * self.family.saturated
 
+    cdef void count_margin(self, double tol) noexcept nogil:
+        """The Hessian's margin resists a step, which the dual point's true products do not show."""
+        cdef Py_ssize_t j
+        cdef const double* diagonal = self.solver.quadratic.diagonal
+        cdef double* reaches = self.solver.targets
+        cdef double margin, error, hidden = 0, padding = 0
+        self.penalty.reaches(self.objective, reaches)
+        for j in range(self.size):
+            margin = self.hessian.margin(j)
+            if margin > padding * diagonal[j]:
+                padding = margin / diagonal[j]
+            error = margin * fabs(self.step[j])
+            if error * error > self.solver.noise ** 2 * diagonal[j]:
+                hidden += error * reaches[j]
+        self.solver.padding = padding
+        if hidden:
+            self.bound(tol, hidden)
+
     cdef int refuse_unbounded(self) except -1 nogil:
         """Raise if the step, in the coefficients that nothing holds back, could go on for ever."""
         cdef Py_ssize_t j
@@ -280,6 +298,8 @@ cdef class ProximalNewton(Descent):
             share = self.search()
             self.doubt = self.rounding()
             self.bound(tol, 0)
+            if self.gap <= tol:
+                self.count_margin(tol)
             if self.gap <= tol:
                 polished += 1
                 if (

@@ -35,6 +35,7 @@ cdef class Solver(Descent):
     cdef Py_ssize_t* last_sweeps
     cdef Py_ssize_t sweeps, setbacks
     cdef double noise, worst_violation, largest_move
+    cdef double padding  # the largest share of the diagonal that is there only to cover rounding
 
     cdef Py_ssize_t sweep(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil
     cdef bint step_block(self, Block block) noexcept nogil

@@ -271,6 +271,7 @@ cdef class Solver(Descent):
         cdef Py_ssize_t j, place
         cdef const double* diagonal = self.quadratic.diagonal
         cdef double hidden = 0, pivot, most = (LOOSE_SHARE * objective / self.noise) ** 2
+        cdef double least_pivot = 100 * (DAMPING + self.padding)
         cdef bint factored = self.newton_leads()
         if not self.noise:
             return True
@@ -279,8 +280,8 @@ cdef class Solver(Descent):
             if diagonal[j] * self.targets[j] ** 2 > most:
                 place = self.newton.factor.places[j] if factored else -1
                 pivot = self.newton.factor.inverse_pivots[place] ** -2 if place >= 0 else 0
-                pivot = pivot / diagonal[j] if pivot > 100 * DAMPING * diagonal[j] else 0
-                hidden = max(hidden, self.doubt / sqrt(pivot))
+                pivot /= diagonal[j]
+                hidden = max(hidden, self.doubt / sqrt(pivot * (pivot > least_pivot)))
         if hidden <= allowed:
             return True
         for j in range(self.size):

@@ -130,10 +130,8 @@ class Trial:
                 for k, own in by_fold.items()
             }
         self._by_fold: dict[int, list[Score]] = by_fold
-        self.scores, self._n_scored = (
-            list(map(list, zip(*by_fold.values(), strict=True))),
-            len(self.whole.alphas),
-        )
+        self.scores = list(map(list, zip(*by_fold.values(), strict=True)))
+        self._n_scored = len(self.whole.alphas)
         self._curves = [self._curve(scores) for scores in self.scores]
 
     def _curve(self, scores: Sequence[Score]) -> Curve:

@@ -79,9 +79,8 @@ def _of_likelihood(
     means = family.mean(linear_predictions(data, last, team)[:, 0])
     variances = means if family.coupled else family.variance(means)
     squares = ((data.y - means) ** 2 / np.maximum(variances, 1e-100)).reshape(len(means), -1)
-    pearson = np.average(squares.sum(axis=1), weights=data.weights) / (
-        family.n_outputs - family.coupled
-    )
+    free_outputs = family.n_outputs - family.coupled
+    pearson = np.average(squares.sum(axis=1), weights=data.weights) / free_outputs
     estimate = float(pearson * tally.count / (tally.count - size))
     is_plain = tally.has_counts and estimate <= MOST_FOR_COUNTS * per_weight
     return per_weight if is_plain else estimate

@@ -68,10 +68,8 @@ def extension(
     if curves.may_fall(len(alphas), int(np.count_nonzero(decades <= STRETCH))):
         wanted = max(wanted, np.clip(decades[first_count - 1], SHORTEST, LONGEST))
     if is_saturated:  # coefficients then grow only with the logarithm of alpha
-        wanted, step = (
-            min(wanted, np.log10(2 * losses[-1] / (SEPARATED * losses[0]))),
-            max(step, COARSE_STEP),
-        )
+        wanted = min(wanted, np.log10(2 * losses[-1] / (SEPARATED * losses[0])))
+        step = max(step, COARSE_STEP)
     # Where the loss is a + b alpha², go straight to where the two terms meet.
     shrinkage = (losses[-2] - losses[-1]) / ((alphas[-2] / alphas[-1]) ** 2 - 1)
     rest = max(abs(losses[-1] - shrinkage), losses[-1] * 100.0**-LONGEST_LEAP)

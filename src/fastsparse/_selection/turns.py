@@ -45,20 +45,14 @@ class Turns:
             data.matrix.survey(team)
         [penalty] = penalty.adapted([problem], team)
         reciprocals, ridges = np.maximum(*penalty.reciprocal_thresholds()), penalty.ridge_terms(p)
-        turns = cls(
-            reciprocals[:p] if reciprocals.ndim else float(reciprocals), ridges, penalty.power
-        )
-        has_ridge = bool(np.any(ridges))
-        if not has_ridge and turns._are_alike(problem, team):
+        own = reciprocals[:p] if reciprocals.ndim else float(reciprocals)
+        turns = cls(own, ridges, penalty.power)
+        if not np.any(ridges) and turns._are_alike(problem, team):
             return turns
-        squares = _squares(problem, *(own[0] for own in column_moments([problem], team)))
+        squares = _squares(problem, *(row[0] for row in column_moments([problem], team)))
         curvature, deviation = _response_scales(problem)
         unit = _last(np.sqrt(squares) * turns.reciprocals, problem.count)
-        turn = (
-            _last(squares / np.where(ridges, ridges, np.inf), problem.count)
-            if has_ridge
-            else np.inf
-        )
+        turn = _last(squares / np.where(ridges, ridges, np.inf), problem.count)
         return replace(
             turns,
             curvature=curvature,
@@ -71,10 +65,8 @@ class Turns:
         """A quick test, without a pass: weights move a variance by at most their own range."""
         data, spread = problem.data, 1.0
         if isinstance(data, Observations) and data.weights is not None and not problem.standardize:
-            problem, spread = (
-                replace(problem, data=replace(data, weights=None)),
-                data.weights.min() / data.weights.max(),
-            )
+            problem = replace(problem, data=replace(data, weights=None))
+            spread = data.weights.min() / data.weights.max()
         [means], [variances] = column_moments([problem], team)
         lengths = np.sqrt(variances if problem.fit_intercept else variances + means**2)
         least, enough = (lengths * self.reciprocals).max() / ALIKE, COLUMNS_PER_ROW * problem.count
@@ -123,13 +115,11 @@ class Turns:
         is_hidden = hidden > PRODUCT_ROUNDING * np.sqrt(total)
         columns = order[np.append(counts, is_hidden)]
         sizes = np.append(pivots[counts] * np.sqrt(LEAST_GAIN * left), hidden[is_hidden] / 10)
-        turns = (
-            CONTRAST_SHARE * sizes * norms[columns] * at(self.reciprocals, columns)
-        ) ** self.power
+        levels = CONTRAST_SHARE * sizes * norms[columns] * at(self.reciprocals, columns)
+        turns = levels**self.power
         if np.any(self.ridges):
-            squares = (
-                np.append(pivots[counts] ** 2, hidden[is_hidden] ** 2 / total) * norms[columns] ** 2
-            )
+            squares = np.append(pivots[counts] ** 2, hidden[is_hidden] ** 2 / total)
+            squares *= norms[columns] ** 2
             ridges = np.broadcast_to(np.where(self.ridges, self.ridges, np.inf), p)[columns]
             turns = np.append(turns, CONTRAST_SHARE**3 * self.curvature * squares / ridges)
         return float(turns[turns > 0].min(initial=np.inf))
@@ -146,9 +136,9 @@ def _squares(problem: Problem, means: Floats, variances: Floats) -> Floats:
 def _last(values: Floats, n: float) -> float:
     """The least positive value that matters."""
     values, most = values[values > 0], int(COLUMNS_PER_ROW * n)
-    return float(
-        np.partition(values, -most)[-most] if len(values) > most else values.min(initial=np.inf)
-    )
+    if len(values) > most:
+        return float(np.partition(values, -most)[-most])
+    return float(values.min(initial=np.inf))
 
 
 def _response_scales(problem: Problem) -> tuple[float, float]:

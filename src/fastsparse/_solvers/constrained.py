@@ -232,9 +232,8 @@ def _search(walk: Walk, constraint: Constraint, point: Point) -> Point:
         if down != (constraint.excess(point) > 0):
             inside = _close_in(walk, constraint, earlier, point)
             earlier, point = point, walk.prove(inside.alpha, inside)
-            stalled = has_closed_in or abs(constraint.excess(point)) <= 2 * abs(
-                constraint.excess(inside)
-            )
+            miss, miss_inside = abs(constraint.excess(point)), abs(constraint.excess(inside))
+            stalled = has_closed_in or miss <= 2 * miss_inside
             has_closed_in = True
             if _meets(walk, constraint, point, SAME) or (
                 stalled and _meets(walk, constraint, point, walk.tol)

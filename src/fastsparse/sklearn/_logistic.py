@@ -224,10 +224,8 @@ class LogisticNetCV(_Classifier):
         with familiar_warnings():
             cv = lasso.cv(X, y, folds=folds, metric=self.metric, **read_grid(vars(self)), **options)
         self.alpha_, self.l1_ratio_ = cv.alpha_min, cv.params["l1_ratio"]
-        self.alphas_, self.loss_path_ = (
-            np.array(cv.alphas),
-            np.array(cv.loss[:, None] if cv.fold_losses is None else cv.fold_losses),
-        )
+        self.alphas_ = np.array(cv.alphas)
+        self.loss_path_ = np.array(cv.loss[:, None] if cv.fold_losses is None else cv.fold_losses)
         options |= {"l1_ratio": self.l1_ratio_, "tol": min(options["tol"], REFIT_TOL)}
         with familiar_warnings(unproved=None):  # cv has spoken for the tol that was asked for
             return self._keep(lasso.fit(X, y, self.alpha_, warm_start=cv.best, **options), X)

@@ -29,9 +29,8 @@ def solve_tall(system: System, weights: Floats, alpha: float) -> Answers | None:
     gram, linear = system.products[:-1, :-1], system.products[used, -1]
     if len(used) < system.p:
         gram = gram[np.ix_(used, used)]
-    if not len(used) or not (
-        found := _solve_shifted(gram, alpha * weights[used], linear, system.team)
-    ):
+    found = _solve_shifted(gram, alpha * weights[used], linear, system.team) if len(used) else None
+    if found is None:
         return None
     coef = np.zeros(system.p)
     coef[used] = found.solution
@@ -42,9 +41,8 @@ def solve_tall(system: System, weights: Floats, alpha: float) -> Answers | None:
 def solve_wide(standard: Standard, alpha: float) -> Answers | None:
     """c = B'(BB' + alpha)⁻¹t."""
     block, shifts = standard.block, np.full(standard.block.n_rows, alpha)
-    if not (
-        found := _solve_shifted(block.row_products(), shifts, standard.target, standard.system.team)
-    ):
+    found = _solve_shifted(block.row_products(), shifts, standard.target, standard.system.team)
+    if found is None:
         return None
     loss = ((alpha * found.solution + found.error) ** 2).sum() / 2
     coef, excess = block.correlate(found.solution), (found.error**2).sum() / 2

@@ -110,9 +110,8 @@ class Ridge:
     ) -> LinearSolutions:
         """The rows must confirm the gaps at the alphas that are faint."""
         system = self.system
-        longest = (
-            system.squares / np.where(self.weights > 0, self.weights, self.weights.max() or 1)
-        ).max()
+        weights = np.where(self.weights > 0, self.weights, self.weights.max() or 1)
+        longest = (system.squares / weights).max()
         doubtful = standard.may_have_lost_free | (alphas < faint * longest)
         answers.excesses[doubtful & system.has_rows] = np.inf
         return self._checked(system.solutions(standard.restore(answers), alphas, self.weights))

@@ -35,10 +35,8 @@ class Root:
     def null_directions(self) -> Floats:
         """A column for each dependent one of A, which A takes to 0."""
         dependent = np.setdiff1d(np.flatnonzero(self.factor.any(axis=0)), self.basis)
-        null, norms = (
-            np.zeros((self.factor.shape[1], len(dependent))),
-            np.linalg.norm(self.factor, axis=0),
-        )
+        null = np.zeros((self.factor.shape[1], len(dependent)))
+        norms = np.linalg.norm(self.factor, axis=0)
         null[self.basis] = -_solve_triangle(self.factor[:, self.basis], self.factor[:, dependent])
         null[np.abs(null) * norms[:, None] < RANK_TOL * norms[dependent]] = 0
         null[dependent, np.arange(len(dependent))] = 1

@@ -13,7 +13,7 @@ from fastsparse._kernels.certificate import relative_gaps
 from fastsparse._kernels.solver import INEXACT_LOSS, UNPROVED, negligible_share
 from fastsparse._solvers.penalties.elastic_net import ElasticNet
 from fastsparse._solvers.problem import Effort, Observations, Problem
-from fastsparse._solvers.refinement.objective import rounding_floor
+from fastsparse._solvers.refinement.objective import RESIDUAL_ROUNDING, rounding_floor
 from fastsparse._solvers.refinement.refine import GRAM_ROUNDING, refine_models
 from fastsparse._solvers.solutions import Stretch, as_reports
 from fastsparse._team import Team
@@ -144,7 +144,8 @@ class System:
             floors = rounding_floor(
                 terms, np.sqrt(2 * self.null_loss + self._means[-1] ** 2), self.null_loss
             )
-            perfect = solved.objectives <= floors
+            is_excused = (RESIDUAL_ROUNDING * terms) ** 2 / 2 <= floors  # so the rows would agree
+            perfect = (solved.objectives <= floors) & is_excused
             solved.gaps[perfect] = solved.doubts[perfect] = 0
         if not solved.doubts.any():
             return solved

@@ -45,10 +45,8 @@ def estimate_traces(problem: Problem, faces: Faces) -> Floats:
 def _fitted(system: System, faces: Faces, model: int, level: float, probes: Floats) -> Floats:
     """z'A(A'A + D)⁻¹A'z for each probe z, which conjugate gradients approach from below."""
     support = faces.free[model].nonzero()[0]
-    block, diagonal = (
-        system.gather(support),
-        level * faces.diagonals[model % len(faces.diagonals), support],
-    )
+    block = system.gather(support)
+    diagonal = level * faces.diagonals[model % len(faces.diagonals), support]
     radials, squares = faces.radial_rows(model, support, level), block.squares() + diagonal
     inverses = (squares > 0) / np.where(squares > 0, squares, 1)
     residual = block.correlate(probes)

@@ -70,10 +70,8 @@ class ActiveSet:
             products = DualProducts(objective, point, step, small)
             moved = self._admit(point, products.clear_violations())
             stalls = stalls + 1 if point.objective >= least * (1 - NOISE) else 0
-            least, is_spent = (
-                min(least, point.objective),
-                self._work >= MOST_WORK or stalls > MOST_STALLS,
-            )
+            least = min(least, point.objective)
+            is_spent = self._work >= MOST_WORK or stalls > MOST_STALLS
             if moved is point or is_spent:
                 refined = Refined(point, products.excess() if products.sharpen() else np.inf, count)
                 if refined.gap(self._tol) <= self._tol or is_spent:
@@ -180,7 +178,8 @@ class ActiveSet:
                 continue
             direction, fall = -np.sign(slope) * direction, -np.sign(slope) * falls[k]
             edges, times = self._exits(values, members, direction)
-            bend, first = (curvature.stretches(direction) ** 2).sum(), times.argmin()
+            bend = (curvature.stretches(direction) ** 2).sum()
+            first = np.where(times == times.min(), np.abs(direction), -1).argmax()  # in a group
             share = min(times[first], abs(slope) / bend if bend else np.inf)
             if share == np.inf:
                 continue
@@ -190,10 +189,8 @@ class ActiveSet:
                 factors = null[k + 1 :, first] / direction[first]
                 null[k + 1 :] -= np.outer(factors, direction)
                 falls[k + 1 :] -= factors * fall
-                null[k + 1 :, first], doubts[k + 1 :] = (
-                    0,
-                    doubts[k + 1 :] + np.abs(factors) * doubts[k],
-                )
+                null[k + 1 :, first] = 0
+                doubts[k + 1 :] = doubts[k + 1 :] + np.abs(factors) * doubts[k]
         if np.array_equal(values, point.values):
             return point
         moved = self._objective.at(values)

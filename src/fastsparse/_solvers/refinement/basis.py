@@ -150,15 +150,13 @@ class Basis:
         penalised = (curvature.stretches(directions) ** 2).sum(axis=1)
         rounding = DATA_ROUNDING * (np.abs(directions) @ curvature.norms)
         faint = squares <= rounding**2
-        are_null = faint & (
-            penalised <= squares + (DATA_ROUNDING * curvature.penalty_length(directions)) ** 2
-        )
+        penalty_rounding = DATA_ROUNDING * curvature.penalty_length(directions)
+        are_null = faint & (penalised <= squares + penalty_rounding**2)
         errors[faint], moves[faint] = moves[faint], 0
         # Its part in the span is real, however short it is.
         for _ in range(PROJECTIONS if penalised[faint].any() else int(faint.any())):
-            inside = self.moves(
-                self.solve(self.correlate(errors[faint] * v, 0 * directions[faint]))
-            )
+            products = self.correlate(errors[faint] * v, 0 * directions[faint])
+            inside = self.moves(self.solve(products))
             errors[faint], moves[faint] = errors[faint] - inside, moves[faint] + inside
         squares[faint] = np.einsum("dki,dki,ki->d", moves[faint], moves[faint], v)
         return Remainders(

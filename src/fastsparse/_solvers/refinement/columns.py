@@ -55,7 +55,8 @@ class RawColumns:
     ) -> Floats:
         """start + coefs @ values, rounded only once. The outputs are on the last axis but one.
 
-        Of coupled outputs only the differences count, so they are measured from the first.
+        Of coupled outputs only the differences count. A move's are measured from the first output,
+        and a point's from each row's highest, near which they need their digits.
         """
         shape = *coefs.shape[:-1], self.values.shape[1]
         high, low = np.zeros((2, *shape)) if start is None else np.array(start)
@@ -63,7 +64,9 @@ class RawColumns:
             coefs.reshape(-1, coefs.shape[-1]), *(own.reshape(-1, shape[-1]) for own in (high, low))
         )
         if coupled:
-            high, low = high - high[..., :1, :], low - low[..., :1, :]
+            origins = np.zeros_like(high[..., :1, :], np.intp)
+            origins = origins if start is None else high.argmax(axis=-2, keepdims=True)
+            high, low = (own - np.take_along_axis(own, origins, -2) for own in (high, low))
         return high + low
 
     def correlate(self, vectors: Floats) -> Floats:

@@ -96,9 +96,8 @@ def _least_distance(data: Observations, fit_intercept: bool, loose: Indices, tea
     basis = Basis(curvature, len(places), fit_intercept)
     terms = basis.terms(basis.dependent)
     shares = (terms / (basis.dependent.rounding[:, None] / DATA_ROUNDING + (terms == 0)))[terms > 0]
-    return float(
-        np.append(basis.factor.diagonal() / curvature.norms[basis.members], shares).min(initial=1)
-    )
+    distances = basis.factor.diagonal() / curvature.norms[basis.members]
+    return float(np.append(distances, shares).min(initial=1))
 
 
 def _revisit(

@@ -57,11 +57,9 @@ class ScreenedSet(WorkingSet):
     def keep(self, kept: Indices) -> None:
         """Drop all but the columns at these increasing positions."""
         self.gathered.keep(used := self.outputs.keep(kept))
-        self.columns, self.coef, self.earlier = (
-            self.columns[kept],
-            self.coef[kept],
-            self.earlier[kept],
-        )
+        self.columns = self.columns[kept]
+        self.coef = self.coef[kept]
+        self.earlier = self.earlier[kept]
         if self.factor is not None:
             self.factor.renumber(kept)
             self._keep_held(used if self.shares_gram else kept)

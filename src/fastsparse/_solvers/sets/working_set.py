@@ -72,10 +72,8 @@ class WorkingSet(ABC):
         self, alphas: Floats, tols: Floats, penalty: CompiledPenalty | None = None
     ) -> Stretch:
         """Solve for each alpha in turn, stopping after a solution with too many features."""
-        coefs, reports = (
-            np.empty((len(alphas), len(self.columns))),
-            np.empty((len(alphas), REPORTED)),
-        )
+        coefs = np.empty((len(alphas), len(self.columns)))
+        reports = np.empty((len(alphas), REPORTED))
         self.penalty.confine(self.columns, self.coef)
         solved = self._follow(alphas, tols, penalty, coefs, reports)
         if solved:

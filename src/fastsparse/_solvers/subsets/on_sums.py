@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from fastsparse._arrays import Floats, Indices
+from fastsparse._design.rounding import DATA_ROUNDING
 from fastsparse._design.sums import Sums
 from fastsparse._kernels.certificate import relative_gaps
 from fastsparse._kernels.solver import INEXACT_LOSS, negligible_share
@@ -28,7 +29,6 @@ CHEAP_COLUMNS, MOST_PROVED_COLUMNS = 1024, 4096
 # Columns are nearly dependent below the first squared distance. Down to the second, the proof can
 # tell when that hides a gain.
 NEAR, UNSEEN = 1e-8, 1e-18
-PRODUCT_ROUNDING = 4e-15  # of a unit column with a unit y
 
 
 def prefers_sums(data: Observations, goal: Goal) -> bool:
@@ -56,8 +56,8 @@ class Attempt:
 
 def _nearly_dependent(problem: Problem, pool: Pool, team: Team) -> tuple[Indices, bool]:
     """With more columns than rows, all are in some span, and only pairs are looked for."""
-    gram, linear = pool.scaled.gram, pool.scaled.linear
-    if isinstance(pool, WholePool) and len(linear) < problem.data.n_rows and problem.has_rows:
+    gram = pool.scaled.gram
+    if isinstance(pool, WholePool) and len(gram) < problem.data.n_rows and problem.has_rows:
         if lapack.dpstrf(gram, NEAR)[2] == np.count_nonzero(gram.diagonal()):
             return pool.columns[:0], False
         system = System(problem, team)
@@ -65,11 +65,29 @@ def _nearly_dependent(problem: Problem, pool: Pool, team: Team) -> tuple[Indices
         ridge = pool.scaled.ridge[pool.columns.argsort()][root.basis]
         pivots = root.factor[:, root.basis].diagonal() ** 2 / system.squares[root.basis] + ridge
         return root.basis[pivots < NEAR], bool((pivots < UNSEEN).any())
-    first, second = (np.abs(gram) > 1 - NEAR / 2).nonzero()
-    differences = linear[first] - np.sign(gram[first, second]) * linear[second]
-    return np.unique(
-        pool.columns[second[(first < second) & (np.abs(differences) > PRODUCT_ROUNDING)]]
-    ), False
+    are_close = np.triu(np.abs(gram) > 1 - NEAR / 2, 1)
+    seconds = are_close.any(axis=0).nonzero()[0]
+    if not (len(seconds) and problem.has_rows):
+        return seconds[:0], False
+    firsts, seconds = pool.columns[are_close[:, seconds].argmax(axis=0)], pool.columns[seconds]
+    distances = _distances(problem, firsts, seconds, team)
+    return seconds[distances > 0], bool(((distances > 0) & (distances**2 < UNSEEN)).any())
+
+
+def _distances(problem: Problem, firsts: Indices, seconds: Indices, team: Team) -> Floats:
+    """Of each second column from its first's span, in its own length; 0 if that is rounding."""
+    data = problem.unsummed().data
+    assert isinstance(data, Observations)
+    data = data.without_idle_rows()
+    pairs = [data.matrix.columns(own, team) for own in (firsts, seconds)]
+    raw = np.array([own if isinstance(own, np.ndarray) else own.toarray() for own in pairs], float)
+    first, second = raw - raw.mean(axis=2, keepdims=True) * problem.fit_intercept
+    slopes = (first * second).sum(axis=1) / (first * first).sum(axis=1)
+    left = second - slopes[:, None] * first
+    left -= left.mean(axis=1, keepdims=True) * problem.fit_intercept
+    lengths, terms = np.linalg.norm(left, axis=1), np.linalg.norm(raw, axis=2)
+    is_real = lengths > DATA_ROUNDING * (np.abs(slopes) * terms[0] + terms[1])
+    return is_real * lengths / np.linalg.norm(second, axis=1)
 
 
 def _solve(problem: Problem, goal: Goal, team: Team) -> tuple[Stretch, Pool]:

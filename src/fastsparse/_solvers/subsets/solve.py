@@ -102,10 +102,8 @@ class Branching:
         if goal.sizes[-1] < taken:
             return Found([], np.empty(0), np.empty(0)).padded(self._count)
         sizes = range(max(goal.sizes[0] - taken, 0), goal.sizes[-1] - taken + 1)
-        own, (point, step) = (
-            replace(goal, sizes=sizes, time_limit=self._time_left()),
-            self._refit(kept),
-        )
+        own = replace(goal, sizes=sizes, time_limit=self._time_left())
+        (point, step) = self._refit(kept)
         if self._replaces_x:
             problem = self._remainders(point, step, np.append(kept, dropped))
             attempt = Attempt.of(problem, replace(own, keep=kept[:0]), self._team)
