@@ -6,8 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import sparse
+from scipy.optimize import linprog
 
 from fastsparse import ConvergenceWarning, Gram, concave, lasso, ols, ridge, subset
+from fastsparse.sklearn import Ridge, RidgeCV
 from tests.guarantees.estimators import ESTIMATORS, each_estimator
 from tests.guarantees.ill_posed import TROUBLES, Case, check, verify
 
@@ -24,6 +26,13 @@ def test_a_stated_gap_is_true(trouble, name, seed):
 @each_estimator()
 def test_owning_up_to_a_gap_is_the_exception(estimator):
     assert sum(not check(estimator, own, seed) for own in TROUBLES for seed in range(2)) <= 1
+
+
+def starts_and_ends():
+    rng = np.random.default_rng(0)
+    start, length = np.round(1.7e12 + rng.uniform(0, 3e10, 500)), rng.integers(0, 346, 500)
+    z = rng.normal(size=500)
+    return np.c_[start, start + length, z], length / 100 + z + rng.normal(size=500)
 
 
 def deliveries(n, p):
@@ -134,3 +143,33 @@ def test_subsets_of_a_wide_x_use_a_pair_that_is_all_but_equal():
     X, y = rng.normal(size=(20, 30)), rng.normal(size=20)
     X[:, 7], X[:, 8] = X[:, 3] + 3e-14 * y, 3 * X[:, 4] + 1
     assert subset.fit(X, y, 2).support.tolist() == [3, 7]
+
+
+@pytest.mark.parametrize("solve", [ols.fit, lambda gram: ridge.fit(gram, alpha=1e-3)])
+def test_a_gram_owns_up_to_a_difference_that_its_sums_have_lost(solve):
+    X, y = starts_and_ends()
+    with pytest.warns(ConvergenceWarning):
+        assert solve(Gram.from_data(X, y)).gap == 1
+    X[:, 1] = 2 * X[:, 0]  # an exact dependence loses nothing
+    assert ols.fit(Gram.from_data(X, y)).certified
+
+
+def test_the_wrappers_that_scikit_learn_solves_find_that_difference_too():
+    X, y = starts_and_ends()
+    expected, Y = ols.fit(X - [1.7e12, 1.7e12, 0], y).coef, np.c_[y, y]
+    for coef in Ridge().fit(X, Y).coef_[0], RidgeCV([0.1], scoring="r2").fit(X, y).coef_:
+        assert_allclose(coef, expected, rtol=0.01)
+
+
+def test_basis_pursuit_has_the_least_norm_beside_a_row_of_codes():
+    rng = np.random.default_rng(1)
+    X, y = rng.normal(size=(20, 60)), rng.normal(size=20)
+    X[0, :2] = 9999999
+    scales = np.abs(X).max(axis=1, keepdims=True) ** 0.5
+    least = linprog(np.ones(120), A_eq=np.c_[X, -X] / scales, b_eq=y / scales[:, 0]).fun
+    for fit in (
+        lasso.fit(X, y, max_loss=0, fit_intercept=False),
+        lasso.fit_sqrt(X, y, lambda0=0.01, standardize=False, fit_intercept=False),
+    ):
+        assert fit.certified
+        assert np.abs(fit.coef).sum() == pytest.approx(least, rel=1e-5)

@@ -1,6 +1,7 @@
 """Input is what its own library says it is."""
 
 from decimal import Decimal
+from enum import Enum
 
 import dask
 import dask.array as da
@@ -182,3 +183,29 @@ def test_some_columns_of_a_parquet_table(tmp_path):
     dd.from_pandas(TABLE.assign(y=y), npartitions=6).to_parquet(tmp_path / "table")
     table = dd.read_parquet(tmp_path / "table")
     assert_allclose(ols.fit(table[["a"]], table["y"]).coef, ols.fit(X[:, :1], y).coef)
+
+
+def test_the_index_that_pandas_leaves_in_an_arrow_table_is_no_column():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)), columns=["a", "b"])
+    frame = frame[frame.b > -0.5]
+    assert lasso.fit(pa.Table.from_pandas(frame), frame.a, 0.1).feature_names == ("a", "b")
+
+
+def test_an_offset_with_columns_named_for_the_responses_is_read_by_name():
+    X = np.random.default_rng(0).normal(size=(40, 2))
+    Y = pd.DataFrame({"u": X[:, 0], "v": X[:, 1]})
+    fit = lasso.fit(X, Y, 0, family="multigaussian", offset=Y[["v", "u"]] / 2)
+    assert np.allclose(fit.coef, np.eye(2) / 2)
+
+
+def test_levels_may_be_the_members_of_an_enum():
+    size = Enum("Size", "small large")
+    frame = pd.DataFrame({"size": pd.Categorical([size.small, size.large] * 5)})
+    assert np.allclose(ols.fit(frame, [1, 3] * 5).predict(frame), [1, 3] * 5)
+
+
+def test_a_number_in_keep_that_could_be_a_position_or_a_name_is_refused():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3)), columns=[1, 2, 3])
+    with pytest.raises(ValueError, match="position of one column and the name of another"):
+        subset.fit(frame, frame[3], 1, keep=[1])
+    assert subset.fit(frame, frame[3], 1, keep=["1"]).support.tolist() == [0]

@@ -96,3 +96,12 @@ def test_ridge_chooses_alike_whether_or_not_it_iterated(monkeypatch):
     iterated = ridge.path(sparse.csc_array(X), y, exact.alphas)
     assert iterated.n_iter.max() > 1
     assert iterated.select("aic").alpha == exact.select("aic").alpha
+
+
+@pytest.mark.parametrize("last", [20, 19.5])
+def test_pooled_grams_count_weights_as_one_gram_would(last):
+    X, y = np.random.default_rng(1).normal(size=(90, 3)), np.random.default_rng(2).normal(size=90)
+    weights = np.append(np.full(89, 20.0), last)
+    chunks = np.array_split(np.arange(90), 3)
+    pooled = sum(Gram.from_data(X[k], y[k], sample_weight=weights[k]) for k in chunks)
+    assert np.allclose(ols.fit(pooled).std_errors, ols.fit(X, y, sample_weight=weights).std_errors)

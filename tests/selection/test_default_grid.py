@@ -107,3 +107,17 @@ def test_subsets_go_on_while_the_loss_falls_and_warn_at_a_given_limit():
     assert len(subset.cv(X, y, folds=2, time_limit=0).best.support) >= 125
     with pytest.warns(UserWarning, match="last model that max_k allows"):
         subset.cv(X, X[:, :8].sum(axis=1), 3, folds=2, time_limit=0)
+
+
+@pytest.mark.parametrize("module", [lasso, concave])
+def test_cv_also_scores_the_model_that_is_empty_in_every_fold(module):
+    """At the path's start, a fold without some outlying rows already lets columns in."""
+    folds = np.arange(60) % 10
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        X, y = np.exp(1.5 * rng.normal(size=(60, 5))), rng.normal(size=60)
+        empty = np.mean([(y[folds == k] - y[folds != k].mean()) ** 2 for k in range(10)])
+        cv = module.cv(X, y, folds=folds, keep_predictions=True)
+        assert cv.loss.min() <= empty * (1 + 1e-9)
+        assert np.allclose(((cv.predictions - y[:, None]) ** 2).mean(axis=0), cv.loss)
+        assert (np.diff(cv.alphas) < 0).all()

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import special
 from sklearn import metrics
 from sklearn.model_selection import KFold, ShuffleSplit
 
@@ -54,9 +55,12 @@ def test_holding_the_same_rows_out_again_does_not_shrink_the_error():
 @pytest.mark.parametrize("folds", [10, 60])
 def test_auc_of_folds_that_lack_a_class_is_that_of_all_their_rows(metric, folds):
     X, signal, _ = simulate(60, 4, 1, snr=5)
-    y, options = signal >= np.sort(signal)[-6], {"folds": folds, "keep_predictions": True}
+    y, labels = signal >= np.sort(signal)[-6], np.arange(60) % folds
+    options = {"folds": labels, "keep_predictions": True}
     cv = lasso.cv(X, y, family="binomial", metric=metric, n_alphas=6, **options)
-    pooled = [metrics.roc_auc_score(y, column) for column in cv.predictions.T]
+    null = special.logit([y[labels != label].mean() for label in labels])
+    levelled = (special.logit(cv.predictions) - null[:, None]).round(9)
+    pooled = [metrics.roc_auc_score(y, column) for column in levelled.T]
     assert_allclose((metric == "auc") - cv.loss, pooled)
     assert 0 < cv.loss_se.max() < 0.3
     assert len(cv.best.support)
@@ -116,3 +120,42 @@ def test_folds_may_be_drawn_afresh_but_not_from_a_spent_generator():
     lasso.cv(X, y, folds=(pairs := KFold(3).split(X)))
     with pytest.raises(ValueError, match="folds is empty"):
         lasso.cv(X, y, folds=pairs)
+
+
+@pytest.mark.parametrize("folds", [10, 120])
+@pytest.mark.parametrize("metric", ["auc", metrics.roc_auc_score])
+def test_the_empty_model_ranks_pooled_rows_no_worse_than_chance(folds, metric):
+    X, y = np.random.default_rng(0).normal(size=(120, 5)), np.arange(120) < 8
+    cv = lasso.cv(X, y, [10.0], family="binomial", metric=metric, folds=folds)
+    assert abs(cv.loss[0]) == 0.5
+
+
+@pytest.mark.parametrize("folds", [None, 60])
+def test_leaving_one_out_does_not_spoil_the_correlation_of_a_shrunken_model(folds):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 1))
+    y = X[:, 0] + rng.normal(size=60) / 2
+    cv = ridge.cv(X, y, [1e4], folds=folds, metric=lambda a, b: np.corrcoef(a, b)[0, 1])
+    assert -cv.loss[0] == pytest.approx(np.corrcoef(X[:, 0], y)[0, 1], abs=0.05)
+
+
+def test_a_score_that_constant_predictions_can_match_is_still_a_score():
+    X = np.random.default_rng(0).normal(size=(100, 2))
+    cv = lasso.cv(
+        X, X[:, 0] > -0.5, [1.0], family="binomial", metric=lambda y, p: (p[y == 1] > 0.5).mean()
+    )
+    assert cv.loss[0] == -1
+
+
+@pytest.mark.parametrize("metric", [lambda y: 0.0, lambda y, p: y - p])
+def test_a_function_that_is_no_metric_is_refused_by_name(metric):
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    with pytest.raises(TypeError, match=r"metric must be a function of \(y_true, y_pred\)"):
+        lasso.cv(X, X[:, 0], metric=metric)
+
+
+def test_an_alpha_of_zero_that_separates_all_rows_is_dropped():
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    cv = lasso.cv(X, X[:, 0] > 0, [0.1, 0.01, 0], family="binomial")
+    assert cv.alphas.tolist() == [0.1, 0.01]
+    assert "dropped" in str(cv)

@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Sequence
+from enum import Enum
 from typing import Any, NoReturn, TypeAlias
 
 import narwhals.stable.v2 as nw
@@ -34,6 +35,9 @@ class Frame:
                 f"X is a {type(X).__name__}; collect it into a pandas or Polars DataFrame, or an "
                 "Arrow Table"
             ) from error
+        if self._frame.implementation.is_pyarrow():  # one made by pandas says which are its index
+            index = (X.schema.pandas_metadata or {}).get("index_columns", ())
+            self._frame = self._frame.drop([name for name in self._frame.columns if name in index])
         # pandas allows labels that are not text
         self._labels = {str(label): label for label in self._frame.columns}
         if len(self._labels) < len(self._frame.columns):
@@ -142,7 +146,7 @@ class Frame:
         return real_array(f"column {name!r} of X", column_to_numpy(series))
 
     def _levels(self, name: str) -> tuple[str, ...]:
-        levels = sorted(self._texts(name)[1], key=lambda v: (isinstance(v, str), v))
+        levels = sorted(self._texts(name)[1], key=_level_order)
         return tuple(dict.fromkeys(map(str, levels)))
 
     def _codes(self, column: Column) -> Indices:
@@ -180,6 +184,12 @@ def _dtypes_of(frame: nw.DataFrame[Any]) -> list[nw.dtypes.DType]:
     examples = {kind: j for j, kind in enumerate(kinds)}
     known = dict(zip(examples, frame[:, list(examples.values())].schema.dtypes(), strict=True))
     return [known[kind] for kind in kinds]
+
+
+def _level_order(level: Any) -> tuple[bool, Any]:
+    """An Enum's members cannot be compared."""
+    level = str(level) if isinstance(level, Enum) and not isinstance(level, str | int) else level
+    return isinstance(level, str), level
 
 
 def _spellings(value: Any) -> list[str]:

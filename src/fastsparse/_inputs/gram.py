@@ -14,7 +14,7 @@ from fastsparse._inputs.alignment import is_reordered, require_aligned
 from fastsparse._inputs.features import Features, Summary, read_features
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.response import read_response
-from fastsparse._inputs.rows import read_weights, tally
+from fastsparse._inputs.rows import LARGEST_COUNT, is_whole, read_weights
 from fastsparse._inputs.values import number, per_column, real_array, require
 from fastsparse._memory import require_memory
 from fastsparse._team import Team
@@ -68,6 +68,7 @@ class Gram(Summary):
             means[p:] = _finite_vector("y_mean", y_mean, 1)
         self._sums = Sums(products, means, np.zeros(p + 1), n, max(round(n), 1))
         self._features, self._has_means = Features(p), x_mean is not None
+        self._n_rows, self._has_repeats = self._sums.n_rows, float(n).is_integer()
 
     @classmethod
     def from_data(
@@ -89,14 +90,18 @@ class Gram(Summary):
         require_memory(2 * (p + 1) ** 2, f"the sums of products of {p:,} columns")
         with Team() as team:
             matrix, weights, kept = read_weights(matrix, sample_weight, team)
-            response, family = read_response("gaussian", y, n, kept)
+            response, _ = read_response("gaussian", y, n, kept)
             sums = find_sums(matrix, response[:, None], weights, team)
-        return cls._of(replace(sums, n_rows=int(tally(weights, response, family).count)), features)
+        are_repeats = weights is None or is_whole(weights)
+        return cls._of(sums, features, len(response), are_repeats)
 
     @classmethod
-    def _of(cls, sums: Sums, features: Features) -> Self:
-        gram = cls.__new__(cls)
-        gram._sums, gram._features, gram._has_means = sums, features, True
+    def _of(cls, sums: Sums, features: Features, n_rows: int, has_repeats: bool) -> Self:
+        """Weights count as repeated rows only if those of every pooled chunk could be."""
+        gram, has_repeats = cls.__new__(cls), has_repeats and sums.weight < LARGEST_COUNT
+        gram._sums = replace(sums, n_rows=round(sums.weight) if has_repeats else n_rows)
+        gram._features, gram._has_means = features, True
+        gram._n_rows, gram._has_repeats = n_rows, has_repeats
         return gram
 
     def __add__(self, other: Self) -> Self:
@@ -113,7 +118,8 @@ class Gram(Summary):
                     f"to be pooled, Grams need the same columns in the same order, but one has "
                     f"{one!r} where the other has {another!r}"
                 )
-        return self._of(self._sums + other._sums, ours if ours.names else theirs)
+        counts = self._n_rows + other._n_rows, self._has_repeats and other._has_repeats
+        return self._of(self._sums + other._sums, ours if ours.names else theirs, *counts)
 
     def __radd__(self, other: int) -> Self:
         """Lets the built-in `sum` start from 0."""

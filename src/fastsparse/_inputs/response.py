@@ -63,7 +63,15 @@ def read_offset(offset: Any, n: int, family: Family, kept: Rows = slice(None)) -
     values = _per_row_and_output("offset", values, n)
     if values.shape[1] not in (1, family.n_outputs):
         raise ValueError(f"offset must have shape {(n, *family.shape)}, not {values.shape}")
-    return np.broadcast_to(values, (n, *family.shape))[kept]
+    return np.broadcast_to(_in_order(values, offset, family), (n, *family.shape))[kept]
+
+
+def _in_order(values: Floats, offset: Any, family: Family) -> Floats:
+    """A frame whose columns are named for the classes or responses is read by name."""
+    names = list(map(str, getattr(offset, "column_names", getattr(offset, "columns", ()))))
+    wanted = [] if family.classes is None else list(map(str, family.classes))
+    are_named = len(set(names)) == len(names) > 0 and sorted(names) == sorted(wanted)
+    return values[:, [names.index(name) for name in wanted]] if are_named else values
 
 
 def read_labels(name: str, value: Any, n: int) -> NDArray[Any]:

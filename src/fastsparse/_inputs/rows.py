@@ -52,15 +52,15 @@ def tally(weights: Floats | None, y: Floats, family: Family) -> Tally:
     Whole numbers are repeats, or trials. A weight that turns a rate into a count is one row's
     exposure. Any others are relative, and each row counts once.
     """
-    n, are_counts = len(y), not family.is_least_squares and _is_whole(y)
+    n, are_counts = len(y), not family.is_least_squares and is_whole(y)
     if weights is None or not weights.max() * n < LARGEST_COUNT:
         return Tally(n, n, are_counts)
     total = float(weights.sum())
-    if not (family.is_least_squares or are_counts) and _is_whole(y.T * weights, RATE_ROUNDING):
+    if not (family.is_least_squares or are_counts) and is_whole(y.T * weights, RATE_ROUNDING):
         return Tally(total if family.classifies else n, total, True)
-    count = round(total) if _is_whole(weights) else n
+    count = round(total) if is_whole(weights) else n
     return Tally(count, count, are_counts)
 
 
-def _is_whole(values: Floats, rounding: float = 1e-12) -> bool:
+def is_whole(values: Floats, rounding: float = 1e-12) -> bool:
     return bool((np.abs(values - values.round()) <= rounding * values).all())

@@ -25,6 +25,7 @@ def read_keep(keep: Any, features: Features) -> Indices:
         outside = (given < 0) | (given >= p)
         if outside.any():
             raise ValueError(f"keep has {given[outside][0]}, but X's columns are 0 to {p - 1}")
+        _require_unambiguous(given, features)
         return np.unique(given).astype(np.intp)
     if given.dtype.kind not in "bUO":
         raise TypeError(f"keep must hold column numbers, names or a mask, not {given.dtype}")
@@ -46,3 +47,15 @@ def read_largest_size(max_k: Any, n: int, p: int, kept: int) -> int:
     if max_k is not None:
         return read_size("max_k", max_k, p, kept)
     return p - kept if p <= min(n, EVERY_SIZE) else min(p - kept, DEFAULT_SIZES, max(n // 2, 1))
+
+
+def _require_unambiguous(numbers: Indices, features: Features) -> None:
+    """A frame's columns may be named by numbers, as those of a file with no header are."""
+    names = features.names or ()
+    known = set(names) if all(map(str.isdigit, names)) else set()
+    for number in numbers.tolist():
+        if str(number) in known and names[number] != str(number):
+            raise ValueError(
+                f"keep has {number}, which is the position of one column and the name of another; "
+                f"pass {str(number)!r} for the name, or {names[number]!r} for the position"
+            )

@@ -17,3 +17,6 @@ def add_sparse(
     start: int,
     stop: int,
 ) -> None: ...
+def dots(
+    values: Floats, starts: NDArray[Any], rows: NDArray[Any] | None, vector: Floats, out: Floats
+) -> None: ...

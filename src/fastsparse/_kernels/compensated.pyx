@@ -57,3 +57,20 @@ def add_sparse(
                 if coefs[k, j]:
                     for at in range(starts[j], starts[j + 1]):
                         add_product(coefs[k, j], values[at], &high[k, rows[at]], &low[k, rows[at]])
+
+
+def dots(
+    const double[::1] values, const index[::1] starts, const index[::1] rows,
+    const double[::1] vector, double[::1] out,
+):
+    """Each compressed column's product with the vector. Without rows, the columns are dense."""
+    cdef Py_ssize_t j, at, row
+    cdef double high, low
+    cdef bint is_dense = rows is None
+    with nogil:
+        for j in range(out.shape[0]):
+            high = low = 0
+            for at in range(starts[j], starts[j + 1]):
+                row = at - starts[j] if is_dense else rows[at]
+                add_product(values[at], vector[row], &high, &low)
+            out[j] = high + low

@@ -18,6 +18,7 @@ from fastsparse._selection.judge import Curve, Judge, Score
 from fastsparse._solvers.path import Trail
 from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._solvers.sets.separation import SeparationError
+from fastsparse._solvers.solutions import Solutions
 from fastsparse._team import Team
 
 DROPPED_MODELS = "some candidates are dropped: they separate y on some rows, so no fit is finite"
@@ -29,7 +30,7 @@ def cross_validate(
     """The curve of whichever estimator, and variant of it, reaches the least held-out loss."""
     data = problem.data
     assert isinstance(data, Observations)
-    judge = Judge(data, validation, estimators[0].scoring(), team)
+    judge = Judge(problem, validation, estimators[0].scoring(), team)
     folds = arrange(data, validation, estimators[0].prefers_summed_folds(data), team)
     problem = replace(problem, data=folds.whole, rows=lambda: data)
 
@@ -40,6 +41,7 @@ def cross_validate(
         trial = Trial(estimator, problem, folds, len(validation.folds), judge)
         while trial.extend():
             team.progress.expect(1 + len(validation.folds))
+        trial.rise()
         results += [(result, trial.estimator.limit(trial.whole)) for result in trial.results()]
         gaps += [score.gaps for score in trial.scores[0]]
         notes |= dict.fromkeys(trial.notes)
@@ -57,6 +59,9 @@ def cross_validate(
 class Trial:
     """One estimator's models on all rows, and each of its variants' scores in each fold."""
 
+    whole: Any
+    _curves: list[Curve]
+
     def __init__(
         self, estimator: Estimator[Any], problem: Problem, folds: Folds, n_folds: int, judge: Judge
     ) -> None:
@@ -64,6 +69,7 @@ class Trial:
         self._trails = [Trail() for _ in range((1 + n_folds) * estimator.resumes)]
         self._separating: dict[int, SeparationError] = {}  # the folds that can fit nothing
         self._n_folds, self._n_scored = n_folds, 0
+        self._by_fold: dict[int, list[Score]] = {}
         self.scores: list[list[Score]] = []
         self.notes: list[str] = []
         self._run()
@@ -76,6 +82,23 @@ class Trial:
             self.estimator = longer
             self._run()
         return longer is not None
+
+    def rise(self) -> None:
+        """Put a larger alpha first if that does best: at the grid's start, folds are not empty."""
+        least = min((curve.loss.min() for curve in self._curves if len(curve.loss)), default=0)
+        higher = self.estimator.above(self.whole)
+        if higher is None or least < self._judge.in_sample(self.whole.head(1).expanded()):
+            return
+        above = Trial(higher, self._problem, self._folds, self._n_folds, self._judge)
+        losses = above._curves[0].loss
+        if above._by_fold.keys() != self._by_fold.keys() or not losses.min(initial=np.inf) < least:
+            return
+        k = int(np.flatnonzero(losses == losses.min())[-1])
+        self.whole = Solutions.join([above.whole.tail(k).head(1), self.whole])
+        self._take({
+            fold: [new[k : k + 1] + old for new, old in zip(above._by_fold[fold], own, strict=True)]
+            for fold, own in self._by_fold.items()
+        })  # fmt: skip
 
     def results(self) -> list[CrossValidation]:
         judge, results = self._judge, []
@@ -102,7 +125,13 @@ class Trial:
 
     def _run(self) -> None:
         estimator, first = self.estimator, self._n_scored * self.estimator.resumes
-        self.whole = estimator.solve(self._problem, self._trails[:1])
+        try:
+            self.whole = estimator.solve(self._problem, self._trails[:1])
+        except SeparationError:
+            if (penalised := estimator.without_zero()) is None:
+                raise
+            self.estimator, self.notes = penalised, [DROPPED_MODELS]
+            return self._run()
         by_fold, start = {}, 0
         for batch in self._folds.batches():
             places = range(start, start := start + len(batch))
@@ -129,7 +158,10 @@ class Trial:
                 ]
                 for k, own in by_fold.items()
             }
-        self._by_fold: dict[int, list[Score]] = by_fold
+        self._take(by_fold)
+
+    def _take(self, by_fold: dict[int, list[Score]]) -> None:
+        self._by_fold = by_fold
         self.scores = list(map(list, zip(*by_fold.values(), strict=True)))
         self._n_scored = len(self.whole.alphas)
         self._curves = [self._curve(scores) for scores in self.scores]

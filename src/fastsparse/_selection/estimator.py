@@ -70,6 +70,14 @@ class Estimator(ABC, Generic[Solved]):
         """The same estimator on a grid that goes further, if it may and should."""
         return None
 
+    def above(self, solved: Solved) -> Self | None:
+        """The same estimator at a few alphas above its default grid, if that has a start."""
+        return None
+
+    def without_zero(self) -> Self | None:
+        """The same estimator without an alpha of 0, if it has that and others."""
+        return None
+
     @abstractmethod
     def limit(self, solved: Solved) -> str | None:
         """The option by which the user ended these models, if any."""

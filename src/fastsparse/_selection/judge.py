@@ -11,13 +11,15 @@ from fastsparse._inputs.validation import Fold, Validation, deal
 from fastsparse._selection.folds import Split
 from fastsparse._selection.metrics import SQUARED_ERROR, Scoring
 from fastsparse._solvers.errors import linear_predictions, mean_deviances
-from fastsparse._solvers.problem import Observations
+from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._solvers.solutions import Stretch
 from fastsparse._team import Team
 
 # A metric such as AUC or R² needs a fold to have so many rows, and every class. Else it is applied
 # to all held-out rows at once, and its error comes from the spread of so many groups of them.
 LEAST_ROWS, GROUPS = 3, 10
+
+SAME_LEVEL = 1e-12  # predictions this near the null model's, relative to it and to y, tie with it
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,10 @@ class Score:
     losses: Floats  # 0 if they are left to be found from all folds at once
     gaps: Floats
     linear: Floats | None  # the predictions, with a column for each model, if they are needed
+
+    def __getitem__(self, models: slice) -> "Score":
+        linear = None if self.linear is None else self.linear[:, models]
+        return Score(self.fold, self.losses[models], self.gaps[models], linear)
 
     def __add__(self, later: "Score") -> "Score":
         linear = None if self.linear is None else np.concatenate([self.linear, later.linear], 1)
@@ -44,8 +50,10 @@ class Curve:
 
 class Judge:
     def __init__(
-        self, data: Observations, validation: Validation, scoring: Scoring, team: Team
+        self, problem: Problem, validation: Validation, scoring: Scoring, team: Team
     ) -> None:
+        data = problem.data
+        assert isinstance(data, Observations)
         self._data, self._validation, self._scoring, self._team = data, validation, scoring, team
         self._y = data.y if validation.offset is None else data.y + validation.offset
         self.metric = scoring.metric(validation.metric, self._y, data.weights)
@@ -54,6 +62,11 @@ class Judge:
         if self._pools:
             self._kinds = data.family.labels(data.y)
             self._pools = not all(self._suffices(fold.test) for fold in validation.folds)
+        self._levels_folds = (
+            self._pools
+            and problem.fit_intercept
+            and self.metric.ignores_level(self._y, data.weights)
+        )
 
     def score(self, split: Split, models: Stretch) -> Score:
         fold, keep = split.fold, self._validation.keep_predictions or self._pools
@@ -75,10 +88,8 @@ class Judge:
         """For the first count models, which all these folds have fitted."""
         tests = np.concatenate([score.fold.test for score in scores])
         if self._pools:
-            return self._pooled(
-                tests,
-                np.concatenate([own.linear[:, :count] for own in scores if own.linear is not None]),
-            )
+            parts = [self._levelled(score)[:, :count] for score in scores]
+            return self._pooled(tests, np.concatenate(parts))
         losses = np.array([score.losses[:count] for score in scores])
         shares = np.array([self._weights[score.fold.test].sum() for score in scores])
         # Holding the same rows out again brings no new ones.
@@ -99,6 +110,24 @@ class Judge:
     def _apply(self, rows: Indices, linear: Floats) -> Floats:
         weights = self._data.weights
         return self.metric.score(self._y[rows], linear, None if weights is None else weights[rows])
+
+    def in_sample(self, model: Stretch) -> float:
+        """One model's loss on all the rows."""
+        linear = linear_predictions(self._data, model, self._team)
+        if (offset := self._validation.offset) is not None:
+            linear += offset[:, None]
+        return float(self.metric.score(self._y, linear, self._data.weights)[0])
+
+    def _levelled(self, score: Score) -> Floats:
+        """A fold's intercept moves against its held-out y, which would rank those rows wrongly."""
+        assert score.linear is not None
+        if not self._levels_folds:
+            return score.linear
+        data, weights = self._data, self._weights * score.fold.training_counts(len(self._y))
+        offset = np.zeros(data.y.shape) if data.offset is None else data.offset
+        level = data.family.null_intercepts(data.y, offset, weights / weights.sum())
+        linear = score.linear - level
+        return linear * (np.abs(linear) > SAME_LEVEL * (np.abs(level) + np.abs(data.y).max()))
 
     def _suffices(self, rows: Indices) -> bool:
         if self._kinds is None:

@@ -16,6 +16,15 @@ class Metric:
     score: Callable[[Floats, Floats, Floats | None], Floats]
     is_row_mean: bool = False  # if not, it needs rows of every kind at once
 
+    def ignores_level(self, y: Floats, weights: Floats | None) -> bool:
+        """Whether it only compares predictions with each other, as AUC and correlation do."""
+        linear = np.random.default_rng(0).normal(size=(len(y), 1, *y.shape[1:]))
+        shift = np.linspace(3, 1, y[0].size).reshape(y.shape[1:])
+        plain, shifted, opposed = (
+            self.score(y, own, weights)[0] for own in (linear, linear + shift, -linear)
+        )
+        return bool(abs(shifted - plain) < 1e-9 * abs(opposed - plain))
+
 
 def row_mean(name: str, loss: Callable[[Floats, Floats], Floats]) -> Metric:
     """The weighted mean of a loss of (y, linear predictions), summed over any outputs."""
@@ -49,8 +58,9 @@ class Scoring:
         def score(y: Floats, linear: Floats, weights: Floats | None) -> Floats:
             means = self.mean(linear).swapaxes(0, 1)
             values = np.array([_apply(wanted, y, predicted, weights) for predicted in means])
-            if is_score and not np.isnan(values).all():  # as a correlation is for the null model
-                values[np.isnan(values)] = min(np.nanmin(values), 0)
+            rated = values[~np.isnan(values)]
+            if is_score and (len(rated) or not np.ptp(means, axis=1).any()):
+                values[np.isnan(values)] = rated.min(initial=0)  # a null model has no correlation
             if np.isnan(values).any():
                 raise ValueError("metric returned NaN for a fold")
             return -values if is_score else values
@@ -66,15 +76,22 @@ def _apply(
 
 
 def _is_score(function: Callable[..., float], y: Floats, weights: Floats | None) -> bool:
-    """Whether it rates perfect predictions above constant ones.
+    """Whether it rates perfect predictions above constant ones or, if they tie, reversed ones.
 
-    Neither is quite that, since logarithms and correlations could not rate them.
+    None is quite that, since logarithms and correlations could not rate them.
     """
-    centre = y.mean(axis=0)
+    centre, low, high = y.mean(axis=0), y.min(axis=0), y.max(axis=0)
     shuffled = np.random.default_rng(0).permutation(y)
-    good, poor = centre + 0.999 * (y - centre), centre + 0.001 * (shuffled - y)
-    poor = np.clip(poor, (centre + y.min(axis=0)) / 2, (centre + y.max(axis=0)) / 2)
-    return _apply(function, y, good, weights) > _apply(function, y, poor, weights)
+    constant = np.clip(centre + 1e-3 * (shuffled - y), (centre + low) / 2, (centre + high) / 2)
+    nearly_y = centre + (1 - 1e-9) * (y - centre)
+    try:
+        good, poor = (_apply(function, y, own, weights) for own in (nearly_y, constant))
+    except TypeError as error:
+        more = "" if weights is None else ", sample_weight"
+        raise TypeError(
+            f"metric must be a function of (y_true, y_pred{more}) that returns one number: {error}"
+        ) from error
+    return good > (poor if poor != good else _apply(function, y, low + high - nearly_y, weights))
 
 
 LEAST_SQUARES = Scoring(

@@ -38,6 +38,7 @@ EXTRA_COLUMNS, EXTRA_SHARE = 150, 0.1
 FEW_COLUMNS, FEW_PER_ROW = 100, 0.4
 
 FULL_PER_ROW = 0.9  # a support of this share of the rows fits any y
+ABOVE_START = np.array([1e4, 100, 10, 4, 2, 1.4])  # one of which empties every fold
 MOST_LAYINGS = 4  # of a path's grid, each by the residuals along the one before
 
 
@@ -124,6 +125,16 @@ class Penalised(Estimator[Solutions]):
         more = extension(solved.alphas, solved.losses, curves, grid.count, end, most, is_saturated)
         longer = replace(grid, extension=grid.extension + tuple(more.tolist()))
         return replace(self, grid=longer, known=known) if len(more) else None
+
+    def above(self, solved: Solutions) -> Self | None:
+        if not (isinstance(self.grid, DefaultGrid) and self.grid.is_open) or self.grid.start:
+            return None
+        return replace(self, grid=solved.alphas[0] * ABOVE_START**self.penalty.power)
+
+    def without_zero(self) -> Self | None:
+        if isinstance(self.grid, DefaultGrid) or self.grid.all() or not self.grid.any():
+            return None
+        return replace(self, grid=self.grid[self.grid > 0])
 
     def limit(self, solved: Solutions) -> str | None:
         is_cut = len(solved.alphas) < len(self.grid) and self.effort.max_features is not None

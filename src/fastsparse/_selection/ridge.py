@@ -110,7 +110,8 @@ class RidgeEstimator(Estimator[Stretch]):
             errors = leave_one_out(ridge, standard, spectrum, alphas)
             if metric is SQUARED_ERROR and not validation.keep_predictions:
                 return *_squared_error_curve(errors, data), None
-            return _any_curve(np.hstack([part for _, part in errors]), data, validation, metric)
+            whole = np.hstack([part for _, part in errors])
+            return _any_curve(whole, data, validation, metric, problem.fit_intercept)
 
         own = self
         while True:
@@ -142,7 +143,7 @@ def _squared_error_curve(
 
 
 def _any_curve(
-    errors: Floats, data: Observations, validation: Validation, metric: Metric
+    errors: Floats, data: Observations, validation: Validation, metric: Metric, fit_intercept: bool
 ) -> tuple[Floats, Floats, Floats | None]:
     weights = data.unit_weights()
     y = data.y if validation.offset is None else data.y + validation.offset
@@ -150,10 +151,12 @@ def _any_curve(
     if metric is SQUARED_ERROR:
         loss, spread = _squared_error_curve(iter([(slice(None), errors)]), data)
     else:
-        count = min(ERROR_GROUPS, len(y))
+        count, scored = min(ERROR_GROUPS, len(y)), predicted
+        if fit_intercept and metric.ignores_level(y, data.weights):  # as `Judge` does
+            scored = predicted - ((weights @ data.y - weights * data.y) / (1 - weights))[:, None]
         groups = [slice(first, None, count) for first in range(count)]
         loss, *parts = (
-            metric.score(y[rows], predicted[rows], None if data.weights is None else weights[rows])
+            metric.score(y[rows], scored[rows], None if data.weights is None else weights[rows])
             for rows in [slice(None), *groups]
         )
         spread = np.std(parts, axis=0) / np.sqrt(count - 1)

@@ -19,6 +19,7 @@ from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.path import checked, solve_path, solve_sets, summarise
 from fastsparse._solvers.penalties.elastic_net import ElasticNet
 from fastsparse._solvers.problem import Effort, Problem
+from fastsparse._solvers.refinement.objective import MOST_EXCUSED
 from fastsparse._solvers.sets.opening import open_sets
 from fastsparse._solvers.solutions import Solutions, Stretch, as_reports
 from fastsparse._team import Team
@@ -31,6 +32,8 @@ VANISHED = 1e-9  # of its last value; a coefficient that is extrapolated to less
 # A loss from sums is known to the first share of the null loss. Where that is more than the second
 # share of the loss itself, it comes from the rows, and is known to the third share of y's squares.
 SUMS_ROUNDING, LOSS_ROUNDING, ROWS_ROUNDING = 1e-14, 1e-8, 1e-27
+LOST = 0.5  # a gap that shows that rounding has won, as it will at every smaller alpha
+NEAR_END = 1e-3  # the share by which the norm may still grow, from a vanishing alpha to 0
 TYPICAL_STEPS, MAX_STEPS = 10, 300
 
 
@@ -139,6 +142,7 @@ class Walk:
         if not self._problem.has_rows:
             return SUMS_ROUNDING * null_loss
         least = ROWS_ROUNDING * (null_loss + float((intercepts**2).sum()))
+        least += min(float(point.solutions.noises[0]) ** 2, MOST_EXCUSED * null_loss)
         return min(SUMS_ROUNDING * null_loss, LOSS_ROUNDING * point.loss) + least
 
     def prove(self, alpha: float, near: Point) -> Point:
@@ -152,14 +156,19 @@ class Walk:
 
     def end(self, earlier: Point, later: Point) -> Point | None:
         """The path's limit at an alpha of 0, if these solutions are on its last segment."""
-        if self._has_stalled or self._problem.family is not GAUSSIAN:  # whose path is curved
-            return self.prove(0.0, later) if later.alpha < VANISHED * self.start.alpha else None
+        is_straight = self._problem.family is GAUSSIAN
+        if is_straight and (end := self._extrapolated_end(earlier, later)):
+            return end
+        if (is_straight and not self._has_stalled) or later.alpha >= VANISHED * self.start.alpha:
+            return None
+        end = self.prove(0.0, later)  # if many fit as well, this need not be the one of least norm
+        return end if end.norm <= (1 + NEAR_END) * later.norm else None
+
+    def _extrapolated_end(self, earlier: Point, later: Point) -> Point | None:
         signs = np.sign(later.coef)
         if not np.array_equal(signs, np.sign(earlier.coef)):
             return None
         earlier, later = self.refine(earlier.alpha), self.refine(later.alpha)
-        if self._has_stalled:
-            return None
         step = (later.coef - earlier.coef) * (later.alpha / (earlier.alpha - later.alpha))
         coef = later.coef + step
         coef[np.abs(coef) <= VANISHED * np.abs(later.coef)] = 0
@@ -170,11 +179,13 @@ class Walk:
         slope = (gradient_at(coef[columns]) + gradient_at(later.coef[columns])) / 2
         loss = max(later.loss - float(slope @ (coef - later.coef)[columns]), 0.0)
         coefs, floor = coef[None, columns], SUMS_ROUNDING * self._set.null_loss
-        if loss > floor and loss > self._least[0] * (1 + SAME) + floor:
+        trusts_sums = not (self._has_stalled and self._problem.has_rows)
+        if trusts_sums and loss > floor and loss > self._least[0] * (1 + SAME) + floor:
             return None
         reports = as_reports([loss], loss, 1, later.solutions.n_iter[0])
         stretch = Stretch(np.zeros(1), columns, coefs, self._set.intercepts(coefs), reports)
-        if floor <= LOSS_ROUNDING * loss:
+        stretch.noises[:] = later.solutions.noises
+        if trusts_sums and floor <= LOSS_ROUNDING * loss:
             stretch.gaps[0] = self._least[1] + SAME
         else:  # only the rows can tell whether any other column would fit better
             stretch.doubts[0] = UNPROVED
@@ -224,6 +235,8 @@ def _search(walk: Walk, constraint: Constraint, point: Point) -> Point:
         else:
             ratio = min(guess / OVERSHOOT, 1 / LONGEST_STEP) if guess > 1 else 1 / OVERSHOOT
         earlier, point = point, walk.prove(point.alpha * ratio, point)
+        if down and min(earlier.solutions.gaps[0], point.solutions.gaps[0]) >= LOST:
+            break
 
         end = walk.end(earlier, point) if ratio == LONGEST_STEP else None
         if end and (constraint.excess(end) >= 0 or _meets(walk, constraint, end)):

@@ -3,7 +3,6 @@
 With several outputs, they are the last axis of y and of a linear predictor.
 """
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -47,6 +46,10 @@ class Family:
         """That of y, for a dispersion of 1. It is also the loss's curvature."""
         return np.ones(np.shape(means))
 
+    def null_intercepts(self, y: Floats, offset: Floats, weights: Floats) -> Floats:
+        """The best intercepts with no columns: exactly if there is no offset, and else roughly."""
+        return _mean(y - offset, weights)
+
     def strata(self, y: Floats) -> NDArray[Any] | None:
         """Kinds of row that every fold should have its share of."""
         return None
@@ -82,15 +85,11 @@ class Multigaussian(Family):
         return super().deviance(y, linear).sum(axis=-1)
 
 
-class Likelihood(Family, ABC):
+class Likelihood(Family):
     """A family with a compiled loss, which `LikelihoodSet` fits."""
 
     is_least_squares = has_scale = False
     unbounded: ClassVar[str]  # how columns can drive the coefficients to infinity
-
-    @abstractmethod
-    def null_intercepts(self, y: Floats, offset: Floats, weights: Floats) -> Floats:
-        """The best intercepts with no columns: exactly if there is no offset, and else roughly."""
 
     def spread(self, y: Floats, weights: Floats, centred: bool) -> float:
         return float(np.nan_to_num(self.plain_loss(y, weights), posinf=1))

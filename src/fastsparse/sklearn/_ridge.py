@@ -20,15 +20,17 @@ from fastsparse.sklearn._arguments import (
     read_options,
     read_weights,
 )
-from fastsparse.sklearn._attributes import set_coefficients
+from fastsparse.sklearn._attributes import result_dtype, set_coefficients
+
+MOST_SQUARE = 1e12  # times alpha, which leaves the coefficients at least four digits
 
 
 class Ridge(linear_model.Ridge):
     """scikit-learn's ``Ridge``, solved by `ridge.fit` at ``alpha / n``.
 
     It has the same parameters and fitted attributes. Several targets on a dense X are left to
-    scikit-learn, which shares one factorisation among them. Otherwise `solver`, `copy_X` and
-    `random_state` have no effect, and `tol` is treated as by `ElasticNet`.
+    scikit-learn, which shares one factorisation among them, if rounding cannot harm it. Otherwise
+    `solver`, `copy_X` and `random_state` have no effect, and `tol` is treated as by `ElasticNet`.
 
     Examples
     --------
@@ -38,13 +40,20 @@ class Ridge(linear_model.Ridge):
     array([ 1.5, -1. ])
     """
 
+    coef_: Any
+    intercept_: Any
+
     def fit(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit y, or each of its columns."""
-        if _has_several_targets(y) and not (issparse(X) or self.positive):
-            return super().fit(X, y, sample_weight)
-        X, Y = read_data(self, X, y, multi_output=True)
+        given, (X, Y) = X, read_data(self, X, y, multi_output=True)
         targets, weights = Y.reshape(len(Y), -1).T, read_weights(sample_weight, len(Y))
         alphas = _read_alphas("alpha", self.alpha, weights, len(Y))
+        if len(targets) > 1 and not (issparse(X) or self.positive) and _can_square(self, X, alphas):
+            super().fit(X.astype(float, copy=False), Y, sample_weight)
+            read_data(self, given, y, multi_output=True)  # for the columns' names
+            self.coef_ = self.coef_.astype(result_dtype(X), copy=False)
+            self.intercept_ = result_dtype(X)(self.intercept_) if self.fit_intercept else 0.0
+            return self
         if len(alphas) not in (1, len(targets)):
             raise ValueError(f"alpha has {len(alphas)} values, but y has {len(targets)} columns")
         options = read_options(vars(self))
@@ -71,7 +80,8 @@ class RidgeCV(linear_model.RidgeCV):
     """scikit-learn's ``RidgeCV``, solved by `ridge.cv`, or given `cv` by a search over `Ridge`.
 
     It has the same parameters and fitted attributes. Leave-one-out with several targets, a
-    `scoring` or `store_cv_results` is left to scikit-learn. Otherwise `gcv_mode` has no effect.
+    `scoring` or `store_cv_results` is left to scikit-learn, with an SVD where rounding could harm
+    a Gram matrix. Otherwise `gcv_mode` has no effect.
 
     Examples
     --------
@@ -90,10 +100,19 @@ class RidgeCV(linear_model.RidgeCV):
         if self.cv is not None and not by_row:
             self._search(X, y, sample_weight, params)
         elif by_row or params or self.scoring is not None or _has_several_targets(y):
-            super().fit(X, y, sample_weight, **params)
+            self._leave_to_scikit_learn(X, y, sample_weight, params)
         else:
             self._leave_one_out(X, y, sample_weight)
         return self
+
+    def _leave_to_scikit_learn(self, X: Any, y: Any, weights: Any, params: dict[str, Any]) -> None:
+        values, mode = read_data(self, X, y, multi_output=True)[0], vars(self)["gcv_mode"]
+        alphas = _read_alphas("alphas", self.alphas, None, values.shape[0])
+        self.gcv_mode = None if issparse(values) or _can_square(self, values, alphas) else "svd"
+        try:
+            super().fit(X, y, weights, **params)
+        finally:
+            self.gcv_mode = mode
 
     def _leave_one_out(self, X: Any, y: Any, sample_weight: Any) -> None:
         X, y = read_data(self, X, y, multi_output=True, ensure_min_samples=2)
@@ -122,6 +141,13 @@ class RidgeCV(linear_model.RidgeCV):
         tags = super().__sklearn_tags__()
         tags.array_api_support = False
         return tags
+
+
+def _can_square(estimator: Any, X: Any, alphas: Floats) -> bool:
+    """Whether the penalty dwarfs the rounding of a dense X's Gram matrix."""
+    low, high = X.min(axis=0).astype(float), X.max(axis=0).astype(float)
+    spans = high - low if estimator.fit_intercept else np.maximum(high, -low)
+    return bool(spans.max() ** 2 <= MOST_SQUARE * alphas.min())
 
 
 def _has_several_targets(y: Any) -> bool:

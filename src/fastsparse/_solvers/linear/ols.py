@@ -93,7 +93,8 @@ def _solve_tall(system: System, tol: float) -> tuple[Answers, Floats]:
     whitener = _of_least_norm(root, whitener, norms + np.abs(system.means), tol)
     coef = whitener @ root.target
     excess = ((root.target - root.factor @ coef) ** 2).sum() / 2
-    if system.has_rows and inflation * system.null_loss > TOLERATED_LOSS * root.least_loss:
+    is_inexact = inflation * system.null_loss > TOLERATED_LOSS * root.least_loss
+    if root.hides_gain or (system.has_rows and is_inexact):
         excess = np.inf
     return Answers.of_one(coef, root.least_loss, excess, len(root.basis)), whitener
 

@@ -31,6 +31,7 @@ EFFORT = Effort(1e-6, 10_000)
 # A ridge term below the first share of a column's square feels the rounding of a wide X's factors.
 # Below the second, it would make use of a direction that was too faint for the spectrum.
 FAINT_FOR_ROUNDING, FAINT_FOR_RANK = 1e-20, 1e-13
+FAINT_FOR_SUMS = 1e-5  # above it, a direction that a Gram has lost gains under 1e-8 of the loss
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,8 @@ class Ridge:
         longest = (system.squares / weights).max()
         doubtful = standard.may_have_lost_free | (alphas < faint * longest)
         answers.excesses[doubtful & system.has_rows] = np.inf
+        if standard.root is not None and standard.root.hides_gain:
+            answers.excesses[alphas < FAINT_FOR_SUMS * longest] = np.inf
         return self._checked(system.solutions(standard.restore(answers), alphas, self.weights))
 
     def _checked(self, solutions: LinearSolutions) -> LinearSolutions:

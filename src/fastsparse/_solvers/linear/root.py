@@ -1,6 +1,6 @@
 """Tall A as QR, with a row of R for each dimension of its span."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg
@@ -19,6 +19,7 @@ RANK_TOL = 1e-12
 # A Gram matrix squares such distances. It is trusted down to the first of these squares; given
 # without its rows, there is nothing better, and it serves down to the second.
 TRUSTED_PIVOT, LEAST_PIVOT = 1e-7, 1e-13
+PRODUCT_ROUNDING = 1e-13  # of a column's product with the residual, relative to their terms
 
 CHUNK = 1 << 21  # numbers of A made dense at a time
 
@@ -31,6 +32,7 @@ class Root:
     target: Floats
     least_loss: float
     basis: Indices  # the columns of the factor that make an upper triangle
+    hides_gain: bool = False  # some column only seems dependent, as its product with t shows
 
     def null_directions(self) -> Floats:
         """A column for each dependent one of A, which A takes to 0."""
@@ -63,7 +65,13 @@ def find_root(system: System, columns: Indices) -> Root:
     target = _solve_triangle(factor[:, basis].T, linear[basis], lower=True)
     root = Root(factor, target, max(system.null_loss - float(target @ target) / 2, 0.0), basis)
     spanned = rank == np.count_nonzero(system.products.diagonal()[columns])
-    return root if spanned or not system.has_rows else _root_from_rows(system, columns)
+    if spanned:
+        return root
+    if system.has_rows:
+        return _root_from_rows(system, columns)
+    terms = np.sqrt(2 * system.null_loss) + norms @ np.abs(root.inverse() @ target)
+    left = np.abs(linear - target @ factor) / norms
+    return replace(root, hides_gain=bool(left.max() > PRODUCT_ROUNDING * terms))
 
 
 def pivoted_qr(array: Floats) -> tuple[Floats, Floats, Indices]:

@@ -70,7 +70,17 @@ class RawColumns:
         return high + low
 
     def correlate(self, vectors: Floats) -> Floats:
-        return (self.values @ vectors.T).T
+        """With every digit if there is one vector, as in a Newton step on a large residual."""
+        values = self.values
+        if len(vectors) != 1:
+            return (values @ vectors.T).T
+        products = np.empty((1, values.shape[0]))
+        if isinstance(values, np.ndarray):
+            parts = values.ravel(), np.arange(0, values.size + 1, values.shape[1]), None
+        else:
+            parts = values.data, values.indptr, values.indices
+        compensated.dots(*parts, np.ascontiguousarray(vectors[0]), products[0])
+        return products
 
     def squares(self, weights: Floats) -> Floats:
         """Each column's, under each row of weights."""

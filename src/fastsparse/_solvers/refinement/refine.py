@@ -25,6 +25,7 @@ from fastsparse._solvers.solutions import Solutions, Stretch
 from fastsparse._team import Team
 
 ENOUGH_ITERATIONS = 1000  # a smaller max_iter is taken as a wish to stop early
+TRUSTED_GAP = 1e-6
 GRAM_ROUNDING = 8 * np.finfo(float).eps  # of a sum from a Gram matrix, relative to its terms
 
 
@@ -50,7 +51,7 @@ def refine_models(
     inexact = (doubts & INEXACT_LOSS > 0) & ~(rounding <= share * models.losses)
     inexact |= (doubts & INEXACT_LOSS > 0) & (not problem.family.is_least_squares)
     if not problem.has_rows:
-        return _with_rounding(models, inexact) if penalty.is_convex else models
+        return _with_rounding(models, inexact, effort.tol) if penalty.is_convex else models
     problem = problem.unsummed()
     assert isinstance(problem.data, Observations)
     gave_up = models.n_iter < effort.max_iter + (effort.max_iter >= ENOUGH_ITERATIONS)
@@ -74,12 +75,17 @@ def loss_rounding(noises: Floats) -> Floats:
     return noises**2 / GRAM_ROUNDING
 
 
-def _with_rounding(models: Stretch, inexact: Mask) -> Stretch:
+def _with_rounding(models: Stretch, inexact: Mask, tol: float) -> Stretch:
     """A Gram has no rows, so its gaps own up to the rounding of its loss."""
     rounding = loss_rounding(models.noises[inexact])
     models.gaps[inexact] += rounding / np.maximum(models.objectives[inexact] - rounding, rounding)
-    models.gaps.clip(max=1, out=models.gaps)
+    models.gaps[inexact] = _or_unknown(models.gaps[inexact], tol)
     return models
+
+
+def _or_unknown(gaps: Floats | float, tol: float) -> Floats:
+    """Where rounding has kept a gap this wide, it may also have hidden a direction from it."""
+    return np.where(gaps <= max(tol, TRUSTED_GAP), gaps, 1)
 
 
 def _least_distance(data: Observations, fit_intercept: bool, loose: Indices, team: Team) -> float:
@@ -114,7 +120,8 @@ def _revisit(
         if active_set is not None and unproved[k]:
             refined = _best_of(objective, active_set, values, earlier, tol)
             point, earlier = refined.point, refined.point.values
-            reports[k, 2], reports[k, 3] = refined.gap(tol), reports[k, 3] + refined.steps
+            reports[k, 2] = _or_unknown(refined.gap(tol), tol)
+            reports[k, 3] += refined.steps
             used = earlier[:size].nonzero()[0]
             found[k], own = (used, earlier[used]), earlier[size:]
             if objective.family.coupled and np.spacing(np.abs(own).max()) ** 2 < 1e-6 * tol:

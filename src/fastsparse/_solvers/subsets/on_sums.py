@@ -66,7 +66,7 @@ def _nearly_dependent(problem: Problem, pool: Pool, team: Team) -> tuple[Indices
         pivots = root.factor[:, root.basis].diagonal() ** 2 / system.squares[root.basis] + ridge
         return root.basis[pivots < NEAR], bool((pivots < UNSEEN).any())
     are_close = np.triu(np.abs(gram) > 1 - NEAR / 2, 1)
-    seconds = are_close.any(axis=0).nonzero()[0]
+    seconds = np.flatnonzero(are_close.any(axis=0))
     if not (len(seconds) and problem.has_rows):
         return seconds[:0], False
     firsts, seconds = pool.columns[are_close[:, seconds].argmax(axis=0)], pool.columns[seconds]
