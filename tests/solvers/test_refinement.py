@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from fastsparse import ConvergenceWarning, Gram, lasso
+from fastsparse import ConvergenceWarning, Gram, lasso, ridge
 from tests.guarantees.estimators import numbers
 
 
@@ -99,3 +99,15 @@ def test_a_gram_that_has_lost_its_digits_still_reports_a_true_gap(mean):
     objective = ((y - fit.predict(X)) ** 2).mean() / 2 + 0.05 * np.abs(fit.coef).sum()
     optimum = lasso.fit(X, y, 0.05, fit_intercept=False).objective
     assert objective - optimum <= fit.gap * objective
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_an_unpenalised_column_and_its_multiple_act_as_one(seed):
+    X, y = numbers(5, 30, seed)
+    X[:, :2], weights = np.outer(np.arange(5) == 3, [1, 4]), [1, 4, 4, 1, 1]
+    factors = np.append([0, 0], np.ones(28))
+    both = ridge.fit(X, y, 200, penalty_factor=factors, sample_weight=weights)
+    one = ridge.fit(X[:, 1:], y, 200, penalty_factor=factors[1:], sample_weight=weights)
+    assert both.certified
+    assert_allclose(both.objective, one.objective)
+    assert np.abs(both.coef).max() < 100

@@ -151,7 +151,9 @@ class Basis:
         rounding = DATA_ROUNDING * (np.abs(directions) @ curvature.norms)
         faint = squares <= rounding**2
         penalty_rounding = DATA_ROUNDING * curvature.penalty_length(directions)
-        are_null = faint & (penalised <= squares + penalty_rounding**2)
+        real = directions * (np.abs(directions) * curvature.norms > rounding[:, None])
+        resisted = np.minimum(penalised, (curvature.stretches(real) ** 2).sum(axis=1))
+        are_null = faint & (resisted <= squares + penalty_rounding**2)
         errors[faint], moves[faint] = moves[faint], 0
         # Its part in the span is real, however short it is.
         for _ in range(PROJECTIONS if penalised[faint].any() else int(faint.any())):
