@@ -26,7 +26,7 @@ sanitize: .venv/ready
 
 lint: .venv/ready
 	ruff check . && ruff format --check .
-	cython-lint src/fastsparse/_kernels/*.pyx src/fastsparse/_kernels/*.pxd
+	cython-lint $$(find src -name '*.pyx' -o -name '*.pxd')
 	mypy
 
 reference: .venv/ready

@@ -12,16 +12,22 @@ LAYERS = [
     "sklearn",
     "public",
     "_selection",
+    "_estimators",
     "_results",
     "_inputs",
     "_solvers",
+    "_penalties",
+    "_families",
+    "_checks",
     "_design",
+    "_team",
+    "_strategy",
     "_kernels",
 ]
 
 
 def depth(name):
-    """The remaining private modules, such as the threads', lie below every layer."""
+    """The remaining private modules, such as the arrays' types, lie below every layer."""
     name = name.removesuffix(".py")
     if name in LAYERS:
         return LAYERS.index(name)

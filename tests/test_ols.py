@@ -13,6 +13,7 @@ from scipy import linalg, sparse
 import fastsparse
 from fastsparse import ols
 from fastsparse._solvers.linear import ols as solver
+from fastsparse._strategy import forcing
 from tests.data import FORMS, H, Y, load
 
 
@@ -118,8 +119,8 @@ def test_timestamps_and_constant_columns(form, repeats):
 
 
 @pytest.mark.parametrize("shape", [(60, 25), (25, 60)])
-def test_iteration_reaches_the_solution_of_least_norm(monkeypatch, shape):
-    monkeypatch.setattr(solver, "LARGEST_ORDER", 0)
+@forcing(factorises=False)
+def test_iteration_reaches_the_solution_of_least_norm(shape):
     rng = np.random.default_rng(0)
     X = rng.normal(size=shape) * (rng.random(shape) < 0.3)
     X[:, 1], X[1], y = X[:, 0], X[0], rng.normal(size=len(X))
@@ -132,8 +133,8 @@ def test_iteration_reaches_the_solution_of_least_norm(monkeypatch, shape):
 
 @pytest.mark.parametrize("repeated", [0, 1])
 @pytest.mark.parametrize("intercept", [True, False])
+@forcing(iterations_to_try=1000)
 def test_iteration_on_a_wide_x_notices_a_repeated_row(monkeypatch, intercept, repeated):
-    monkeypatch.setattr("fastsparse._solvers.linear.krylov.BLAS_GAIN", 0.1)
     if not repeated:
         monkeypatch.delattr(solver, "cholesky")
     rng = np.random.default_rng(0)

@@ -13,7 +13,7 @@ from sklearn.linear_model import RidgeCV
 
 import fastsparse
 from fastsparse import datasets, lasso, ridge
-from fastsparse._solvers.linear import ridge as solver
+from fastsparse._strategy import forcing
 from tests.data import FORMS, H, Y, load
 from tests.oracle import Oracle
 
@@ -39,9 +39,9 @@ def noise(shape, seed=0):
 
 
 @pytest.fixture
-def iterating(monkeypatch):
-    monkeypatch.setattr(solver, "LARGEST_ORDER", 0)
-    monkeypatch.setattr("fastsparse._selection.ridge.ALWAYS_DECOMPOSED", 0)
+def iterating():
+    with forcing(factorises=False):
+        yield
 
 
 @st.composite

@@ -1,6 +1,17 @@
 """Fast sparse regression, with a proof of optimality on every convex fit."""
 
-from fastsparse import concave, datasets, lasso, means, ols, ridge, risk, subset, thresholds
+from fastsparse import (
+    concave,
+    datasets,
+    families,
+    lasso,
+    means,
+    ols,
+    ridge,
+    risk,
+    subset,
+    thresholds,
+)
 from fastsparse._inputs.design import Design
 from fastsparse._inputs.gram import Gram
 from fastsparse._results.alerts import ConvergenceWarning
@@ -18,6 +29,7 @@ __all__ = [
     "Path",
     "concave",
     "datasets",
+    "families",
     "lasso",
     "load",
     "means",

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
-from functools import cache, cached_property, reduce
+from contextvars import copy_context
+from functools import cache, cached_property, partial, reduce
 from itertools import pairwise
 from operator import add
 from queue import SimpleQueue
@@ -13,6 +14,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from joblib import cpu_count
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats
 from fastsparse._blas import blas_limits
 from fastsparse._progress import Progress
@@ -20,9 +22,6 @@ from fastsparse._progress import Progress
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
-# Work is counted in numbers read, of which one thread does about 1e10 a second.
-MIN_SHARED_WORK = 2e6  # below this, waking a thread costs more than it saves
-BLAS_WORK = 0.2  # of a multiplication in a product of matrices
 MAX_PIECE_WORK = 5e7  # longer pieces balance worse, and delay Ctrl-C
 
 
@@ -76,9 +75,8 @@ class Team:
 
     def threads_for(self, work: float) -> int:
         """How many threads should share this much work. Work within shared work is not split."""
-        if self._busy or work < MIN_SHARED_WORK:
-            return 1
-        return int(min(self.size, 2 * work / MIN_SHARED_WORK))
+        wanted = 1 if self._busy else strategy.threads_worth(work)
+        return 1 if wanted == 1 else min(self.size, wanted)
 
     def map(
         self, function: Callable[[Item], Outcome], items: Sequence[Item], work: float
@@ -117,7 +115,7 @@ class Team:
     def multiply(self, first: Floats, second: Floats) -> Floats:
         """first @ second, for a vector or a matrix and a matrix, cut along its longest side."""
         rows, (inner, width) = first.size // max(len(second), 1), second.shape
-        work = second.size * (1 + BLAS_WORK * rows)
+        work = second.size * (1 + strategy.PRODUCT_ENTRY * rows)
         if (count := self.threads_for(work)) == 1:
             return first @ second
         longest = max(rows, inner, width)
@@ -150,7 +148,7 @@ class Team:
             self._helpers[-1].start()
         self._busy = True
         for _ in range(helpers):
-            self._tasks.put(attempt)
+            self._tasks.put(partial(copy_context().run, attempt))
         attempt()
         for _ in range(helpers + 1):
             finished.get()

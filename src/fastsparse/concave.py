@@ -18,18 +18,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats
+from fastsparse._checks.values import number
+from fastsparse._estimators.concave import LocalMinima
 from fastsparse._inputs.call import Call, open_call
 from fastsparse._inputs.concave import ConcaveOptions, read_concave
 from fastsparse._inputs.effort import read_effort, read_grid
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import GridOptions, verb
 from fastsparse._inputs.validation import ValidationOptions, read_validation
-from fastsparse._inputs.values import number
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._results.fit import Fit
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
-from fastsparse._selection.concave import LocalMinima
 from fastsparse._selection.cross_validation import cross_validate
 from fastsparse._solvers.grid import DefaultGrid
 
@@ -153,4 +153,5 @@ def cv(
 def _estimator(call: Call[ConcaveOptions], grid: Floats | DefaultGrid) -> LocalMinima:
     penalty, params = read_concave(call.options, call.features)
     model = Model.of(call, "concave", **params)
+    penalty = penalty.stacked(call.problem.family.n_outputs)
     return LocalMinima(penalty, grid, read_effort(call, grid), model, call.team)

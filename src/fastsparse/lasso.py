@@ -12,6 +12,9 @@ from typing import Annotated, Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastsparse._checks.values import flag, number, several
+from fastsparse._estimators.elastic_net import RelaxedElasticNet
+from fastsparse._estimators.ridge_grid import ridge_grid
 from fastsparse._inputs.budgets import read_target
 from fastsparse._inputs.call import Call, open_call
 from fastsparse._inputs.effort import read_effort, read_grid
@@ -22,7 +25,7 @@ from fastsparse._inputs.problem import read_many_problems
 from fastsparse._inputs.response import FamilyOptions
 from fastsparse._inputs.ridge import read_spectral_grid
 from fastsparse._inputs.validation import ValidationOptions, read_validation
-from fastsparse._inputs.values import flag, number, several
+from fastsparse._penalties.elastic_net import ElasticNet
 from fastsparse._results.assemble import as_fit
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._results.fit import Fit
@@ -30,16 +33,13 @@ from fastsparse._results.linear import SquareRootFit
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
 from fastsparse._selection.cross_validation import cross_validate
-from fastsparse._selection.elastic_net import RelaxedElasticNet
-from fastsparse._selection.ridge_grid import ridge_grid
 from fastsparse._solvers.constrained import Constraint, SquareRoot, solve_constrained
+from fastsparse._solvers.driver import solve
 from fastsparse._solvers.linear.ridge import SpectralGrid
-from fastsparse._solvers.many import solve_many
-from fastsparse._solvers.path import solve_path
-from fastsparse._solvers.penalties.elastic_net import ElasticNet
 from fastsparse._solvers.problem import Effort
 from fastsparse._solvers.relax import relax
 from fastsparse._solvers.solutions import Solutions
+from fastsparse._solvers.task import Task
 from fastsparse._team import Team
 
 __all__ = ["cv", "fit", "fit_many", "fit_sqrt", "path"]
@@ -141,7 +141,7 @@ def fit(
             solutions = solve_constrained(problem, penalty, target, effort, call.team)
         else:
             effort = read_effort(call, target)
-            solutions = solve_path(problem, penalty, target, effort, call.team)
+            [solutions] = solve([Task(problem, penalty, target, effort)], call.team)
         return _relaxed_fit(call, penalty, solutions, effort)
 
 
@@ -178,7 +178,9 @@ def fit_many(
         problems, features = read_many_problems(X, Y, options, team)
         calls = [Call(problem, features, options, team) for problem in problems]
         penalty, effort = _penalty(calls[0], options["l1_ratio"]), read_effort(calls[0], grid)
-        solved = zip(calls, solve_many(problems, penalty, grid, effort, team), strict=True)
+        team.progress.expect(len(problems))
+        tasks = [Task(problem, penalty, grid, effort) for problem in problems]
+        solved = zip(calls, solve(tasks, team), strict=True)
         return [_relaxed_fit(call, penalty, solutions, effort) for call, solutions in solved]
 
 
@@ -302,8 +304,8 @@ def cv(
 
 
 def _penalty(call: Call[_BoundedOptions], l1_ratio: float) -> ElasticNet:
-    penalty, family = read_penalty(l1_ratio, call.options, call.features), call.problem.family
-    return penalty.stacked(family.n_outputs) if family.shape else penalty
+    penalty = read_penalty(l1_ratio, call.options, call.features)
+    return penalty.stacked(call.problem.family.n_outputs)
 
 
 def _relaxed_fit(

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from fastsparse import thresholds
 from fastsparse._arrays import Floats
-from fastsparse._inputs.values import choice, finite_vector, flag, number
+from fastsparse._checks.values import choice, finite_vector, flag, number
 
 __all__ = ["james_stein", "threshold"]
 

@@ -8,30 +8,31 @@ and proves how close it came. scikit-learn's ``Ridge(alpha=a)`` is ``alpha = a /
 Another `family` is fitted as ``lasso`` fits it with ``l1_ratio=0``, and validated by 10 folds.
 """
 
-from dataclasses import replace
-from typing import Annotated, Any, Unpack
+from typing import Annotated, Any, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsparse import lasso
 from fastsparse._arrays import Floats
 from fastsparse._blas import one_blas_thread
+from fastsparse._checks.values import number
+from fastsparse._estimators.ridge import PenalisedRidge, RidgeEstimator
+from fastsparse._estimators.ridge_grid import ridge_grid
 from fastsparse._inputs.call import Call, open_call
 from fastsparse._inputs.effort import read_effort
-from fastsparse._inputs.limits import read_factors
+from fastsparse._inputs.limits import read_factors, read_limits
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import Option, PenaltyOptions, SolverOptions, verb
 from fastsparse._inputs.problem import zero_response
-from fastsparse._inputs.response import FamilyOptions
+from fastsparse._inputs.response import FamilyOptions, family_of
 from fastsparse._inputs.ridge import SpectralGridOptions, read_spectral_grid
 from fastsparse._inputs.validation import DEFAULT_FOLDS, ValidationOptions, read_validation
-from fastsparse._inputs.values import number
+from fastsparse._penalties.elastic_net import ElasticNet
 from fastsparse._results.cross_validation import CrossValidation
-from fastsparse._results.linear import RidgeFit, RidgePath, renamed_ridge
+from fastsparse._results.linear import RidgeFit, RidgePath
 from fastsparse._results.model import Model
 from fastsparse._selection.cross_validation import cross_validate
-from fastsparse._selection.ridge import RidgeEstimator
+from fastsparse._selection.leave_one_out import validate_by_row
 from fastsparse._solvers.linear.ridge import Ridge, SpectralGrid
 from fastsparse._solvers.linear.system import System
 
@@ -92,9 +93,9 @@ def fit(
     if alpha is None:
         raise TypeError("ridge.fit needs alpha; ridge.cv chooses one")
     grid = np.array([_check_alpha("alpha", alpha)])
-    if options["family"] != "gaussian":
-        return path(X, y, grid, **options)[0]
     with one_blas_thread(), open_call(X, y, options) as call:
+        if not call.problem.family.is_linear_model:
+            return cast(RidgePath, _penalised(call, grid).path(call.problem))[0]
         return _estimator(call, grid).fit(call.problem)
 
 
@@ -128,10 +129,11 @@ def path(
     >>> ridge.path(X, [11, 15, 5, 9], alphas=[0, 1, 3]).df.round(6)
     array([0.5, 1. , 2. ])
     """
-    if options["family"] != "gaussian":
-        return renamed_ridge(lasso.path(X, y, alphas, l1_ratio=0, **options))
     with one_blas_thread(), open_call(X, y, options) as call:
-        estimator = _estimator(call, read_spectral_grid(alphas, call))
+        grid = read_spectral_grid(alphas, call)
+        if not call.problem.family.is_linear_model:
+            return cast(RidgePath, _penalised(call, grid).path(call.problem))
+        estimator = _estimator(call, grid)
         return estimator.as_path(call.problem, estimator.solve(call.problem))
 
 
@@ -167,15 +169,15 @@ def cv(
     >>> cv.n_folds, cv.one_se.df < cv.best.df < 20
     (50, True)
     """
-    if options["family"] != "gaussian":
-        options["folds"] = DEFAULT_FOLDS if options["folds"] is None else options["folds"]
-        result = lasso.cv(X, y, alphas, l1_ratio=0, **options)
-        return replace(result, path=renamed_ridge(result.path))
+    is_linear = family_of(options).is_linear_model
+    if options["folds"] is None and not is_linear:
+        options["folds"] = DEFAULT_FOLDS
     with one_blas_thread(), open_call(X, y, options) as call:
         validation = read_validation(X, y, call, may_leave_one_out=True)
-        estimator = _estimator(call, read_spectral_grid(alphas, call))
+        grid = read_spectral_grid(alphas, call)
         if options["folds"] is None:
-            return estimator.leave_one_out(call.problem, validation)
+            return validate_by_row(_estimator(call, grid), call.problem, validation)
+        estimator = _estimator(call, grid) if is_linear else _penalised(call, grid)
         return cross_validate(call.problem, [estimator], validation, call.team)
 
 
@@ -210,3 +212,16 @@ def shrinkage(X: MatrixLike, alpha: float, **options: Unpack[PenaltyOptions]) ->
 def _estimator(call: Call[_FitOptions], grid: Floats | SpectralGrid) -> RidgeEstimator:
     factors = read_factors(call.options["penalty_factor"], call.features)
     return RidgeEstimator(factors, grid, read_effort(call), Model.of(call, "ridge"), call.team)
+
+
+def _penalised(call: Call[_FitOptions], spectral: Floats | SpectralGrid) -> PenalisedRidge:
+    factors, lower, upper = read_limits(call.options["penalty_factor"], None, None, call.features)
+    penalty = ElasticNet(0.0, lower, upper, factors=factors).stacked(call.problem.family.n_outputs)
+    grid = (
+        ridge_grid(call.problem, penalty, spectral, call.team)
+        if isinstance(spectral, SpectralGrid)
+        else spectral
+    )
+    return PenalisedRidge(
+        penalty, grid, read_effort(call, grid), Model.of(call, "ridge"), call.team
+    )

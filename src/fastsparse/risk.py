@@ -13,7 +13,9 @@ from numpy.typing import ArrayLike
 from fastsparse import lasso, ridge
 from fastsparse._arrays import Floats
 from fastsparse._blas import one_blas_thread
+from fastsparse._checks.values import choice, count, finite_vector, number, optional
 from fastsparse._design.matrix import Matrix
+from fastsparse._estimators.risk import exact_parts, simulated_parts
 from fastsparse._inputs.call import open_call
 from fastsparse._inputs.features import read_features
 from fastsparse._inputs.limits import read_factors
@@ -21,10 +23,8 @@ from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import GridOptions, PenaltyOptions, verb
 from fastsparse._inputs.problem import zero_response
 from fastsparse._inputs.ridge import SpectralGridOptions, read_spectral_grid
-from fastsparse._inputs.values import choice, count, finite_vector, number, optional
 from fastsparse._results.bias_variance import BiasVariance
 from fastsparse._results.path import Path
-from fastsparse._selection.risk import exact_parts, simulated_parts
 from fastsparse._solvers.linear.ridge import Ridge
 from fastsparse._solvers.linear.system import System
 from fastsparse._team import Team

@@ -14,19 +14,19 @@ from typing import Annotated, Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastsparse._checks.values import number
+from fastsparse._estimators.subsets import BestSubsets
 from fastsparse._inputs.call import Call, open_call
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import Option, ScaleOptions, verb
 from fastsparse._inputs.subsets import read_keep, read_largest_size, read_size
 from fastsparse._inputs.validation import ValidationOptions, read_validation
-from fastsparse._inputs.values import number
 from fastsparse._results.assemble import as_fit
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._results.fit import Fit
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
 from fastsparse._selection.cross_validation import cross_validate
-from fastsparse._selection.subsets import BestSubsets
 from fastsparse._solvers.subsets.goal import Goal
 from fastsparse._solvers.subsets.solve import solve_subsets
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats
-from fastsparse._inputs.values import real_array, require
-from fastsparse._kernels.penalties import apply_threshold
+from fastsparse._checks.values import real_array, require
+from fastsparse._kernels.penalties.penalty import apply_threshold
 
 __all__ = ["hard", "soft"]
 

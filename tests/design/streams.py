@@ -1,13 +1,12 @@
 """X on disk and in Dask, cut into tiles small enough for a test to meet every seam."""
 
 import tempfile
-from unittest import mock
 
 import dask.array as da
 import numpy as np
 from scipy import sparse
 
-from fastsparse._inputs import mapped
+from fastsparse._strategy import Tile, forcing
 
 
 def on_disk(array):
@@ -30,10 +29,7 @@ def chunked(X):
 
 
 def small_tiles():
-    return mock.patch.multiple(
-        mapped, MOST_DENSE_ENTRIES=0, MOST_SPARSE_ENTRIES=0, TILE_BYTES=8000, TILE_COLUMNS=150,
-        TILE_SPARSE_ENTRIES=5000,
-    )  # fmt: skip
+    return forcing(streams=True, tile=Tile(8000, 150, 5000))
 
 
 STREAMS = {

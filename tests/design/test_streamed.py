@@ -21,6 +21,7 @@ from fastsparse import Design, Gram, concave, lasso, ols, ridge, subset
 from fastsparse._design.cluster import DaskTiles
 from fastsparse._design.tiles import LocalTiles
 from fastsparse._inputs.matrix import read_matrix
+from fastsparse._strategy import Tile, forcing
 from fastsparse._team import Team
 from tests.data import H, Y
 from tests.design.streams import STREAMS, chunked, on_disk, small_tiles, sparse_on_disk
@@ -159,7 +160,7 @@ def test_traffic_follows_its_formulas():
 
 def test_columns_that_were_let_go_are_fetched_again():
     X, y = genotypes(WIDE)
-    with mock.patch("fastsparse._design.fetched.KEPT_BYTES", 0):
+    with forcing(memory_budget=0):
         for kind in "mapped", "mapped CSC":
             assert_same_cv(X, STREAMS[kind](X), y, relax=0.5)
 
@@ -170,9 +171,7 @@ def test_nothing_as_large_as_a_map_is_allocated(container):
     X = X.astype(np.int8)
     X = on_disk(X) if container is None else sparse_on_disk(container(X))
     tracemalloc.start()
-    with mock.patch.multiple(
-        "fastsparse._inputs.mapped", TILE_BYTES=100_000, TILE_SPARSE_ENTRIES=20_000
-    ):
+    with forcing(tile=Tile(100_000, 150, 20_000)):
         lasso.fit(X, y, 0.3)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
@@ -182,7 +181,7 @@ def test_nothing_as_large_as_a_map_is_allocated(container):
 def test_more_than_two_billion_entries(tmp_path):
     X = np.memmap(tmp_path / "holes", np.int8, "w+", shape=(4, 2**29 + 9))  # all but a few bytes
     X[:, -3:] = H
-    with mock.patch("fastsparse._inputs.mapped.TILE_COLUMNS", 2**20), Team() as team:
+    with forcing(tile=Tile(8000, 2**20, 5000)), Team() as team:
         last = np.arange(X.shape[1] - 3, X.shape[1])
         assert_allclose(read_matrix(X).correlate(Y[None], last, team), [[12, -8, 2]])
 

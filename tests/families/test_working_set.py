@@ -4,8 +4,8 @@ import numpy as np
 
 from fastsparse import lasso
 from fastsparse._design.dense import DenseMatrix
-from fastsparse._solvers.families import Binomial
-from fastsparse._solvers.penalties.elastic_net import ElasticNet
+from fastsparse._families.binomial import Binomial
+from fastsparse._penalties.elastic_net import ElasticNet
 from fastsparse._solvers.problem import Effort, Observations
 from fastsparse._solvers.sets.likelihood import LikelihoodSet
 from fastsparse._team import Team

@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from fastsparse import ConvergenceWarning, Gram, concave, lasso, ols, ridge, subset
+from fastsparse._strategy import forcing
 from fastsparse.sklearn import Ridge, RidgeCV
 from tests.guarantees.estimators import ESTIMATORS, each_estimator
 from tests.guarantees.ill_posed import TROUBLES, Case, check, verify
@@ -70,8 +71,8 @@ def test_folds_score_a_y_that_one_column_nearly_explains(module):
     assert 0.8 * 50**2 < cv.loss.min() < 1.2 * 50**2
 
 
-def test_subsets_of_a_sparse_x_too_large_to_replace_find_the_small_terms(monkeypatch):
-    monkeypatch.setattr("fastsparse._solvers.subsets.solve.MOST_ENTRIES", 0)
+@forcing(memory_budget=0)
+def test_subsets_of_a_sparse_x_too_large_to_replace_find_the_small_terms():
     X, delay = deliveries(60, 1500)
     fit = subset.fit(X, X[:, 0] + delay, 3)
     assert fit.support.tolist() == [0, 1, 2]

@@ -18,6 +18,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from fastsparse import _team, lasso
+from fastsparse._strategy import forcing
 from fastsparse.datasets import simulate
 from tests.guarantees.estimators import each_estimator, numbers
 
@@ -28,9 +29,10 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and /p
 
 
 @pytest.fixture
-def eager_threads(monkeypatch):
+def eager_threads():
     """Small problems are shared between threads as large ones are."""
-    monkeypatch.setattr(_team, "MIN_SHARED_WORK", 1e4)
+    with forcing(threads_worth=8):
+        yield
 
 
 @pytest.fixture

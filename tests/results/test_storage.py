@@ -17,6 +17,7 @@ from scipy import sparse
 
 import fastsparse
 from fastsparse import lasso
+from fastsparse._strategy import forcing
 from fastsparse.datasets import simulate
 from tests.data import H, Y
 
@@ -122,8 +123,8 @@ def test_each_kind_of_file_of_format_1_opens_whole_and_saves_again(name, tmp_pat
 
 @pytest.mark.parametrize("options", [{"l1_ratio": 0.1}, {"groups": np.arange(90) // 3}])
 @pytest.mark.parametrize("verb", [lasso.path, lasso.cv])
-def test_no_file_or_pickle_holds_values_of_x_or_y(verb, options, monkeypatch):
-    monkeypatch.setattr("fastsparse._solvers.linear.trace_estimate.SLOW_CUBES", 0)
+@forcing(estimates_df=True)
+def test_no_file_or_pickle_holds_values_of_x_or_y(verb, options):
     values, y, _ = simulate(40, 90, 3, nonzeros_per_column=4)
     pickled, file = pickle.dumps(verb(values, y, n_alphas=5, **options)), io.BytesIO()
     verb(values, y, n_alphas=5, **options).save(file)

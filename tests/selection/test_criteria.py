@@ -11,6 +11,7 @@ from fastsparse.datasets import simulate
 from tests import likelihood_oracle
 
 CRITERIA = "aic", "bic", "ebic", "cp"
+from fastsparse._strategy import forcing
 
 
 def choices(path):
@@ -88,12 +89,11 @@ def test_criteria_ignore_storage_and_where_the_grid_came_from(n):
         assert choices(lasso.path(form, y, path.alphas)) == choices(path)
 
 
-def test_ridge_chooses_alike_whether_or_not_it_iterated(monkeypatch):
+def test_ridge_chooses_alike_whether_or_not_it_iterated():
     X, y, _ = simulate(200, 40, 40, snr=1)
     exact = ridge.path(X, y, n_alphas=20)
-    monkeypatch.setattr("fastsparse._selection.ridge.ALWAYS_DECOMPOSED", 0)
-    monkeypatch.setattr("fastsparse._solvers.linear.ridge.LARGEST_ORDER", 0)
-    iterated = ridge.path(sparse.csc_array(X), y, exact.alphas)
+    with forcing(factorises=False):
+        iterated = ridge.path(sparse.csc_array(X), y, exact.alphas)
     assert iterated.n_iter.max() > 1
     assert iterated.select("aic").alpha == exact.select("aic").alpha
 

@@ -7,6 +7,7 @@ from scipy import sparse
 from scipy.special import comb
 
 from fastsparse import lasso, load
+from fastsparse._strategy import forcing
 from fastsparse.datasets import simulate
 from tests.data import H, Y
 
@@ -82,14 +83,13 @@ def test_pickle_holds_the_values_and_not_what_they_came_from(shape):
 @pytest.mark.parametrize(
     "options", [{}, {"groups": np.arange(600) // 4}, {"relax": 0.5}], ids=lambda own: ",".join(own)
 )
-def test_a_slow_df_is_estimated_within_its_stated_error(monkeypatch, tmp_path, options):
+def test_a_slow_df_is_estimated_within_its_stated_error(tmp_path, options):
     X, y, _ = simulate(300, 600, 5, nonzeros_per_column=4)
     options = options | {"l1_ratio": 0.5, "n_alphas": 8, "sample_weight": 1 + np.arange(300) % 2}
     exact = lasso.path(X, y, **options)
     assert not exact.df_error.any()
-    for name in "SLOW_CUBES", "CUBES_PER_ENTRY":
-        monkeypatch.setattr(f"fastsparse._solvers.linear.trace_estimate.{name}", 0)
-    path, dense = lasso.path(X, y, **options), lasso.path(X.toarray(), y, **options)
+    with forcing(estimates_df=True):
+        path, dense = lasso.path(X, y, **options), lasso.path(X.toarray(), y, **options)
     path.save(tmp_path / "path")
     for copy in pickle.loads(pickle.dumps(path)), load(tmp_path / "path"), dense:
         assert_allclose(copy.df, path.df, rtol=0.01)

@@ -3,13 +3,13 @@ from inspect import signature
 from numpy.testing import assert_allclose
 
 from fastsparse import datasets, lasso
+from fastsparse._estimators.penalised import Penalised
 from fastsparse._inputs.call import open_call
 from fastsparse._inputs.effort import read_effort, read_grid
 from fastsparse._inputs.validation import read_validation
+from fastsparse._penalties.elastic_net import ElasticNet
 from fastsparse._results.model import Model
 from fastsparse._selection.cross_validation import cross_validate
-from fastsparse._selection.penalised import Penalised
-from fastsparse._solvers.penalties.elastic_net import ElasticNet
 
 
 def test_a_penalty_alone_makes_an_estimator_as_the_contributing_guide_says():

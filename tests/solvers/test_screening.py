@@ -7,7 +7,7 @@ from scipy import sparse
 
 from fastsparse._design.stacked import stacked
 from fastsparse._inputs.matrix import read_matrix
-from fastsparse._solvers.penalties.elastic_net import ElasticNet
+from fastsparse._penalties.elastic_net import ElasticNet
 from fastsparse._solvers.screening.scan import Probe, scan_together
 from fastsparse._solvers.screening.screen import Screen
 from fastsparse._team import Team

@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats
-from fastsparse._kernels.sparse import add_row_products, squared_norms
-from fastsparse._team import BLAS_WORK, Team
-
-ENTRY_WORK = 3.0  # a sparse product's entry costs about this many of a dense one's
+from fastsparse._kernels.design.sparse import add_row_products, squared_norms
+from fastsparse._team import Team
 
 # Ctrl-C waits for a BLAS call, so each has about this many operations, on at least so many columns.
 CALL_WORK, LEAST_STEP = 2e10, 256
@@ -79,7 +78,7 @@ class DenseBlock(Block):
 
     def row_products(self) -> Floats:
         step = max(LEAST_STEP, int(CALL_WORK // max(self.n_rows, 1) ** 2))
-        work = BLAS_WORK * self._columns.size * self.n_rows / 2
+        work = strategy.PRODUCT_ENTRY * self._columns.size * self.n_rows / 2
 
         def multiply(share: Floats) -> Floats:
             first, *others = np.split(share, range(step, len(share), step))
@@ -128,7 +127,7 @@ class SparseBlock(Block):
         """From A'."""
         self._entries, self._team = entries, team
         self.n_columns, self.n_rows = entries.shape
-        self._work = ENTRY_WORK * (entries.nnz + self.n_columns + self.n_rows)
+        self._work = strategy.SPARSE_ENTRY * (entries.nnz + self.n_columns + self.n_rows)
 
     @cached_property
     def _shares(self) -> list[Share]:
@@ -167,7 +166,7 @@ class SparseBlock(Block):
         def multiply(start: int, stop: int) -> None:
             (rows[start:stop] @ self._entries).toarray(out=products[start:stop])
 
-        work = 10 * ENTRY_WORK * (np.diff(self._entries.indptr).astype(float) ** 2).sum()
+        work = 5 * strategy.SPARSE_ENTRY * (np.diff(self._entries.indptr).astype(float) ** 2).sum()
         self._team.split(multiply, len(products), work)
         return products
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats
 from fastsparse._design.block import Block, DenseBlock, Projected
 from fastsparse._design.dense import DenseMatrix
@@ -9,8 +10,6 @@ from fastsparse._design.matrix import Matrix
 from fastsparse._design.sums import Sums
 from fastsparse._team import Team
 
-LEAST_BORROWED = 100_000  # entries; a copy of fewer is the quicker
-LEAST_SUMMED = 600  # columns; with fewer, `Matrix.sums` is as quick as BLAS
 MOST_OFFSET = 16  # a column's squared mean over its variance: centring late loses a digit by here
 
 
@@ -20,7 +19,11 @@ def borrow(matrix: Matrix, centred: bool, team: Team) -> tuple[Block, Floats, Fl
     None if BLAS cannot read X as it is, or if it needs centring first.
     """
     n, p = matrix.shape
-    if not isinstance(matrix, DenseMatrix) or matrix.rows is not None or n * p < LEAST_BORROWED:
+    if (
+        not isinstance(matrix, DenseMatrix)
+        or matrix.rows is not None
+        or not strategy.borrows(matrix, False)
+    ):
         return None
     columns = matrix.array.T
     if columns.dtype != np.float64 or not (columns.flags.forc and columns.flags.aligned):
@@ -38,7 +41,7 @@ def borrow(matrix: Matrix, centred: bool, team: Team) -> tuple[Block, Floats, Fl
 def sum_by_blas(matrix: Matrix, y: Floats, team: Team) -> Sums | None:
     """`Matrix.sums` under equal weights, if X can be borrowed."""
     n, p = matrix.shape
-    if p < LEAST_SUMMED or not (found := borrow(matrix, True, team)):
+    if not (strategy.borrows(matrix, True) and (found := borrow(matrix, True, team))):
         return None
     assert isinstance(matrix, DenseMatrix)
     block, means, _ = found

@@ -8,20 +8,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
-from fastsparse._design.block import Block, DenseBlock
-from fastsparse._design.matrix import Gathered, Matrix, Survey, capacity_for
+from fastsparse._design.gathered import Gathered
+from fastsparse._design.matrix import Matrix, Survey
 from fastsparse._design.rounding import constant_share
-from fastsparse._design.sketch import FEWEST_ROWS, Sketch
+from fastsparse._design.sketch import Sketch
 from fastsparse._design.sums import Sums
-from fastsparse._kernels import dense as kernels
-from fastsparse._kernels.columns import Columns, PackedColumns
-from fastsparse._kernels.quadratics import DenseQuadratic, Quadratic
-from fastsparse._kernels.source import Source
+from fastsparse._kernels.design import dense as kernels
+from fastsparse._kernels.design.columns import Columns
+from fastsparse._kernels.design.dense_columns import DenseColumns
+from fastsparse._kernels.design.reader import Source
 from fastsparse._memory import require_memory
 from fastsparse._team import Team
 
-FLOAT32_SLACK = 2e-7
 EVERY_COLUMN_SHARE = 0.7  # past this, reading every column in order is quicker than picking
 GATHERED_AT_ONCE = 1 << 23  # numbers; the first rows copied map all their memory, delaying Ctrl-C
 BLOCK_SIZE = 1 << 19  # numbers converted to float64 at a time
@@ -32,12 +32,8 @@ class DenseMatrix(Matrix):
         self.array, self.rows = array, rows
         self.source, self.constant_share = Source(array, rows), constant_share(array.dtype)
         self.shape = (len(array if rows is None else rows), array.shape[1])
-        self._survey: Survey | None = None
+        self.is_checked = array.dtype.kind != "f"
         self._sketch: Sketch | None = None
-
-    @property
-    def pass_work(self) -> float:
-        return 3.0 * self.shape[0] * self.shape[1]
 
     @property
     def scan_work(self) -> float:
@@ -51,23 +47,9 @@ class DenseMatrix(Matrix):
     def take_columns(self, columns: Indices) -> Self:
         return type(self)(self.array[:, columns], self.rows)
 
-    def check(self, team: Team) -> None:
-        if self.array.dtype.kind == "f" and self._plain_moments is None:
-            n, p = self.shape
-            means = self.correlate(np.full((1, n), 1 / n), np.arange(p), team)[0]
-            self.refuse_non_finite(np.flatnonzero(~np.isfinite(means)))
-
-    def survey(self, team: Team) -> Survey:
-        if self._survey is None:
-            n = self.shape[0]
-            if n >= FEWEST_ROWS:
-                self._survey = self._make_sketch(team)
-            else:
-                [means], [variances] = self.moments(np.full((1, n), 1 / n), team)
-                self._survey = Survey.of_moments(means, variances, n, FLOAT32_SLACK)
-        return self._survey
-
-    def _make_sketch(self, team: Team) -> Survey:
+    def _make_survey(self, team: Team) -> Survey:
+        if not strategy.quantises(self):
+            return super()._make_survey(team)
         n, p = self.shape
         sketch = Sketch(self.source, n, p, team)
         with np.errstate(all="ignore"):
@@ -77,10 +59,8 @@ class DenseMatrix(Matrix):
         return sketch.survey
 
     def estimate(self, residuals: Floats, team: Team) -> Estimates:
-        units = self.survey(team).units
-        if self._sketch is not None:
-            return self._sketch.estimate(residuals, team)
-        return (self.correlate(residuals, np.arange(len(units)), team) / units).astype(np.float32)
+        self.survey(team)
+        return (self._sketch or super()).estimate(residuals, team)
 
     def correlate(self, residuals: Floats, columns: Indices, team: Team) -> Floats:
         p = self.shape[1]
@@ -102,7 +82,7 @@ class DenseMatrix(Matrix):
         return means, variances
 
     def gather(self, weights: Floats, centred: bool) -> Gathered:
-        return DenseColumns(self, weights, centred)
+        return GatheredDense(self, weights, centred)
 
     def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
         n, p = self.shape
@@ -151,7 +131,7 @@ class DenseMatrix(Matrix):
         return self.read(np.array([column]), 0, self.shape[0])[0]
 
 
-class DenseColumns(Gathered):
+class GatheredDense(Gathered):
     """One column in each row of a buffer."""
 
     def __init__(self, matrix: Matrix, weights: Floats, centred: bool) -> None:
@@ -168,18 +148,14 @@ class DenseColumns(Gathered):
     def pass_work(self) -> float:
         return len(self) * len(self.weights)
 
-    @property
-    def shifts(self) -> Floats:
-        return np.zeros(len(self))
-
     def gram_work(self) -> float:
-        return self.pass_work * len(self) / 5
+        return self.pass_work * len(self) * strategy.PRODUCT_ENTRY
 
     def append(self, columns: Indices, team: Team) -> None:
         first, size, n = len(self), len(self) + len(columns), len(self.weights)
         if size > len(self._buffer):
             require_memory((first + size) * n, f"a working set of {size:,} columns and {n:,} rows")
-            grown = aligned_zeros(capacity_for(size, n, self._most), n)
+            grown = aligned_zeros(strategy.capacity(size, n, self._most), n)
             grown[:first] = self.block
             self._buffer = grown
         new, means = self._buffer[first:size], np.empty(len(columns))
@@ -197,28 +173,17 @@ class DenseColumns(Gathered):
             matrix.constant_share, means,
         )  # fmt: skip
         team.split(weigh, len(columns), 3 * n * len(columns))
-        self.means = np.concatenate([self.means, means])
+        self.means, self.shifts = np.concatenate([self.means, means]), np.zeros(size)
 
     def keep(self, kept: Indices) -> None:
         kernels.keep_rows(self._buffer, kept, False)
-        self.means = self.means[kept]
+        self.means, self.shifts = self.means[kept], self.shifts[kept]
 
-    def extend_gram(self, gram: Floats, first: int, team: Team) -> None:
-        size, block = len(self), self.block
-        work = (size**2 - first**2) * block.shape[1] / 5
-        team.split(partial(kernels.extend_gram, block, gram, first), size, work, uneven=size > 256)
-
-    def quadratic(self, y: Floats, first: int = 0) -> Quadratic:
-        return DenseQuadratic(self.block[first:], y)
-
-    def reweighable(self, sources: Indices, outputs: Indices, gram_work: float) -> Columns:
-        return PackedColumns(self.block, sources, outputs, gram_work)
+    def kernel(self, sources: Indices, outputs: Indices, team: Team | None) -> Columns:
+        return DenseColumns(self.block, sources, outputs, team and team.split)
 
     def entries(self) -> Floats:
         return self.block[:, : len(self.weights)]
-
-    def as_block(self, team: Team) -> Block:
-        return DenseBlock(self.entries(), team)
 
     def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:
         out, block = np.empty((len(coefs), len(self.weights))), self.block

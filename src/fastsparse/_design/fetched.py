@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats, Indices, aligned_zeros
-from fastsparse._design.dense import DenseColumns
+from fastsparse._design.dense import GatheredDense
 from fastsparse._design.tiles import Tiles
 from fastsparse._memory import require_memory
 from fastsparse._team import Team
 
-# Columns that were fetched earlier in a call are kept, in X's own dtype, up to this many bytes.
-# They spare folds, refits and held-out predictions from reading X again.
-KEPT_BYTES = 1 << 27
+# Columns that were fetched earlier in a call are kept, in X's own dtype, in this share of the memory
+# budget. They spare folds, refits and held-out predictions from reading X again.
+KEPT_SHARE = 1 / 16
 
 SPARSE_BYTES = 12  # for a value and its row
 
@@ -55,7 +56,7 @@ class Fetched:
         )
         if self._array is not None:
             held = entry_bytes * self._array.size  # which counts a sparse array's stored values
-        if held + n_missing * column_bytes > KEPT_BYTES:
+        if held + n_missing * column_bytes > KEPT_SHARE * strategy.memory_budget():
             kept = np.flatnonzero(np.isin(self.columns, wanted))
             self._array = self._array[:, kept] if len(kept) else None
             self.columns = self.columns[kept]
@@ -67,7 +68,7 @@ class Fetched:
         return np.block([[piece.T for piece in pieces] for pieces in strips]).T
 
 
-class FetchedColumns(DenseColumns):
+class GatheredFetched(GatheredDense):
     """At rest, all folds share the fetched columns instead of each holding them in float64."""
 
     _columns: Indices = np.empty(0, np.intp)
@@ -88,7 +89,7 @@ class FetchedColumns(DenseColumns):
     def keep(self, kept: Indices) -> None:
         self._columns = self._columns[kept]
         if self._is_resting():
-            self.means = self.means[kept]
+            self.means, self.shifts = self.means[kept], self.shifts[kept]
         else:
             super().keep(kept)
 

@@ -1,4 +1,8 @@
-"""The few questions that the solvers ask of X, however it is stored."""
+"""The questions that the solvers ask of X, however it is stored.
+
+The dense and the sparse matrix answer them all by their own kernels. Any other storage extends
+`Storage`, which answers them from just two.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -8,33 +12,16 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Estimates, Floats, Indices
-from fastsparse._design.block import Block
+from fastsparse._design.gathered import Gathered
 from fastsparse._design.sums import Sums
-from fastsparse._kernels.columns import Columns
-from fastsparse._kernels.quadratics import Quadratic
 from fastsparse._team import Team
 
 # With y's own limits, these keep the squares of gradients and of coefficients within float64.
 SMALLEST_SQUARE, LARGEST_SQUARE = 1e-160, 1e160
 
-# A prepared X keeps its Gram matrix if it has so many rows a column, and at most so many columns.
-PREPARED_ROWS_PER_COLUMN, MOST_PREPARED_COLUMNS = 2, 1000
-
-LARGE_STORAGE = 1 << 21  # numbers; past this, folds of a wide X cannot each afford to double it
-
-
-def capacity_for(size: int, n: int, p: int) -> int:
-    """The columns to make room for when a working set of an n × p matrix outgrows its storage.
-
-    Growing holds the old storage beside the new. A lasso's working set seldom passes 1.3 n, so it
-    goes there in one step while the old is still small; past that, growth is modest.
-    """
-    usual_most = int(1.3 * n) + 64
-    if size > usual_most:
-        return min(int(1.3 * size), p)
-    wanted = 64 + 4 * size if n >= p else 16 + int(size * (2 if size * n < LARGE_STORAGE else 1.2))
-    return min(usual_most if wanted > 0.6 * usual_most else wanted, p)
+FLOAT32_SLACK = 2e-7
 
 
 @dataclass(frozen=True)
@@ -52,68 +39,6 @@ class Survey:
         norms = np.sqrt(n * (variances + means**2))
         units = np.where(norms > 0, norms, 1)
         return cls(units, slack * np.sign(norms), np.sqrt(n * variances) / units, n)
-
-
-class Gathered(ABC):
-    """Copies of some columns: float64, centred if asked, times the roots of the row weights."""
-
-    def __init__(self, weights: Floats, centred: bool) -> None:
-        self.weights = weights
-        self.roots = np.sqrt(weights)
-        self.centred = centred
-        self.means: Floats = np.empty(0)  # what was subtracted from each column
-
-    def __len__(self) -> int:
-        return len(self.means)
-
-    @property
-    @abstractmethod
-    def pass_work(self) -> float:
-        """The work of reading every column once."""
-
-    @property
-    @abstractmethod
-    def shifts(self) -> Floats:
-        """The part of each mean that is left for later arithmetic to subtract."""
-
-    @abstractmethod
-    def gram_work(self) -> float:
-        """The work of forming the whole Gram matrix."""
-
-    @abstractmethod
-    def append(self, columns: Indices, team: Team) -> None: ...
-
-    @abstractmethod
-    def keep(self, kept: Indices) -> None:
-        """Drop all but the columns at these increasing positions."""
-
-    def rest(self) -> None:
-        """Nothing will be asked until X has been scanned, so free what is cheap to make again."""
-        return
-
-    @abstractmethod
-    def extend_gram(self, gram: Floats, first: int, team: Team) -> None:
-        """Complete a Gram matrix that holds the columns before position first."""
-
-    @abstractmethod
-    def quadratic(self, y: Floats, first: int = 0) -> Quadratic:
-        """The loss of fitting y, centred and weighted alike, by the columns from position first."""
-
-    @abstractmethod
-    def reweighable(self, sources: Indices, outputs: Indices, gram_work: float) -> Columns:
-        """For a likelihood: the columns at sources, with their shifts left in, by output."""
-
-    @abstractmethod
-    def entries(self) -> "Floats | csr_array[np.float64]":
-        """A row for each column, with its shift left in."""
-
-    @abstractmethod
-    def as_block(self, team: Team) -> Block:
-        """The columns as one matrix, which takes over their memory."""
-
-    @abstractmethod
-    def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:
-        """y minus the fit of each row of coefs. y may have a row for each."""
 
 
 class Scannable(ABC):
@@ -157,31 +82,52 @@ class Matrix(Scannable):
     constant_share: float  # of a column's mean: with no more deviation, it is constant
     _plain_moments: tuple[Floats, Floats] | None = None  # under equal weights, as are the next
     own_sums: Sums | None = None
+    _survey: Survey | None = None
 
     @property
-    def favours_sums(self) -> bool:
-        """Whether, if it is tall, one `sums` is cheaper than screening for even a single fit."""
-        return self.is_streamed or self.own_sums is not None
+    def has_sums(self) -> bool:
+        return self.own_sums is not None
+
+    @property
+    def pass_work(self) -> float:
+        return strategy.DENSE_ENTRY * self.shape[0] * self.shape[1]
+
+    def survey(self, team: Team) -> Survey:
+        if self._survey is None:
+            self._survey = self._make_survey(team)
+        return self._survey
+
+    def _make_survey(self, team: Team) -> Survey:
+        n = self.shape[0]
+        [means], [variances] = self.moments(np.full((1, n), 1 / n), team)
+        return Survey.of_moments(means, variances, n, FLOAT32_SLACK)
+
+    def estimate(self, residuals: Floats, team: Team) -> Estimates:
+        units = self.survey(team).units
+        return (self.correlate(residuals, np.arange(len(units)), team) / units).astype(np.float32)
 
     def prepare(self, team: Team) -> None:
         """Measure all that fits have in common. They then change nothing, and may run at once."""
-        n, p = self.shape
+        n = self.shape[0]
         self.survey(team)
         self.moments(np.full((1, n), 1 / n), team)
-        if p <= min(n / PREPARED_ROWS_PER_COLUMN, MOST_PREPARED_COLUMNS):
+        if strategy.prepares_gram(self):
             self.own_sums = self.sums(np.empty((n, 0)), None, team)
         self.is_checked = True
 
     @abstractmethod
-    def take_rows(self, rows: Indices) -> Self: ...
+    def take_rows(self, rows: Indices) -> "Matrix": ...
 
     @abstractmethod
     def take_columns(self, columns: Indices) -> "Matrix":
-        """A copy of these columns, which holds on to nothing else of X."""
+        """A copy of these columns in memory, which holds on to nothing else of X."""
 
-    @abstractmethod
     def check(self, team: Team) -> None:
         """Refuse values that are not finite, and only those, for a caller that measures nothing."""
+        if not self.is_checked and self._plain_moments is None:
+            n, p = self.shape
+            means = self.correlate(np.full((1, n), 1 / n), np.arange(p), team)[0]
+            self.refuse_non_finite(np.flatnonzero(~np.isfinite(means)))
 
     def moments(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
         """The columns' means and variances under each row of weights, which sums to 1."""

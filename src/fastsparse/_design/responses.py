@@ -62,6 +62,5 @@ def borders(
         columns, gathered = distant[first:][: step + 1], matrix.gather(shares, centred=True)
         gathered.append(columns, team)
         for row, y in zip(products, centred, strict=True):
-            quadratic = gathered.quadratic(y * gathered.roots)
-            row[columns] = quadratic.gradient_at(np.zeros(len(columns)))
+            row[columns] = gathered.correlate(y * gathered.roots)
     return list(map(Border, products * own.weight, anchors, offsets))

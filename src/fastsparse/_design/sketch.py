@@ -6,11 +6,10 @@ import numpy as np
 
 from fastsparse._arrays import Estimates, Floats
 from fastsparse._design.matrix import Survey
-from fastsparse._kernels import sketch as kernels
-from fastsparse._kernels.source import Source
+from fastsparse._kernels.design import quantised as kernels
+from fastsparse._kernels.design.reader import Source
 from fastsparse._team import Team
 
-FEWEST_ROWS = 12  # with fewer, padding makes the copy large
 RESIDUAL_NORM = 32_000  # fits int16, and by Cauchy-Schwarz keeps a sum with int8 within int32
 
 

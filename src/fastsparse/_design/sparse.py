@@ -8,23 +8,21 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
-from fastsparse._design.block import Block, SparseBlock
 from fastsparse._design.dense import DenseMatrix
-from fastsparse._design.matrix import Gathered, Matrix, Survey
+from fastsparse._design.gathered import Gathered
+from fastsparse._design.matrix import Matrix, Survey
 from fastsparse._design.rounding import constant_share
 from fastsparse._design.sums import Sums
-from fastsparse._kernels import sparse as kernels
-from fastsparse._kernels.columns import Columns, CompressedColumns
-from fastsparse._kernels.quadratics import Quadratic, SparseQuadratic
-from fastsparse._kernels.screening import FLOAT32_ROUNDING
+from fastsparse._kernels.design import sparse as kernels
+from fastsparse._kernels.design.columns import Columns
+from fastsparse._kernels.design.compressed_columns import CompressedColumns
+from fastsparse._kernels.solvers.screening import FLOAT32_ROUNDING
 from fastsparse._team import Team
 
-ENTRY_WORK = 8.0  # an indexed read costs about this many consecutive ones
 GROWTH = 1.5  # spare room in a growing buffer trades memory for fewer copies
-
-# The Gram matrix of an X this full is quicker from dense bands of rows, made one at a time.
-CROWDED_SHARE, BANDS, LEAST_BAND = 0.2, 6, 20_000
+BANDS = 6  # of rows, made dense one at a time for the Gram matrix of a crowded X
 
 
 class SparseMatrix(Matrix):
@@ -33,11 +31,10 @@ class SparseMatrix(Matrix):
         self.array = array
         self.shape, self.constant_share = array.shape, constant_share(array.dtype)
         self.parts = array.indptr, array.indices, array.data
-        self._survey: Survey | None = None
 
     @property
     def pass_work(self) -> float:
-        return ENTRY_WORK * (self.array.nnz + self.shape[1])
+        return strategy.SPARSE_ENTRY * (self.array.nnz + self.shape[1])
 
     def take_rows(self, rows: Indices) -> Self:
         array = self.array[rows]
@@ -55,20 +52,18 @@ class SparseMatrix(Matrix):
             first = np.isfinite(values).argmin()
             self.refuse_non_finite(starts.searchsorted([first], side="right") - 1)
 
-    def survey(self, team: Team) -> Survey:
-        if self._survey is None:
-            starts, _, values = self.parts
-            squares = np.empty(self.shape[1])
-            kernel = partial(kernels.squared_norms, starts, values, squares)
-            team.split(kernel, len(squares), self.pass_work / 3)
-            self.refuse_unbounded(squares)
-            empty = squares == 0
-            # Each term of a float32 sum is rounded a few times, and so is each partial sum.
-            slack = (np.diff(starts) + 4.0) * (2 * FLOAT32_ROUNDING)
-            slack[empty], squares[empty] = 0, 1
-            units = np.sqrt(squares, out=squares)
-            self._survey = Survey(units, slack, np.ones(len(units)), self.shape[0])
-        return self._survey
+    def _make_survey(self, team: Team) -> Survey:
+        starts, _, values = self.parts
+        squares = np.empty(self.shape[1])
+        kernel = partial(kernels.squared_norms, starts, values, squares)
+        team.split(kernel, len(squares), self.pass_work / 3)
+        self.refuse_unbounded(squares)
+        empty = squares == 0
+        # Each term of a float32 sum is rounded a few times, and so is each partial sum.
+        slack = (np.diff(starts) + 4.0) * (2 * FLOAT32_ROUNDING)
+        slack[empty], squares[empty] = 0, 1
+        units = np.sqrt(squares, out=squares)
+        return Survey(units, slack, np.ones(len(units)), self.shape[0])
 
     def estimate(self, residuals: Floats, team: Team) -> Estimates:
         units, width = self.survey(team).units, kernels.ESTIMATE_LANES
@@ -84,7 +79,9 @@ class SparseMatrix(Matrix):
     def correlate(self, residuals: Floats, columns: Indices, team: Team) -> Floats:
         out = np.empty((len(residuals), len(columns)))
         starts = self.array.indptr
-        work = ENTRY_WORK * len(residuals) * (starts[columns + 1] - starts[columns]).sum()
+        work = (
+            strategy.SPARSE_ENTRY * len(residuals) * (starts[columns + 1] - starts[columns]).sum()
+        )
         team.split(
             partial(kernels.correlate, *self.parts, columns, residuals, out), len(columns), work
         )
@@ -97,13 +94,13 @@ class SparseMatrix(Matrix):
         team.split(kernel, self.shape[1], 2 * self.pass_work * len(weights))
         return means, variances
 
-    def gather(self, weights: Floats, centred: bool) -> "SparseColumns":
-        return SparseColumns(self, weights, centred)
+    def gather(self, weights: Floats, centred: bool) -> "GatheredSparse":
+        return GatheredSparse(self, weights, centred)
 
     def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
         self.survey(team)
         n, p = self.shape
-        if self.array.nnz > CROWDED_SHARE * n * p and n * p > BANDS * LEAST_BAND:
+        if strategy.densifies(self.array.nnz, self.shape):
             return self._sum_dense_bands(responses, weights, team)
         weights = np.ones(n) if weights is None else weights
         weight, size = float(weights.sum()), p + responses.shape[1]
@@ -134,8 +131,8 @@ class SparseMatrix(Matrix):
         return values[starts[column] : starts[column + 1]].astype(float)
 
 
-class SparseColumns(Gathered):
-    """Compressed columns. Centring is left implicit: column j is its entries - shiftⱼ * roots."""
+class GatheredSparse(Gathered):
+    """Compressed columns, which centring leaves so unless their means would cancel digits."""
 
     def __init__(self, matrix: Matrix, weights: Floats, centred: bool) -> None:
         super().__init__(weights, centred)
@@ -143,19 +140,16 @@ class SparseColumns(Gathered):
         self._starts = np.zeros(1, np.int64)
         self._rows = np.empty(0, np.int32)
         self._values: Floats = np.empty(0)
-        self._shifts: Floats = np.empty(0)
 
     @property
     def pass_work(self) -> float:
-        return ENTRY_WORK * int(self._starts[-1])
-
-    @property
-    def shifts(self) -> Floats:
-        return self._shifts
+        return strategy.SPARSE_ENTRY * int(self._starts[-1])
 
     def gram_work(self) -> float:
         per_row = self._starts[-1] / len(self.weights)
-        return self.pass_work * (2 + per_row / 2) + 10 * len(self) ** 2
+        return (
+            strategy.SPARSE_ENTRY * int(self._starts[-1]) * (2 + per_row / 2) + 10 * len(self) ** 2
+        )
 
     def append(self, columns: Indices, team: Team) -> None:
         matrix, columns = self._matrix.at_hand(columns, team)
@@ -177,36 +171,22 @@ class SparseColumns(Gathered):
             self._rows, self._values = rows, values
         kernels.gather(*matrix.parts, columns, self.roots, means, shifts, *self._parts(first))
         self.means = np.concatenate([self.means, means])
-        self._shifts = np.concatenate([self._shifts, shifts])
+        self.shifts = np.concatenate([self.shifts, shifts])
 
     def keep(self, kept: Indices) -> None:
         self._starts = kernels.keep_columns(*self._parts(), kept)
-        self.means, self._shifts = self.means[kept], self._shifts[kept]
+        self.means, self.shifts = self.means[kept], self.shifts[kept]
 
-    def extend_gram(self, gram: Floats, first: int, team: Team) -> None:
-        size, n = len(self), len(self.weights)
-        by_row = kernels.transpose(*self._parts(first), n)
-        work = self.pass_work * (4 + len(by_row[2]) / n) + 10 * size * (size - first)
-        kernel = partial(kernels.extend_gram, *self._parts(), self._shifts, by_row, gram, first)
-        team.split(kernel, size, work, uneven=True)
-        kernels.mirror_down(gram, first, size)
+    def kernel(self, sources: Indices, outputs: Indices, team: Team | None) -> Columns:
+        parts, split = self._parts(), team and team.split
+        return CompressedColumns(*parts, len(self.weights), sources, outputs, split)
 
-    def quadratic(self, y: Floats, first: int = 0) -> Quadratic:
-        return SparseQuadratic(*self._parts(first), self._shifts[first:], y)
-
-    def reweighable(self, sources: Indices, outputs: Indices, gram_work: float) -> Columns:
-        return CompressedColumns(*self._parts(), len(self.weights), sources, outputs, gram_work)
-
-    def entries(self) -> "csr_array[np.float64]":
+    def entries(self) -> "Floats | csr_array[np.float64]":
         used = self._starts[-1]
         starts = self._starts.astype(np.int32 if used < 2**31 else np.int64)  # as the rows are
         shape = len(self), len(self.weights)
         parts: Any = self._values[:used], self._rows[:used], starts
         return csr_array(parts, shape)
-
-    def as_block(self, team: Team) -> Block:
-        block = SparseBlock(self.entries(), team)
-        return block.projected(self._shifts[None], self.roots[None]) if self.centred else block
 
     def residuals(self, y: Floats, coefs: Floats, team: Team) -> Floats:
         out = np.empty((len(coefs), len(self.weights)))
@@ -219,7 +199,7 @@ class SparseColumns(Gathered):
             residuals = out[first : first + len(lanes)]
             np.subtract(y[first : first + len(lanes)], fitted.T[: len(lanes)], out=residuals)
             if self.centred:
-                residuals += (lanes * self._shifts).sum(axis=1)[:, None] * self.roots
+                residuals += (lanes * self.shifts).sum(axis=1)[:, None] * self.roots
 
         firsts = range(0, len(coefs), kernels.FITTED_LANES)
         team.map(subtract, firsts, 2 * self.pass_work * len(firsts))

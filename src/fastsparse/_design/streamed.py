@@ -7,13 +7,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design import on_tiles
 from fastsparse._design.dense import DenseMatrix
-from fastsparse._design.fetched import Fetched, FetchedColumns
-from fastsparse._design.matrix import Gathered, Matrix, Survey
+from fastsparse._design.fetched import Fetched, GatheredFetched
+from fastsparse._design.gathered import Gathered
+from fastsparse._design.matrix import Matrix, Survey
 from fastsparse._design.rounding import constant_share
-from fastsparse._design.sparse import ENTRY_WORK, SparseColumns, SparseMatrix
+from fastsparse._design.sparse import GatheredSparse, SparseMatrix
+from fastsparse._design.storage import Storage
 from fastsparse._design.sums import Sums
 from fastsparse._design.tiles import Action, Job, Tiles
 from fastsparse._team import Team
@@ -21,7 +24,7 @@ from fastsparse._team import Team
 FLOAT64_SLACK = 1e-15
 
 
-class StreamedMatrix(Matrix):
+class StreamedMatrix(Storage):
     """Nothing is kept but statistics, and for the length of a call the columns that it gathers."""
 
     is_streamed = True
@@ -32,14 +35,14 @@ class StreamedMatrix(Matrix):
             int(tiles.row_cuts[-1]) if rows is None else len(rows),
             int(tiles.column_cuts[-1]),
         )
-        self.is_checked = tiles.dtype.kind in "biu"
+        self.is_checked, self.is_sparse = tiles.dtype.kind in "biu", tiles.is_sparse
         self.constant_share = constant_share(tiles.dtype)
-        self._survey: Survey | None = None
         self._fetched: WeakKeyDictionary[Team, Fetched] = WeakKeyDictionary()
 
     @property
     def pass_work(self) -> float:
-        return self._tiles.entries * (ENTRY_WORK if self._tiles.is_sparse else 3.0)
+        each = strategy.SPARSE_ENTRY if self.is_sparse else strategy.DENSE_ENTRY
+        return self._tiles.entries * each
 
     def take_rows(self, rows: Indices) -> Self:
         taken = type(self)(self._tiles, rows if self._rows is None else self._rows[rows])
@@ -55,13 +58,9 @@ class StreamedMatrix(Matrix):
         if not self.is_checked and self._plain_moments is None:
             list(self._by_strip(self._actions(on_tiles.check, lambda rows: ()), None, team))
 
-    def survey(self, team: Team) -> Survey:
-        if self._survey is None:
-            n = self.shape[0]
-            [means], [variances] = self.moments(np.full((1, n), 1 / n), team)
-            survey = Survey.of_moments(means, variances, n, FLOAT64_SLACK)
-            self._survey = replace(survey, exact=True)
-        return self._survey
+    def _make_survey(self, team: Team) -> Survey:
+        survey = super()._make_survey(team)
+        return replace(survey, slack=FLOAT64_SLACK * np.sign(survey.slack), exact=True)
 
     def estimate(self, residuals: Floats, team: Team) -> Estimates:
         """Exact, since looking at doubtful columns a second time could take another pass."""
@@ -114,8 +113,7 @@ class StreamedMatrix(Matrix):
         if not len(columns):
             return out
         if np.isin(columns, self._fetched.get(team, Fetched(self._tiles)).columns).all():
-            matrix, positions = self.at_hand(columns, team)
-            return matrix.predict(positions, coefs, team)
+            return super().predict(columns, coefs, team)
         bands = self._bands()
         strips = [(strip, (coefs[:, places],), own) for strip, places, own in self._strips(columns)]
         groups = [
@@ -129,11 +127,8 @@ class StreamedMatrix(Matrix):
             out[places] = fitted
         return out
 
-    def column_values(self, column: int) -> Floats:
-        return self.take_columns(np.array([column])).column_values(0)
-
     def gather(self, weights: Floats, centred: bool) -> Gathered:
-        return (SparseColumns if self._tiles.is_sparse else FetchedColumns)(self, weights, centred)
+        return (GatheredSparse if self.is_sparse else GatheredFetched)(self, weights, centred)
 
     def prefetch(self, wanted: Sequence[Indices], team: Team) -> None:
         if len(columns := np.concatenate(wanted)):
@@ -141,7 +136,7 @@ class StreamedMatrix(Matrix):
 
     def at_hand(self, columns: Indices, team: Team) -> tuple[Matrix, Indices]:
         array, positions = self._fetch(columns, team)
-        matrix: Matrix = SparseMatrix(array) if self._tiles.is_sparse else DenseMatrix(array)
+        matrix: Matrix = SparseMatrix(array) if self.is_sparse else DenseMatrix(array)
         return matrix if self._rows is None else matrix.take_rows(self._rows), positions
 
     def _fetch(self, columns: Indices, team: Team) -> tuple[Any, Indices]:

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from fastsparse._checks.values import real_array
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.sparse import SparseMatrix
-from fastsparse._inputs.values import real_array
-from fastsparse._kernels.sparse import inspect
+from fastsparse._kernels.design.sparse import inspect
 
 MAX_SPARSE_ROWS = 2**31 - 1  # gathered columns index their rows with int32
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastsparse._arrays import Floats
-from fastsparse._inputs.values import number
+from fastsparse._checks.values import number
 from fastsparse._solvers.constrained import Constraint, MaxL1, MaxLoss
 
 

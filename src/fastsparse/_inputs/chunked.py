@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from fastsparse._checks.values import real_array
 from fastsparse._design.cluster import DaskTiles
 from fastsparse._design.matrix import Matrix
 from fastsparse._design.streamed import StreamedMatrix
 from fastsparse._inputs.arrays import check_shape, read_in_memory
 from fastsparse._inputs.columns import Column
-from fastsparse._inputs.values import real_array
 
 # Stored values along the longer side of a sparse X. Only computing the chunks would tell; a high
 # guess could refuse a working set that fits, and a low one only costs passes.

@@ -5,9 +5,9 @@ from copy import copy
 from functools import partial
 from typing import Any
 
+from fastsparse._checks.values import count
 from fastsparse._inputs.features import Prepared, as_given, is_frame, read_features
 from fastsparse._inputs.matrix import MatrixLike
-from fastsparse._inputs.values import count
 from fastsparse._team import Team
 
 

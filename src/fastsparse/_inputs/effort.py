@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats
+from fastsparse._checks.values import per_column, real_array, require
 from fastsparse._inputs.call import Call
-from fastsparse._inputs.values import per_column, real_array, require
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.problem import Effort
 

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastsparse._arrays import Floats
+from fastsparse._checks.values import per_column, real_array
 from fastsparse._design.matrix import Matrix
 from fastsparse._design.sums import Sums
 from fastsparse._inputs.columns import Column, distinct
 from fastsparse._inputs.matrix import MatrixLike, read_matrix
-from fastsparse._inputs.values import per_column, real_array
 
 if TYPE_CHECKING:
     from fastsparse._inputs.chunked import ChunkedFrame

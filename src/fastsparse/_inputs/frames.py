@@ -10,17 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Indices
+from fastsparse._checks.arrow import TOO_WIDE, column_to_numpy
+from fastsparse._checks.values import is_null, real_array
+from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.matrix import Matrix
-from fastsparse._inputs.arrow import TOO_WIDE, column_to_numpy
+from fastsparse._design.side_by_side import SideBySide
+from fastsparse._design.sparse import SparseMatrix
 from fastsparse._inputs.columns import Column
 from fastsparse._inputs.matrix import read_matrix
-from fastsparse._inputs.values import is_null, real_array
 
 Series: TypeAlias = nw.Series[Any]
 
-# Dummies are stored densely until they multiply the frame's width by this much, and pass this many.
-SPARSE_WIDENING, MOST_DENSE_COLUMNS = 4, 100
 WITH_LEVELS = nw.String, nw.Categorical, nw.Enum
 
 
@@ -76,21 +78,25 @@ class Frame:
         if len(numeric) == len(columns):
             return read_matrix(numbers)
 
-        ones = [  # for each row, the dummy that is 1
+        ones = np.array([  # for each row, the dummy that is 1
             start + self._codes(column)
             for column, start in zip(columns, starts, strict=True)
             if column.levels is not None
-        ]
-        if is_sparse or p > max(SPARSE_WIDENING * len(columns), MOST_DENSE_COLUMNS):
+        ])  # fmt: skip
+        if not (is_sparse or strategy.compresses_dummies(n, len(names), len(ones), p - len(names))):
+            array = np.zeros((n, p), order="F")
+            array[:, starts[numeric]] = numbers
+            array[np.arange(n), ones] = 1
+            return read_matrix(array)
+        by_row = np.ones(ones.size), ones.T.ravel(), len(ones) * np.arange(n + 1)
+        dummies = sparse.csr_array(by_row, (n, p)).tocsc()
+        if is_sparse or not names:
             entries = sparse.coo_array(numbers.astype(float, copy=False))
-            rows = np.concatenate([entries.row, *[np.arange(n)] * len(ones)])
-            places = np.concatenate([starts[numeric][entries.col], *ones])
-            values = np.append(entries.data, np.ones(n * len(ones)))
-            return read_matrix(sparse.coo_array((values, (rows, places)), (n, p)))
-        array = np.zeros((n, p), order="F")
-        array[:, starts[numeric]] = numbers
-        array[np.arange(n), ones] = 1
-        return read_matrix(array)
+            places = entries.row, starts[numeric][entries.col]
+            return read_matrix(dummies + sparse.csc_array((entries.data, places), (n, p)))
+        dense = DenseMatrix(numbers)
+        dense.names = tuple(names)
+        return SideBySide(dense, starts[numeric], SparseMatrix(dummies))
 
     def _is_sparse(self, names: list[str]) -> bool:
         return 2 * len(self._sparse.intersection(names)) > len(names)

@@ -8,14 +8,15 @@ from numpy.typing import ArrayLike
 from scipy import linalg
 
 from fastsparse._arrays import Floats
+from fastsparse._checks.values import number, per_column, real_array, require
 from fastsparse._design.responses import find_sums
 from fastsparse._design.sums import Sums
+from fastsparse._families.gaussian import GAUSSIAN
 from fastsparse._inputs.alignment import is_reordered, require_aligned
 from fastsparse._inputs.features import Features, Summary, read_features
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.response import read_response
 from fastsparse._inputs.rows import LARGEST_COUNT, is_whole, read_weights
-from fastsparse._inputs.values import number, per_column, real_array, require
 from fastsparse._memory import require_memory
 from fastsparse._team import Team
 
@@ -90,7 +91,7 @@ class Gram(Summary):
         require_memory(2 * (p + 1) ** 2, f"the sums of products of {p:,} columns")
         with Team() as team:
             matrix, weights, kept = read_weights(matrix, sample_weight, team)
-            response, _ = read_response("gaussian", y, n, kept)
+            response, _ = read_response(GAUSSIAN, y, n, kept)
             sums = find_sums(matrix, response[:, None], weights, team)
         are_repeats = weights is None or is_whole(weights)
         return cls._of(sums, features, len(response), are_repeats)

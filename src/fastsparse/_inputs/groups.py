@@ -6,12 +6,13 @@ from typing import Annotated, Any, TypedDict
 import numpy as np
 
 from fastsparse._arrays import Indices
+from fastsparse._checks.values import as_array, is_null, number
 from fastsparse._inputs.features import Features
 from fastsparse._inputs.limits import read_limits
 from fastsparse._inputs.options import Option
-from fastsparse._inputs.values import as_array, is_null, number
-from fastsparse._solvers.penalties.elastic_net import ElasticNet
-from fastsparse._solvers.penalties.groups import GroupNet
+from fastsparse._inputs.response import family_of
+from fastsparse._penalties.elastic_net import ElasticNet
+from fastsparse._penalties.group_lasso import GroupLasso
 
 
 class GroupOptions(TypedDict, total=False):
@@ -42,13 +43,15 @@ def read_penalty(l1_ratio: float, options: Mapping[str, Any], features: Features
     """The elastic net with these factors, and bounds or groups."""
     factor, lower, upper = options["penalty_factor"], options["lower"], options["upper"]
     groups, wanted_by = options["groups"], "groups"
-    if groups is None and options.get("family") == "multigaussian":
+    family = family_of(options)
+    if groups is None and family.is_least_squares and family.has_several_outputs:
         # Once the penalty is stacked, a group holds its columns' coefficients for every response.
         groups, wanted_by = np.arange(features.count), "the multigaussian family"
     if groups is None:
         if options["group_ratio"] != 1:
             raise ValueError("group_ratio cannot apply without groups")
-        return ElasticNet(l1_ratio, *read_limits(factor, lower, upper, features))
+        factors, lows, highs = read_limits(factor, lower, upper, features)
+        return ElasticNet(l1_ratio, lows, highs, factors=factors)
     if lower is not None or upper is not None:
         raise ValueError(f"lower and upper cannot apply together with {wanted_by}")
 
@@ -66,16 +69,10 @@ def read_penalty(l1_ratio: float, options: Mapping[str, Any], features: Features
             f"{features.label(j)}"
         )
     if options["group_ratio"] == 0:
-        return ElasticNet(l1_ratio, factors, lows, highs)
-    roots = np.sqrt(np.bincount(labels))[labels]
-    return GroupNet(
-        l1_ratio,
-        factors,
-        lows,
-        highs,
-        labels=labels,
-        roots=roots,
-        group_ratio=options["group_ratio"],
+        return ElasticNet(l1_ratio, lows, highs, factors=factors)
+    roots, ratio = np.sqrt(np.bincount(labels))[labels], options["group_ratio"]
+    return GroupLasso(
+        l1_ratio, lows, highs, factors=factors, labels=labels, roots=roots, group_ratio=ratio
     )
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from fastsparse._checks.values import require
 from fastsparse._inputs.features import Features
-from fastsparse._inputs.values import require
-from fastsparse._solvers.penalties.penalty import PerColumn
+from fastsparse._penalties.penalty import PerColumn
 
 
 def read_factors(value: Any, features: Features) -> PerColumn:

@@ -8,21 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsparse import _strategy as strategy
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.matrix import Matrix
 from fastsparse._design.streamed import StreamedMatrix
 from fastsparse._design.tiles import LocalTiles
 
-# Up to so many values, a memory map is treated as if it were in memory, which is quicker but takes
-# a byte for each if it is dense, and up to 12 if it is sparse.
-MOST_DENSE_ENTRIES, MOST_SPARSE_ENTRIES = 1 << 27, 1 << 23
 
-# A tile should stay in the page cache while it is worked on, yet be read in runs of many pages.
-TILE_BYTES, TILE_COLUMNS, TILE_SPARSE_ENTRIES = 1 << 27, 1 << 14, 1 << 22
-
-
-def is_large_map(values: Any, most: int) -> bool:
-    if values.size <= most:
+def is_large_map(values: Any, is_sparse: bool) -> bool:
+    if not strategy.streams(values.size, is_sparse):
         return False
     while isinstance(values, np.ndarray):
         values = values.base
@@ -30,9 +24,9 @@ def is_large_map(values: Any, most: int) -> bool:
 
 
 def stream_dense(array: NDArray[Any]) -> Matrix:
-    n, p = array.shape
-    height = max(TILE_BYTES // (min(p, TILE_COLUMNS) * array.itemsize), 1)
-    cuts = np.append(np.arange(0, n, height), n), np.append(np.arange(0, p, TILE_COLUMNS), p)
+    (n, p), (size, width, _) = array.shape, strategy.tile()
+    height = max(size // (min(p, width) * array.itemsize), 1)
+    cuts = np.append(np.arange(0, n, height), n), np.append(np.arange(0, p, width), p)
 
     def load(rows: slice, columns: slice) -> Matrix:
         return DenseMatrix(array[rows, columns])
@@ -43,7 +37,7 @@ def stream_dense(array: NDArray[Any]) -> Matrix:
 def stream_compressed(X: Any, read: Callable[[Any], Matrix]) -> Matrix:
     """A valid CSR or CSC matrix, in runs of rows or columns that `read` converts when needed."""
     (n, p), starts = X.shape, X.indptr
-    cuts = starts.searchsorted(np.arange(0, starts[-1], TILE_SPARSE_ENTRIES))
+    cuts = starts.searchsorted(np.arange(0, starts[-1], strategy.tile().sparse_entries))
     cuts = np.unique([0, *cuts, len(starts) - 1])
     grid = (cuts, np.array([0, p])) if X.format == "csr" else (np.array([0, n]), cuts)
     load = partial(_load_compressed, X, read)

@@ -5,10 +5,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from fastsparse._checks.values import real_array
 from fastsparse._design.matrix import Matrix
 from fastsparse._inputs import mapped
 from fastsparse._inputs.arrays import check_shape, inspect_compressed, read_in_memory
-from fastsparse._inputs.values import real_array
 
 MatrixLike: TypeAlias = Any
 """A NumPy, SciPy sparse or Dask array, nested lists, a data frame, a `Design` or a `Gram`."""
@@ -19,11 +19,11 @@ def read_matrix(X: MatrixLike) -> Matrix:
         from fastsparse._inputs.chunked import read_chunked
 
         return read_chunked(X)
-    if isinstance(X, np.ndarray) and mapped.is_large_map(X, mapped.MOST_DENSE_ENTRIES):
+    if isinstance(X, np.ndarray) and mapped.is_large_map(X, is_sparse=False):
         check_shape(X.shape)
         return mapped.stream_dense(real_array("X", X))
     compressed = getattr(X, "format", None) in ("csr", "csc") and sparse.issparse(X)
-    if compressed and mapped.is_large_map(X.data, mapped.MOST_SPARSE_ENTRIES):
+    if compressed and mapped.is_large_map(X.data, is_sparse=True):
         check_shape(X.shape)
         real_array("X", X.data)
         inspect_compressed(X, *(X.shape if X.format == "csr" else X.shape[::-1]))

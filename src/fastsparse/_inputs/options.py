@@ -14,7 +14,7 @@ from typing import Annotated, Any, ParamSpec, TypedDict, TypeVar, get_args, get_
 
 from numpy.typing import ArrayLike
 
-from fastsparse._inputs.values import Check, count, flag, number
+from fastsparse._checks.values import Check, count, flag, number
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

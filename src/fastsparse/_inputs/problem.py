@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats
+from fastsparse._checks.values import require_moderate
 from fastsparse._inputs.alignment import require_aligned
 from fastsparse._inputs.features import Features, Summary, read_features
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions
-from fastsparse._inputs.response import read_offset, read_response
+from fastsparse._inputs.response import family_of, read_offset, read_response
 from fastsparse._inputs.rows import read_columns, read_weights, tally
-from fastsparse._inputs.values import require_moderate
 from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._team import Team
 
@@ -33,8 +33,10 @@ def read_many_problems(
     X: MatrixLike, Y: ArrayLike, options: DataOptions, team: Team
 ) -> tuple[list[Problem], Features]:
     """One for each column of Y."""
-    if (family := _family(options)).startswith("multi"):
-        raise ValueError(f"fit_many gives each column of Y its own fit, so not family={family!r}")
+    if (family := family_of(options)).has_several_outputs:
+        raise ValueError(
+            f"fit_many gives each column of Y its own fit, so not family={family.name!r}"
+        )
     _require_aligned(X, options, Y=Y)
     return _read_rows(X, partial(read_columns, Y, family), options, team)
 
@@ -56,7 +58,7 @@ def _read_rows(
     matrix, weights, kept = read_weights(matrix, options["sample_weight"], team)
     shares = None if weights is None else weights / weights.max()
     for y in responses(n):
-        response, kind = read_response(_family(options), y, n, kept)
+        response, kind = read_response(family_of(options), y, n, kept)
         offset = None if given is None else read_offset(given, n, kind, kept)
         if kind.is_least_squares and offset is not None:
             response, offset = response - offset, None
@@ -79,15 +81,11 @@ def _read_summary(X: Summary, y: Any, options: DataOptions) -> Problem:
         raise TypeError("a Gram holds its own y, so pass none; give the penalty by name")
     if options["sample_weight"] is not None or options["offset"] is not None:
         raise ValueError("sample_weight and offset cannot apply to a Gram, which holds no rows")
-    if (family := _family(options)) != "gaussian":
-        raise ValueError(f"a Gram serves only least squares, not family={family!r}")
+    if not (family := family_of(options)).is_linear_model:
+        raise ValueError(f"a Gram serves only least squares, not family={family.name!r}")
     return Problem(X._sums, options["fit_intercept"] and X._has_means, _standardizes(options))
 
 
 def _standardizes(options: DataOptions) -> bool:
     """Least squares has no such option."""
     return bool(options.get("standardize"))
-
-
-def _family(options: DataOptions) -> str:
-    return str(options.get("family", "gaussian"))

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats
+from fastsparse._checks.values import number
 from fastsparse._inputs.call import Call
 from fastsparse._inputs.effort import read_grid
 from fastsparse._inputs.options import GridLengthOptions, Option
-from fastsparse._inputs.values import number
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.linear.ridge import SpectralGrid
 

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastsparse._arrays import Floats
+from fastsparse._checks.responses import Rows, read_labels
+from fastsparse._checks.values import as_array, per_row, real_array, require
 from fastsparse._design.matrix import Matrix
-from fastsparse._inputs.response import Rows, read_labels
-from fastsparse._inputs.values import as_array, per_row, real_array, require
-from fastsparse._solvers.families import Family
+from fastsparse._families.family import Family
 from fastsparse._solvers.problem import Tally
 from fastsparse._team import Team
 
@@ -36,12 +36,12 @@ def read_weights(
     return matrix.take_rows(kept), weights[kept], kept
 
 
-def read_columns(Y: Any, family: str, n: int) -> list[NDArray[Any]]:
+def read_columns(Y: Any, family: Family, n: int) -> list[NDArray[Any]]:
     """Y's columns, each a response for n rows."""
-    values = (Y if np.ma.isMA(Y) else as_array(Y)) if family == "binomial" else real_array("Y", Y)
+    values = (Y if np.ma.isMA(Y) else as_array(Y)) if family.classifies else real_array("Y", Y)
     if values.ndim != 2 or not values.shape[1]:
         raise ValueError(f"Y must have a column for each response, but has shape {values.shape}")
-    read = read_labels if family == "binomial" else per_row
+    read = read_labels if family.classifies else per_row
     columns = np.asanyarray(values.T, order="C")
     return [read(f"column {k} of Y", column, n) for k, column in enumerate(columns)]
 
@@ -52,11 +52,11 @@ def tally(weights: Floats | None, y: Floats, family: Family) -> Tally:
     Whole numbers are repeats, or trials. A weight that turns a rate into a count is one row's
     exposure. Any others are relative, and each row counts once.
     """
-    n, are_counts = len(y), not family.is_least_squares and is_whole(y)
+    n, are_counts = len(y), not family.has_scale and is_whole(y)
     if weights is None or not weights.max() * n < LARGEST_COUNT:
         return Tally(n, n, are_counts)
     total = float(weights.sum())
-    if not (family.is_least_squares or are_counts) and is_whole(y.T * weights, RATE_ROUNDING):
+    if not (family.has_scale or are_counts) and is_whole(y.T * weights, RATE_ROUNDING):
         return Tally(total if family.classifies else n, total, True)
     count = round(total) if is_whole(weights) else n
     return Tally(count, count, are_counts)

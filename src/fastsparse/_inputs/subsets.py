@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from fastsparse._arrays import Indices
+from fastsparse._checks.values import count
 from fastsparse._inputs.features import Features
-from fastsparse._inputs.values import count
 
 # A default path has every size of up to this many columns. Of more, it has this many sizes.
 EVERY_SIZE, DEFAULT_SIZES = 100, 30

@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastsparse._arrays import Floats, Indices, Mask
+from fastsparse._checks.responses import read_labels
+from fastsparse._checks.values import count, flag, optional
 from fastsparse._design.sums import Sums
 from fastsparse._inputs.call import Call
 from fastsparse._inputs.features import as_given
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions, Option
-from fastsparse._inputs.response import read_labels, read_offset
-from fastsparse._inputs.values import count, flag, optional
+from fastsparse._inputs.response import read_offset
 
 DEFAULT_FOLDS = 10
 PAIR = list, tuple, np.ndarray

@@ -1,51 +1,33 @@
 """The compiled kernels, from the fastest build that this processor runs.
 
-Each kernel is built once for each instruction set, in a folder of that name. The chosen build is
-registered here under the plain names, so neither Python nor Cython code knows which one it uses.
+Each kernel is built once for each instruction set, in a folder of that name. It is imported by the
+place of its source, so neither Python nor Cython code knows which build it uses.
 ``FASTSPARSE_KERNELS`` names another build, for tests and comparisons.
 """
 
 import os
 import sys
-from importlib import import_module
-from importlib.util import find_spec
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec, spec_from_file_location
 
 from fastsparse._kernels.processor import instruction_sets
-
-# Each comes after those that it cimports.
-_MODULES = (
-    "source",
-    "dense",
-    "sketch",
-    "sparse",
-    "compensated",
-    "screening",
-    "penalties",
-    "groups",
-    "quadratics",
-    "factor",
-    "newton",
-    "levels",
-    "blocks",
-    "families",
-    "certificate",
-    "solver",
-    "columns",
-    "hessian",
-    "proximal",
-    "concave",
-    "tableau",
-    "swaps",
-    "nodes",
-    "tree",
-)
 
 BUILDS = [name for name in instruction_sets() if find_spec(f"{__name__}.{name}")]
 BUILD = os.environ.get("FASTSPARSE_KERNELS", BUILDS[0])
 if BUILD not in BUILDS:
     raise ImportError(f"FASTSPARSE_KERNELS is {BUILD!r}, but the builds that run here are {BUILDS}")
 
-for _name in _MODULES:
-    globals()[_name] = sys.modules[f"{__name__}.{_name}"] = import_module(
-        f"{__name__}.{BUILD}.{_name}"
-    )
+
+class _Finder:
+    """Finds ``_kernels.<subject>.<name>`` at ``_kernels.<BUILD>.<name>``."""
+
+    def find_spec(self, fullname: str, path: object, target: object = None) -> ModuleSpec | None:
+        folder, _, name = fullname.rpartition(".")
+        parent, _, subject = folder.rpartition(".")
+        if parent != __name__ or subject in BUILDS:
+            return None
+        built = find_spec(f"{__name__}.{BUILD}.{name}")
+        return built and spec_from_file_location(fullname, built.origin)
+
+
+sys.meta_path.insert(0, _Finder())

@@ -1,5 +1,6 @@
 """Elementwise arithmetic. exp and log are spelt out, since a call to libm does not vectorise."""
 
+from libc.math cimport fabs, log
 from libc.stdint cimport int32_t, int64_t
 
 cdef union Bits:
@@ -53,3 +54,13 @@ cdef inline double positive_log1p(double x) noexcept nogil:
     even, odd = even * fourth + 1 / 5.0, odd * fourth + 1 / 7.0
     even, odd = even * fourth + 1, odd * fourth + 1 / 3.0
     return 2 * t * (even + square * odd) + 0.6931471805599453 * exponent
+
+
+cdef inline double exp_excess(double t, double exp_t) noexcept nogil:
+    """exp(t) - 1 - t, with its digits kept near 0."""
+    cdef double series = 1 / 24.0 + t * (1 / 120.0 + t * (1 / 720.0 + t * (1 / 5040.0)))
+    return t * t * (0.5 + t * (1 / 6.0 + t * series)) if fabs(t) < 0.02 else exp_t - 1 - t
+
+
+cdef inline double x_log_x(double x) noexcept nogil:
+    return x * log(x) if 0 < x != 1 else 0

@@ -1,30 +1,18 @@
 # Each kernel is translated to C once, and that C is compiled once for each instruction set.
-kernels = [
-  'source',
-  'dense',
-  'sketch',
-  'sparse',
-  'compensated',
-  'screening',
-  'penalties',
-  'groups',
-  'quadratics',
-  'factor',
-  'newton',
-  'levels',
-  'blocks',
-  'families',
-  'certificate',
-  'solver',
-  'columns',
-  'hessian',
-  'proximal',
-  'concave',
-  'tableau',
-  'swaps',
-  'nodes',
-  'tree',
-]
+# No two may have the same name, since a build keeps them all in one folder.
+kernels = {
+  'design': [
+    'columns', 'compensated', 'compressed_columns', 'dense', 'dense_columns', 'mixed_columns',
+    'quantised', 'reader', 'sparse',
+  ],
+  'losses': ['loss', 'binomial', 'gamma', 'gaussian', 'multinomial', 'poisson'],
+  'penalties': ['penalty', 'bridge', 'concave', 'elastic_net', 'group_lasso', 'mcp_scad'],
+  'solvers': [
+    'active_set_newton', 'certificate', 'cholesky', 'coordinate_descent', 'group_newton',
+    'group_preconditioners', 'hessian', 'meter', 'proximal_newton', 'quadratics', 'screening',
+  ],
+  'subsets': ['nodes', 'swaps', 'tableau', 'tree'],
+}
 
 cc = meson.get_compiler('c')
 cython = [
@@ -46,15 +34,18 @@ py.extension_module('processor', 'processor.pyx', subdir: package, install: true
 py.install_sources('__init__.py', 'processor.pyi', subdir: package)
 
 translated = {}
-foreach name : kernels
-  source = custom_target(
-    input: name + '.pyx',
-    output: name + '.c',
-    depfile: name + '.c.dep',
-    command: [cython, '-M', '--shared=fastsparse._kernels._cyutility', '@INPUT@', '-o', '@OUTPUT@'],
-  )
-  translated += {name: source}
-  py.install_sources(name + '.pyi', subdir: package)
+foreach subject, names : kernels
+  py.install_sources(subject / '__init__.py', subdir: package / subject)
+  foreach name : names
+    source = custom_target(
+      input: subject / name + '.pyx',
+      output: name + '.c',
+      depfile: name + '.c.dep',
+      command: [cython, '-M', '--shared=fastsparse._kernels._cyutility', '@INPUT@', '-o', '@OUTPUT@'],
+    )
+    translated += {name: source}
+    py.install_sources(subject / name + '.pyi', subdir: package / subject)
+  endforeach
 endforeach
 
 # Reordering sums lets them vectorise. -ffast-math would also drop the checks for NaN.

@@ -5,6 +5,7 @@ from libc.stdint cimport int8_t, int16_t, int32_t
 cdef enum:
     WIDTH = 8  # vectors that one loop reads together, to load and store their partner less often
     TILE = 4  # a tile's TILE² running sums fit in registers
+    SPARSE_ENTRY_WORK = 6  # an indexed read costs about this many consecutive ones
 
 ctypedef fused tile_left:
     double

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fastsparse._arrays import Floats
-from fastsparse._results.frozen import Result
 from fastsparse._results.plots import Scale, prepare
+from fastsparse._results.result import Result
+from fastsparse._results.schema import saved_as
 from fastsparse._results.summary import Summary
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 PRINTED_MODELS = 12
 
 
+@saved_as("bias_variance")
 @dataclass(frozen=True, eq=False, repr=False)
 class BiasVariance(Result):
     """The expected squared error of predicting a new response, averaged over some rows.

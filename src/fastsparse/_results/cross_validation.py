@@ -7,15 +7,17 @@ import numpy as np
 
 from fastsparse._arrays import Floats
 from fastsparse._results.fit import Fit
-from fastsparse._results.frozen import Result
 from fastsparse._results.path import Path
 from fastsparse._results.plots import draw_curve
+from fastsparse._results.result import Result
+from fastsparse._results.schema import saved_as
 from fastsparse._results.summary import Summary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@saved_as("cross_validation")
 @dataclass(frozen=True, eq=False, repr=False)
 class CrossValidation(Result):
     """A path, the held-out loss of each of its models, and the two usual choices among them.

@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastsparse._arrays import Floats, Indices
+from fastsparse._families.family import Family
 from fastsparse._inputs.matrix import MatrixLike
-from fastsparse._results.frozen import Result
 from fastsparse._results.model import Model
+from fastsparse._results.result import Result
+from fastsparse._results.schema import saved_as
 from fastsparse._results.summary import MOST_ROWS, Summary, cell, proof, settings
 
 
+@saved_as("fit")
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Result):
     """One fitted model.
@@ -66,9 +69,9 @@ class Fit(Result):
         return dict(zip(map(label, support), self.coef.T[support].tolist(), strict=True))
 
     @property
-    def family(self) -> str:
-        """The kind of response."""
-        return self._model.family.name
+    def family(self) -> Family:
+        """The kind of response, which equals its name."""
+        return self._model.family
 
     @property
     def classes(self) -> NDArray[Any] | None:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Any, SupportsIndex
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._results.assemble import warn_if_uncertified
@@ -13,11 +12,13 @@ from fastsparse._results.fit import Fit
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
 from fastsparse._results.plots import Scale
+from fastsparse._results.schema import saved_as
 from fastsparse._results.summary import Summary, settings
 from fastsparse._solvers.linear.ols import LeastSquares
 from fastsparse._solvers.linear.system import LinearSolutions
 
 
+@saved_as("ols_fit")
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class OlsFit(Fit):
     """A least-squares `Fit`.
@@ -47,6 +48,7 @@ class OlsFit(Fit):
         return super()._figures(columns) | {"std error": errors}
 
 
+@saved_as("ridge_fit")
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RidgeFit(Fit):
     """A ridge `Fit`.
@@ -65,6 +67,7 @@ class RidgeFit(Fit):
         return _with_facts(super()._summary(), df=self.df)
 
 
+@saved_as("sqrt_fit")
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SquareRootFit(Fit):
     """A square-root lasso `Fit`. Its `alpha` is that of the lasso with the same solution.
@@ -81,6 +84,7 @@ class SquareRootFit(Fit):
         return _with_facts(super()._summary(), sigma=self.sigma)
 
 
+@saved_as("ridge_path")
 @dataclass(frozen=True, eq=False, repr=False)
 class RidgePath(Path):
     """A `Path` with dense `coefs`, whose models are `RidgeFit`."""
@@ -105,14 +109,6 @@ def as_ridge_path(
     models = solutions.alphas, solutions.coefs, solutions.intercepts
     reports = losses, objectives, gaps, n_iter.astype(np.intp)
     return RidgePath(*models, *reports, model, _df=solutions.df, _variance=variance)
-
-
-def renamed_ridge(path: Path) -> RidgePath:
-    """From the elastic net with no L1 term, which fits the families other than least squares."""
-    model = replace(path._model, estimator="ridge", params={})
-    dense = csr_array(path.coefs).toarray()
-    changes: dict[str, Any] = {"coefs": dense, "_model": model, "_df": np.full(len(path), np.nan)}
-    return RidgePath(**vars(path) | changes)
 
 
 def as_ols_fit(solved: LeastSquares, model: Model) -> OlsFit:

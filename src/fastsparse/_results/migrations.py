@@ -1,6 +1,6 @@
-"""What older files hold that results no longer do, by the name that those files give it."""
+"""Older formats, as manifests of the current one."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,46 @@ from scipy.sparse import csc_array
 from fastsparse._arrays import Floats
 from fastsparse._design.sparse import SparseMatrix
 from fastsparse._results.deferred import Deferred
+from fastsparse._results.schema import decode
 from fastsparse._solvers.linear.trace import Faces, find_traces
 from fastsparse._solvers.problem import Observations, Problem
+
+# Format 1 called its records by the names of version 0.1.0's classes.
+_RECORDS = {
+    "Fit": "fit",
+    "OlsFit": "ols_fit",
+    "RidgeFit": "ridge_fit",
+    "SquareRootFit": "sqrt_fit",
+    "Path": "path",
+    "RidgePath": "ridge_path",
+    "SubsetPath": "subset_path",
+    "CrossValidation": "cross_validation",
+    "BiasVariance": "bias_variance",
+    "Model": "model",
+    "Features": "features",
+    "Column": "column",
+}
+
+
+def from_format_1(node: Any, arrays: Mapping[str, Any]) -> Any:
+    match node:
+        case list():
+            return [from_format_1(item, arrays) for item in node]
+        case {"dict": items}:
+            return {"dict": {key: from_format_1(item, arrays) for key, item in items.items()}}
+        case {"class": "SlowDf", "fields": {"faces": {"fields": faces}, **rest}}:
+            # Its fields have no records among them.
+            faces, rest = (decode({"dict": own}, arrays) for own in (faces, rest))
+            return _df_from_columns(faces=Faces(**faces), **rest)
+        case {"class": name, "fields": fields}:
+            own = {
+                key.removeprefix("_"): from_format_1(item, arrays) for key, item in fields.items()
+            }
+            if name in _RECORDS:
+                return {"record": _RECORDS[name], "fields": own}
+            family = "gaussian" if name == "Family" else name.lower()
+            return {"record": "family", "fields": own | {"name": family}}
+    return node
 
 
 def _df_from_columns(
@@ -20,6 +58,3 @@ def _df_from_columns(
     matrix = SparseMatrix(csc_array(columns.T))
     data = Observations(matrix, np.zeros(matrix.shape[0]), weights)
     return Deferred(lambda: find_traces(Problem(data, fit_intercept, standardize=False), faces))
-
-
-MIGRATIONS: dict[str, Callable[..., Any]] = {"Faces": Faces, "SlowDf": _df_from_columns}

@@ -1,7 +1,7 @@
 """What every model of one call has in common, and prediction from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,21 +9,19 @@ from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.stacked import stacked
+from fastsparse._families.family import Family
+from fastsparse._families.gaussian import GAUSSIAN
 from fastsparse._inputs.alignment import require_aligned
 from fastsparse._inputs.call import Call
 from fastsparse._inputs.columns import distinct
 from fastsparse._inputs.features import Features
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.response import read_offset
-from fastsparse._results.storage import storable
-from fastsparse._solvers.families import FAMILIES, GAUSSIAN, Family
+from fastsparse._results.schema import saved_as
 from fastsparse._team import Team
 
-for _family in FAMILIES:
-    storable(_family)
 
-
-@storable
+@saved_as("model")
 @dataclass(frozen=True)
 class Model:
     """The estimator and its data's description: everything but the numbers that it fitted."""
@@ -36,7 +34,7 @@ class Model:
     tol: float
     family: Family = GAUSSIAN
     count: float | None = None  # of the observations that the rows stand for, if not one each
-    threads: int | None = field(default=None, metadata={"saved": False})  # the fit's limit
+    threads: int | None = None  # the fit's limit, which is not saved
 
     @classmethod
     def of(cls, call: Call[Any], estimator: str, **params: Any) -> Self:

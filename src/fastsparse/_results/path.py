@@ -11,14 +11,16 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from fastsparse._arrays import Floats, Indices, Mask
+from fastsparse._checks.values import choice, count, number
+from fastsparse._families.family import Family
 from fastsparse._inputs.matrix import MatrixLike
-from fastsparse._inputs.values import choice, count, number
 from fastsparse._results.criteria import CRITERIA, scores
 from fastsparse._results.deferred import Deferred, resolved
 from fastsparse._results.fit import Fit
-from fastsparse._results.frozen import Result
 from fastsparse._results.model import Model
 from fastsparse._results.plots import Scale, draw_path
+from fastsparse._results.result import Result
+from fastsparse._results.schema import saved_as
 from fastsparse._results.summary import Summary, proof, settings
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 PRINTED_MODELS = 12
 
 
+@saved_as("path")
 @dataclass(frozen=True, eq=False, repr=False)
 class Path(Result):
     """The models along a grid of penalties. ``path[i]`` is the i-th, as a `Fit`.
@@ -98,9 +101,9 @@ class Path(Result):
         return self._model.features.names
 
     @property
-    def family(self) -> str:
-        """The kind of response."""
-        return self._model.family.name
+    def family(self) -> Family:
+        """The kind of response, which equals its name."""
+        return self._model.family
 
     @property
     def classes(self) -> NDArray[Any] | None:

@@ -1,9 +1,4 @@
-"""Results in files: a `.npz` of plain arrays, with a JSON manifest of how they fit together.
-
-Any dataclass of arrays, numbers, text, tuples, dicts and other such dataclasses can be stored once
-it is `storable`, as every `Frozen` is. A field added later needs a default, for older files,
-and a field at its default is left out.
-"""
+"""Results in files: a `.npz` of plain arrays, with the JSON manifest that `schema.py` describes."""
 
 import io
 import json
@@ -12,40 +7,25 @@ import secrets
 import shutil
 import zipfile
 import zlib
-from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import IO, Any, TypeAlias, TypeVar
+from typing import IO, Any, TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from fastsparse._inputs.columns import Column
-from fastsparse._inputs.features import Features
-from fastsparse._results.deferred import Deferred
-from fastsparse._results.labels import decode_label, encode_label
-from fastsparse._results.migrations import MIGRATIONS
+from fastsparse._results.migrations import from_format_1
+from fastsparse._results.schema import FORMAT, decode, encode
 
 File: TypeAlias = str | os.PathLike[str] | IO[bytes]
-Class = TypeVar("Class", bound=type)
 
-FORMAT = 1
 MANIFEST = "fastsparse"
 
-_CLASSES: dict[str, type] = {cls.__name__: cls for cls in (Column, Features)}
 _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, LookupError, TypeError, ValueError
-
-
-def storable(cls: Class) -> Class:
-    """Let files name this dataclass. Nothing else is ever built from one."""
-    _CLASSES[cls.__name__] = cls
-    return cls
 
 
 def write(result: object, file: File) -> None:
     arrays: dict[str, Any] = {}
-    manifest = json.dumps({"format": FORMAT, "result": _encode(result, "result", arrays)})
+    manifest = json.dumps({"format": FORMAT, "result": encode(result, "result", arrays)})
     arrays[MANIFEST] = np.frombuffer(manifest.encode(), np.uint8)
     # A pipe or a gzip stream cannot seek as a zip archive needs to.
     np.savez_compressed(buffer := io.BytesIO(), **arrays)
@@ -102,8 +82,10 @@ def load(file: File) -> Any:
                 np.lib.npyio.NpzFile(io.BytesIO(file.read()), allow_pickle=False)
             )
             manifest = json.loads(arrays[MANIFEST].tobytes())
+            if manifest["format"] == 1:
+                return decode(from_format_1(manifest["result"], arrays), arrays)
             if manifest["format"] <= FORMAT:
-                return _decode(manifest["result"], arrays)
+                return decode(manifest["result"], arrays)
         except _DAMAGE as error:
             raise ValueError(
                 f"{name} is cut short or damaged, or was not written by fastsparse"
@@ -112,63 +94,3 @@ def load(file: File) -> Any:
         f"{name} has format {manifest['format']}, which is newer than this version's "
         f"{FORMAT}; upgrade fastsparse"
     )
-
-
-def _encode(value: Any, name: str, arrays: dict[str, Any]) -> Any:
-    """JSON for a value, whose arrays are moved to `arrays` under names that extend this one."""
-
-    def each(items: Mapping[str, Any]) -> dict[str, Any]:
-        return {key: _encode(item, f"{name}.{key}", arrays) for key, item in items.items()}
-
-    match value:
-        case np.generic():
-            return value.item()
-        case None | int() | float() | str():
-            return value
-        case Deferred():
-            return _encode(value.resolve(), name, arrays)
-        case np.ndarray() if value.dtype.kind in "OT":
-            return {"objects": [encode_label(label) for label in value]}
-        case np.ndarray():
-            arrays[name] = value
-            return {"array": name}
-        case csr_array():
-            return {
-                "csr": _encode((value.data, value.indices, value.indptr, value.shape), name, arrays)
-            }
-        case tuple() | list():
-            return [_encode(item, f"{name}.{i}", arrays) for i, item in enumerate(value)]
-        case Mapping():
-            return {"dict": each(value)}
-    if not is_dataclass(value) or _CLASSES.get(type(value).__name__) is not type(value):
-        raise TypeError(f"{name} is a {type(value).__name__}, which cannot be saved")
-    contents = {
-        field.name: own
-        for field in fields(value)
-        if (own := getattr(value, field.name)) is not field.default
-        and field.metadata.get("saved", True)
-    }
-    return {"class": type(value).__name__, "fields": each(contents)}
-
-
-def _decode(node: Any, arrays: Mapping[str, Any]) -> Any:
-    match node:
-        case list():
-            return tuple(_decode(item, arrays) for item in node)
-        case {"array": name}:
-            return arrays[name]
-        case {"objects": items}:
-            return np.fromiter(_decode(items, arrays), object, len(items))
-        case {"label": kind, "parts": parts}:
-            return decode_label(kind, _decode(parts, arrays))
-        case {"csr": parts}:
-            data, indices, starts, shape = _decode(parts, arrays)
-            matrix = csr_array((data, indices, starts), shape)
-            matrix.check_format(full_check=True)
-            return matrix
-        case {"dict": items}:
-            return {key: _decode(item, arrays) for key, item in items.items()}
-        case dict():
-            build = (MIGRATIONS | _CLASSES)[node["class"]]
-            return build(**_decode({"dict": node["fields"]}, arrays))
-    return node

@@ -9,8 +9,10 @@ from fastsparse._arrays import Indices
 from fastsparse._results.fit import Fit
 from fastsparse._results.path import Path
 from fastsparse._results.plots import Scale
+from fastsparse._results.schema import saved_as
 
 
+@saved_as("subset_path")
 @dataclass(frozen=True, eq=False, repr=False)
 class SubsetPath(Path):
     """A `Path` along `sizes`. Its `alphas` are NaN."""

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from fastsparse._arrays import Floats
+from fastsparse._estimators.estimator import Estimator
+from fastsparse._estimators.extension import Curves
 from fastsparse._inputs.validation import Validation
 from fastsparse._results.alerts import REMEDIES, ConvergenceWarning, GridEndWarning, warn
 from fastsparse._results.cross_validation import CrossValidation
-from fastsparse._selection.estimator import Estimator
-from fastsparse._selection.extension import Curves
 from fastsparse._selection.folds import Folds, arrange
 from fastsparse._selection.judge import Curve, Judge, Score
-from fastsparse._solvers.path import Trail
-from fastsparse._solvers.problem import Observations, Problem
+from fastsparse._solvers.problem import Problem
 from fastsparse._solvers.sets.separation import SeparationError
 from fastsparse._solvers.solutions import Solutions
+from fastsparse._solvers.task import PathState
 from fastsparse._team import Team
 
 DROPPED_MODELS = "some candidates are dropped: they separate y on some rows, so no fit is finite"
@@ -28,10 +28,9 @@ def cross_validate(
     problem: Problem, estimators: Sequence[Estimator[Any]], validation: Validation, team: Team
 ) -> CrossValidation:
     """The curve of whichever estimator, and variant of it, reaches the least held-out loss."""
-    data = problem.data
-    assert isinstance(data, Observations)
-    judge = Judge(problem, validation, estimators[0].scoring(), team)
-    folds = arrange(data, validation, estimators[0].prefers_summed_folds(data), team)
+    data = problem.observations
+    judge = Judge(problem, validation, team)
+    folds = arrange(data, validation, estimators[0].uses_gram(data, for_folds=True), team)
     problem = replace(problem, data=folds.whole, rows=lambda: data)
 
     team.progress.expect(len(estimators) * (1 + len(validation.folds)))
@@ -66,7 +65,7 @@ class Trial:
         self, estimator: Estimator[Any], problem: Problem, folds: Folds, n_folds: int, judge: Judge
     ) -> None:
         self.estimator, self._problem, self._folds, self._judge = estimator, problem, folds, judge
-        self._trails = [Trail() for _ in range((1 + n_folds) * estimator.resumes)]
+        self._trails = [PathState() for _ in range((1 + n_folds) * estimator.resumes)]
         self._separating: dict[int, SeparationError] = {}  # the folds that can fit nothing
         self._n_folds, self._n_scored = n_folds, 0
         self._by_fold: dict[int, list[Score]] = {}

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fastsparse._arrays import Floats
+from fastsparse._families.family import Family
 from fastsparse._selection.metrics import LEAST_SQUARES, Metric, Scoring, row_mean
-from fastsparse._solvers.families import Family
 
 
 def scoring_for(family: Family) -> Scoring:

@@ -6,7 +6,7 @@ from functools import reduce
 from itertools import accumulate
 from math import isqrt
 from operator import add
-from typing import TypeAlias, cast
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,10 +16,7 @@ from fastsparse._inputs.validation import Fold, Validation
 from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._team import Team
 
-# Folds that are solved together share each pass over X, but each holds a working set meanwhile.
-# A batch is cut short if reading its working sets could take more work than this: about 1 GB.
-BATCH, MOST_GATHERED = 16, 4e8
-STREAMED_COLUMNS = 1500  # in a working set: a hopeful guess, since more batches mean more passes
+BATCH = 16  # folds at a time, each of which holds a weight for every row, or a Gram matrix
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class Split:
         """The problem on the training rows."""
 
         def rows() -> Observations:
-            return _training(cast(Observations, whole.unsummed().data), self.fold)
+            return _training(whole.observations, self.fold)
 
         return replace(whole, data=self.training, rows=rows)
 
@@ -44,10 +41,7 @@ class WeightedFolds:
         self.whole, self._folds = data, folds
 
     def batches(self) -> Iterator[list[Split]]:
-        matrix = self.whole.matrix
-        columns = min(*matrix.shape, STREAMED_COLUMNS if matrix.is_streamed else np.inf)
-        gathered = matrix.pass_work * columns / matrix.shape[1]
-        for batch in _batched(self._folds, int(np.clip(MOST_GATHERED // gathered, 2, BATCH))):
+        for batch in _batched(self._folds, BATCH):
             yield [Split(fold, _training(self.whole, fold)) for fold in batch]
 
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._inputs.validation import Fold, Validation, deal
+from fastsparse._selection.family_metrics import scoring_for
 from fastsparse._selection.folds import Split
-from fastsparse._selection.metrics import SQUARED_ERROR, Scoring
+from fastsparse._selection.metrics import SQUARED_ERROR
 from fastsparse._solvers.errors import linear_predictions, mean_deviances
-from fastsparse._solvers.problem import Observations, Problem
+from fastsparse._solvers.problem import Problem
 from fastsparse._solvers.solutions import Stretch
 from fastsparse._team import Team
 
@@ -49,11 +50,8 @@ class Curve:
 
 
 class Judge:
-    def __init__(
-        self, problem: Problem, validation: Validation, scoring: Scoring, team: Team
-    ) -> None:
-        data = problem.data
-        assert isinstance(data, Observations)
+    def __init__(self, problem: Problem, validation: Validation, team: Team) -> None:
+        data, scoring = problem.observations, scoring_for(problem.family)
         self._data, self._validation, self._scoring, self._team = data, validation, scoring, team
         self._y = data.y if validation.offset is None else data.y + validation.offset
         self.metric = scoring.metric(validation.metric, self._y, data.weights)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastsparse._arrays import Floats
-from fastsparse._inputs.values import choice
+from fastsparse._checks.values import choice
 
 
 @dataclass(frozen=True)

@@ -13,15 +13,14 @@ from typing import cast
 import numpy as np
 
 from fastsparse._arrays import Floats
-from fastsparse._kernels.solver import INEXACT_LOSS, UNPROVED
-from fastsparse._solvers.families import GAUSSIAN
+from fastsparse._kernels.solvers.coordinate_descent import INEXACT_LOSS, UNPROVED
+from fastsparse._penalties.elastic_net import ElasticNet
+from fastsparse._solvers.driver import checked, follow, open_set, solve
 from fastsparse._solvers.grid import DefaultGrid
-from fastsparse._solvers.path import checked, solve_path, solve_sets, summarise
-from fastsparse._solvers.penalties.elastic_net import ElasticNet
 from fastsparse._solvers.problem import Effort, Problem
 from fastsparse._solvers.refinement.objective import MOST_EXCUSED
-from fastsparse._solvers.sets.opening import open_sets
 from fastsparse._solvers.solutions import Solutions, Stretch, as_reports
+from fastsparse._solvers.task import Task
 from fastsparse._team import Team
 
 LONGEST_STEP = 0.3  # of alpha, until there is a bracket; longer ones overshoot to larger supports
@@ -112,7 +111,7 @@ class SquareRoot(Constraint):
 def solve_constrained(
     problem: Problem, penalty: ElasticNet, constraint: Constraint, effort: Effort, team: Team
 ) -> Solutions:
-    walk = Walk(summarise(problem, TYPICAL_STEPS, team), penalty, effort, team)
+    walk = Walk(problem, penalty, effort, team)
     start = walk.start
     if constraint.excess(start) > 0:
         return _search(walk, constraint, start).solutions
@@ -131,7 +130,7 @@ class Walk:
     def __init__(self, problem: Problem, penalty: ElasticNet, effort: Effort, team: Team) -> None:
         self._problem, self._penalty, self._team = problem, penalty, team
         self._effort = replace(effort, warm_start=None)
-        self._set = open_sets([problem], penalty, TYPICAL_STEPS, self._effort, team)[0]
+        self._set = open_set(Task(problem, penalty, np.ones(TYPICAL_STEPS), self._effort), team)
         self._has_stalled = False  # after which its Gram matrix cannot be trusted to find the end
         self.start = self._solve(DefaultGrid(1, 1.0))
         self.tol = effort.tol
@@ -156,7 +155,7 @@ class Walk:
 
     def end(self, earlier: Point, later: Point) -> Point | None:
         """The path's limit at an alpha of 0, if these solutions are on its last segment."""
-        is_straight = self._problem.family is GAUSSIAN
+        is_straight = self._problem.family.is_linear_model
         if is_straight and (end := self._extrapolated_end(earlier, later)):
             return end
         if (is_straight and not self._has_stalled) or later.alpha >= VANISHED * self.start.alpha:
@@ -198,11 +197,11 @@ class Walk:
     def _least(self) -> tuple[float, float]:
         """The loss of least squares within the bounds, and its gap."""
         effort = replace(self._effort, tol=SAME / 10)
-        solutions = solve_path(self._problem, self._penalty, np.zeros(1), effort, self._team)
+        [solutions] = solve([Task(self._problem, self._penalty, np.zeros(1), effort)], self._team)
         return solutions.losses[0], solutions.gaps[0]
 
     def _solve(self, grid: Floats | DefaultGrid) -> Point:
-        return self._checked(solve_sets(self._problem, [self._set], grid, self._team)[0])
+        return self._checked(follow(self._set, grid))
 
     def _checked(self, solutions: Solutions) -> Point:
         self._has_stalled |= solutions.gaps[0] > self._effort.tol

@@ -1,6 +1,6 @@
 """The penalties to solve for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -33,9 +33,3 @@ class DefaultGrid:
         ratio = self.min_ratio * (self.turn / top if start > ALIKE * self.turn > 0 else 1)
         alphas = top * ratio ** (np.arange(self.count) / max(self.count - 1, 1))
         return np.append(alphas, self.extension) if self.extension else alphas
-
-    def root(self, power: float) -> "DefaultGrid":
-        """The same grid of alphas, as the levels that they are this power of."""
-        ratio, turn = self.min_ratio ** (1 / power), self.turn ** (1 / power)
-        extension = tuple(alpha ** (1 / power) for alpha in self.extension)
-        return replace(self, min_ratio=ratio, turn=turn, extension=extension)

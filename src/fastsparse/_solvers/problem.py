@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,8 +10,18 @@ from fastsparse._arrays import Floats, Indices
 from fastsparse._design.matrix import Matrix
 from fastsparse._design.responses import find_sums
 from fastsparse._design.sums import Sums
-from fastsparse._solvers.families import GAUSSIAN, Family, Multigaussian
+from fastsparse._families.family import Family
+from fastsparse._families.gaussian import GAUSSIAN
+from fastsparse._families.multigaussian import Multigaussian
 from fastsparse._team import Team
+
+
+class NullModel(NamedTuple):
+    """The fit with no columns."""
+
+    loss: float
+    deviation: float  # of the residual, which is the loss's negative gradient
+    curvature: float
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,19 @@ class Observations:
             return np.full(len(self.y), 1 / len(self.y))
         return self.weights / self.weights.sum()
 
+    def null_model(self, fit_intercept: bool) -> NullModel:
+        family, weights = self.family, self.unit_weights()
+        offset = np.zeros(self.y.shape) if self.offset is None else self.offset
+        if fit_intercept:
+            with np.errstate(divide="ignore"):  # a fold that lacks a class is refused later
+                offset = offset + np.nan_to_num(
+                    family.null_intercepts(self.y, offset, weights), neginf=0, posinf=0
+                )
+        y, offset = (np.array(own.reshape(len(own), -1).T, order="C") for own in (self.y, offset))
+        loss, residual, curvatures, _ = family.kernel(y, offset, np.sqrt(weights)).expand()
+        curvature = float(np.einsum("ki,i->k", curvatures, weights).mean())
+        return NullModel(loss, float(np.sqrt(np.einsum("ki,ki", residual, residual))), curvature)
+
     def centred_response(self, centred: bool, output: int = 0) -> tuple[Floats, float]:
         """y as gathered columns are, centred if asked and weighted; and what was subtracted."""
         y, weights = self.y.reshape(len(self.y), -1)[:, output], self.unit_weights()
@@ -94,6 +117,18 @@ class Problem:
         """Its own, or those that its sums are of. Only a user's Gram has none."""
         return isinstance(self.data, Observations) or self.rows is not None
 
+    @property
+    def observations(self) -> Observations:
+        """Its own rows, or those that its sums are of."""
+        if isinstance(self.data, Observations):
+            return self.data
+        assert self.rows is not None
+        return self.rows()
+
+    def null_curvature(self) -> float:
+        """The loss's mean curvature, where there is only an intercept."""
+        return 1.0 if self.family.is_least_squares else self.observations.null_model(True).curvature
+
     def summed(self, team: Team) -> Self:
         if isinstance(data := self.data, Sums):
             return self
@@ -106,7 +141,7 @@ class Problem:
     def family(self) -> Family:
         if isinstance(self.data, Observations):
             return self.data.family
-        return Multigaussian(self.data.shape) if self.data.shape else GAUSSIAN
+        return Multigaussian(shape=self.data.shape) if self.data.shape else GAUSSIAN
 
     @property
     def n_coefs(self) -> int:
@@ -120,12 +155,11 @@ class Problem:
 
 def column_moments(problems: Sequence[Problem], team: Team) -> tuple[Floats, Floats]:
     """The means and variances of X's columns, with a row for each problem on the same X."""
-    rows = [problem.data for problem in problems if isinstance(problem.data, Observations)]
-    if rows:
+    if all(isinstance(problem.data, Observations) for problem in problems):
+        rows = [problem.observations for problem in problems]
         return rows[0].matrix.moments(np.array([data.unit_weights() for data in rows]), team)
     sums = [problem.data for problem in problems if isinstance(problem.data, Sums)]
-    p = problems[0].n_features
-    means = np.array([data.means[:p] for data in sums])
+    means = np.array([data.means[: data.n_features] for data in sums])
     return means, np.array([data.variances for data in sums])
 
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from fastsparse._arrays import Floats
 from fastsparse._design.sums import Sums
-from fastsparse._kernels import penalties as kernels
-from fastsparse._solvers.penalties.elastic_net import ElasticNet
+from fastsparse._kernels.penalties.elastic_net import ElasticNetKernel
+from fastsparse._penalties.elastic_net import ElasticNet
 from fastsparse._solvers.problem import Effort, Problem
 from fastsparse._solvers.refinement.refine import refine_models
+from fastsparse._solvers.sets.gram import GramSet
 from fastsparse._solvers.sets.opening import screened_set
 from fastsparse._solvers.sets.separation import SeparationError
-from fastsparse._solvers.sets.summed import SummedSet
 from fastsparse._solvers.sets.working_set import WorkingSet
 from fastsparse._solvers.solutions import Solutions, Stretch
 from fastsparse._team import Team
@@ -54,8 +54,8 @@ def _open(
     """One set serves the whole path, so its factor is only updated as the support changes."""
     data, fit_intercept = problem.data, problem.fit_intercept
     if isinstance(data, Sums):
-        return SummedSet(data, fit_intercept, penalty, effort, team, lasso.columns)
-    working_set = screened_set(data, fit_intercept, penalty, len(lasso.alphas), effort, team)
+        return GramSet(data, fit_intercept, penalty, effort, team, lasso.columns)
+    working_set = screened_set(problem, penalty, len(lasso.alphas), effort, team)
     working_set.admit(np.setdiff1d(lasso.columns, working_set.columns))  # bounds force some in
     return working_set
 
@@ -71,7 +71,7 @@ def _refit(
             refits.append(refits[-1])
             continue
         working_set.restart(lasso.coefs[k])
-        pinned = kernels.ElasticNet(np.where(support, terms, 0))
+        pinned = ElasticNetKernel(np.where(support, terms, 0))
         try:
             refit = working_set.solve(np.zeros(1), np.full(1, effort.tol), pinned)
         except SeparationError:
@@ -81,12 +81,7 @@ def _refit(
         if refit.doubts[0]:
             refit = _refined(problem, refit, np.where(support, terms[2:], 0), working_set)
         refits.append(refit)
-    return replace(
-        lasso[: len(refits) - 1],
-        coefs=np.concatenate([refit.coefs for refit in refits]),
-        intercepts=np.concatenate([refit.intercepts for refit in refits]),
-        reports=np.concatenate([refit.reports for refit in refits]),
-    )
+    return Stretch.join(refits)
 
 
 def _refined(problem: Problem, refit: Stretch, bounds: Floats, working_set: WorkingSet) -> Stretch:

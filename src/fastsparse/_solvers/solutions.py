@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices
-from fastsparse._kernels.sparse import compress
+from fastsparse._kernels.design.sparse import compress
 
 REPORTED = 6  # numbers for each solution
 
@@ -80,6 +80,15 @@ class Stretch(Reported):
 
     def tail(self, first: int) -> "Stretch":
         return self[first:]
+
+    @staticmethod
+    def join(parts: Sequence["Stretch"]) -> "Stretch":
+        """Of parts on the same columns."""
+        alphas, coefs, intercepts, reports = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("alphas", "coefs", "intercepts", "reports")
+        )
+        return Stretch(alphas, parts[0].columns, coefs, intercepts, reports)
 
     def compressed(self) -> "Solutions":
         sizes, indices, values = compress(self.coefs, self.columns.argsort(), self.columns)

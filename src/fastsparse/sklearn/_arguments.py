@@ -15,7 +15,7 @@ from sklearn.utils.metadata_routing import process_routing
 from sklearn.utils.validation import validate_data
 
 from fastsparse._arrays import Floats
-from fastsparse._inputs.values import choice, flag, number, per_row
+from fastsparse._checks.values import choice, flag, number, per_row
 from fastsparse._results import alerts
 
 LOOSEST_TOL = 1e-6  # a looser proof saves little time, so scikit-learn's 1e-4 is tightened to this

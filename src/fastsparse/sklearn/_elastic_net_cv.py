@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from sklearn import linear_model
 
 from fastsparse import lasso
+from fastsparse._checks.values import number, several
 from fastsparse._inputs.effort import DEFAULT_GRID_LENGTH
 from fastsparse._inputs.matrix import MatrixLike
-from fastsparse._inputs.values import number, several
 from fastsparse.sklearn._arguments import (
     familiar_warnings,
     read_data,

@@ -10,8 +10,8 @@ from sklearn.model_selection import GridSearchCV
 
 from fastsparse import lasso, ridge
 from fastsparse._arrays import Floats
+from fastsparse._checks.values import finite_vector, require
 from fastsparse._inputs.matrix import MatrixLike
-from fastsparse._inputs.values import finite_vector, require
 from fastsparse._results.fit import Fit
 from fastsparse.sklearn._arguments import (
     familiar_warnings,

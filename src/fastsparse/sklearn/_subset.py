@@ -8,8 +8,8 @@ from sklearn.base import RegressorMixin
 
 from fastsparse import subset
 from fastsparse._arrays import Floats
+from fastsparse._checks.values import count
 from fastsparse._inputs.matrix import MatrixLike
-from fastsparse._inputs.values import count
 from fastsparse.sklearn._arguments import read_data, read_weights
 from fastsparse.sklearn._attributes import set_coefficients
 from fastsparse.sklearn._linear import LinearEstimator

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, lsqr
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats
 from fastsparse._solvers.linear.root import lengths, probe
 from fastsparse._solvers.linear.standard import Standard
@@ -14,8 +15,6 @@ from fastsparse._solvers.linear.system import Answers, System
 
 TOL_SHARE = 0.9  # of tol, for the recurrences; the rest covers their drift from the measured gap
 TRIAL_SHARE = 0.1  # of the iterations allowed, after which the rate so far is taken as a forecast
-LEAST_TRIAL = 5  # iterations; with a smaller budget, trying them first is not worth the risk
-BLAS_GAIN = 12  # multiplications in a matrix product for the time of one in a pass over X
 
 # A unit vector in general position has this share of 1 / n, or less, as its squared part along a
 # null direction once in a million.
@@ -37,10 +36,8 @@ class Limit:
 
 def trial(system: System, cubes: float, share: float = 1.0) -> Limit | None:
     """This share of the time of a Gram matrix and a factorisation of cubes * order³ steps."""
-    entries, order = system.observations.matrix.pass_work / 3, system.order
-    work = entries**2 / max(system.n, system.p) / 2 + cubes * order**3
-    iterations = int(share * work / BLAS_GAIN / (2 * entries))
-    return Limit(iterations, on_trial=True) if iterations >= LEAST_TRIAL else None
+    iterations = strategy.iterations_to_try(system.observations.matrix, cubes, share)
+    return Limit(iterations, on_trial=True) if iterations else None
 
 
 def iterate(standard: Standard, alphas: Floats, tol: float, limit: Limit) -> Answers:

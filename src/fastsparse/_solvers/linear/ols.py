@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats
-from fastsparse._kernels.solver import negligible_share
+from fastsparse._kernels.solvers.coordinate_descent import negligible_share
 from fastsparse._solvers.linear import cholesky, krylov
 from fastsparse._solvers.linear.root import Root, find_root, lengths
 from fastsparse._solvers.linear.spectrum import decompose
@@ -13,7 +14,6 @@ from fastsparse._solvers.linear.standard import Standard
 from fastsparse._solvers.linear.system import Answers, LinearSolutions, System
 from fastsparse._solvers.problem import Effort
 
-LARGEST_ORDER = 8000  # beyond, it iterates, and learns neither the rank nor the standard errors
 LARGEST_INVERSE = 1 << 28  # numbers in the pseudo-inverse that a wide X's standard errors need
 INTERPOLATED = 1e-29  # of the null loss: residuals that are rounding error
 NEARLY_INTERPOLATED = 1e-20  # or that one correction will make so
@@ -33,7 +33,7 @@ class LeastSquares:
 
 def solve_ols(system: System, effort: Effort) -> LeastSquares:
     weights, alphas, count = np.ones(system.p), np.zeros(1), system.problem.count
-    if system.rows is not None and system.order > LARGEST_ORDER:
+    if system.rows is not None and not strategy.factorises(system.order, strategy.ORDER_FOR_RANK):
         standard, limit = Standard(system, weights, compress=False), krylov.Limit(effort.max_iter)
         answers, whitener = krylov.iterate(standard, alphas, effort.tol, limit), None
     else:

@@ -5,22 +5,23 @@ from functools import cached_property
 
 import numpy as np
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats
 from fastsparse._memory import require_memory
+from fastsparse._penalties.elastic_net import ElasticNet
+from fastsparse._penalties.penalty import PerColumn
+from fastsparse._solvers.driver import solve
 from fastsparse._solvers.linear import cholesky, krylov
 from fastsparse._solvers.linear.root import lengths
 from fastsparse._solvers.linear.spectrum import Spectrum, decompose
 from fastsparse._solvers.linear.standard import Standard
 from fastsparse._solvers.linear.system import Answers, LinearSolutions, System
-from fastsparse._solvers.path import solve_path
-from fastsparse._solvers.penalties.elastic_net import ElasticNet
-from fastsparse._solvers.penalties.penalty import PerColumn
 from fastsparse._solvers.problem import Effort
+from fastsparse._solvers.task import Task
 
 # Only a factorisation gives df. One is made up to the first order, or up to the second with so few
 # entries in X: a tenth of a second. Beyond, iteration must be the quicker by this factor.
 ALWAYS_FACTORISED, AFFORDABLE_ORDER, AFFORDABLE_ENTRIES, LEAST_GAIN = 500, 1000, 1e7, 2.5
-LARGEST_ORDER = 12_000  # its spectrum takes 5 GB and minutes
 CHOLESKY_CUBES, SPECTRUM_CUBES = 0.5, 4  # multiplications, over the cube of the order
 
 # The default grid starts where df is below 1 / this, and ends this far below the spectrum.
@@ -70,7 +71,7 @@ class Ridge:
         system, effort = self.system, self._effort
         if system.rows is None:
             return self.solve_exactly(grid)
-        if system.order > LARGEST_ORDER:
+        if not strategy.factorises(system.order, strategy.LARGEST_ORDER):
             solutions = self._iterate(grid, effort.tol, krylov.Limit(effort.max_iter))
             return self._checked(self._finish_by_sweeps(solutions, effort))
         cubes = CHOLESKY_CUBES if _lone_alpha(grid) else SPECTRUM_CUBES
@@ -145,7 +146,7 @@ class Ridge:
             penalty = ElasticNet.ridge(self.weights)
             problem = replace(self.system.problem, standardize=False)
             alphas, team = solutions.alphas[left], self.system.team
-            swept = solve_path(problem, penalty, alphas, effort, team).expanded()
+            swept = solve([Task(problem, penalty, alphas, effort)], team)[0].expanded()
             solutions.coefs[left] = 0
             solutions.coefs[np.ix_(left, swept.columns)] = swept.coefs
             solutions.intercepts[left], solutions.reports[left] = swept.intercepts, swept.reports

@@ -8,7 +8,6 @@ from scipy.linalg import lapack
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._solvers.linear.system import System
-from fastsparse._solvers.problem import Observations
 from fastsparse._solvers.refinement.basis import Basis
 from fastsparse._solvers.refinement.columns import RawColumns
 from fastsparse._solvers.refinement.curvature import Curvature
@@ -117,8 +116,7 @@ def _solve_triangle(triangle: Floats, vector: Floats, lower: bool = False) -> Fl
 
 def _root_from_rows(system: System, columns: Indices) -> Root:
     """The R of the raw columns behind the intercept's, less the intercept's own row and column."""
-    data, leading = system.rows or system.problem.unsummed().data, system.problem.fit_intercept
-    assert isinstance(data, Observations)
+    data, leading = system.rows or system.problem.observations, system.problem.fit_intercept
     data, kept = data.without_idle_rows(), system.products.diagonal()[columns].nonzero()[0]
     used, size = columns[kept], len(kept) + leading
     means, gram = np.append(1, system.sums.means[used]), np.zeros((len(kept) + 1, len(kept) + 1))

@@ -9,9 +9,9 @@ from fastsparse._arrays import Floats, Indices
 from fastsparse._design.block import Block
 from fastsparse._design.borrowed import borrow, sum_by_blas
 from fastsparse._design.sums import Sums
-from fastsparse._kernels.certificate import relative_gaps
-from fastsparse._kernels.solver import INEXACT_LOSS, UNPROVED, negligible_share
-from fastsparse._solvers.penalties.elastic_net import ElasticNet
+from fastsparse._kernels.solvers.certificate import relative_gaps
+from fastsparse._kernels.solvers.coordinate_descent import INEXACT_LOSS, UNPROVED, negligible_share
+from fastsparse._penalties.elastic_net import ElasticNet
 from fastsparse._solvers.problem import Effort, Observations, Problem
 from fastsparse._solvers.refinement.objective import RESIDUAL_ROUNDING, rounding_floor
 from fastsparse._solvers.refinement.refine import GRAM_ROUNDING, refine_models

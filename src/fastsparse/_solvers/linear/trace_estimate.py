@@ -5,6 +5,7 @@ The trace of the hat matrix is the mean of z'Hz for random signs z, and Hz is th
 
 import numpy as np
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats, Mask
 from fastsparse._blas import one_blas_thread
 from fastsparse._solvers.linear.system import System
@@ -16,17 +17,11 @@ PROBES = 16  # the error falls with their root, and is some 0.3% of a df of 2,00
 MOST_ITERATIONS, CHECKED_EVERY = 2000, 10
 SETTLED = 0.02  # of the standard error: iterations that add no more than this are the last
 
-# The exact df is found unless its factorisations' cubes pass this, about ten seconds, and also
-# pass so many times the non-zeros that an estimate would read.
-SLOW_CUBES, CUBES_PER_ENTRY = 1e12, 1e5
-
 
 def prefers_estimate(data: Observations, free: Mask) -> bool:
     """By X's values, and not by how they are stored."""
     cubes = (np.minimum(free.sum(axis=1, dtype=float), data.n_rows) ** 3).sum()
-    if cubes <= SLOW_CUBES:
-        return False
-    return bool(cubes > CUBES_PER_ENTRY * free.sum(axis=0) @ data.matrix.count_nonzero())
+    return strategy.estimates_df(cubes, lambda: free.sum(axis=0) @ data.matrix.count_nonzero())
 
 
 def estimate_traces(problem: Problem, faces: Faces) -> Floats:

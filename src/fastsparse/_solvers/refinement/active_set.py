@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices
-from fastsparse._solvers.penalties.elastic_net import ElasticNet
 from fastsparse._solvers.refinement.basis import Basis
 from fastsparse._solvers.refinement.curvature import Curvature
 from fastsparse._solvers.refinement.dual import DualProducts, NewtonStep
@@ -44,7 +43,6 @@ class Refined:
 
 class ActiveSet:
     def __init__(self, objective: Objective, tol: float) -> None:
-        assert isinstance(objective.penalty, ElasticNet)
         self._objective, self._penalty, self._tol = objective, objective.penalty, tol
         self._kept: tuple[object, Basis | None] = None, None
         self._work = 0.0
@@ -91,7 +89,7 @@ class ActiveSet:
         """The rows low, high and slope."""
         objective = self._objective
         pieces = np.zeros((3, len(values)))
-        pieces[:, : objective.n_coefs] = objective.compiled.pieces_at(values)
+        pieces[:, : objective.n_coefs] = objective.compiled.pieces_at(values)[:3]
         pieces[:2, objective.n_coefs :][:, : objective.n_intercepts] = [[-np.inf], [np.inf]]
         return pieces
 
@@ -104,7 +102,7 @@ class ActiveSet:
             active = np.sort(active[np.argsort(-reaches * objective.norms[active])[:MOST_MEMBERS]])
         leading = objective.n_intercepts
         members = np.append(size + np.arange(leading), active)
-        root = self._penalty.curvature_root(values[:size], active) * np.sqrt(objective.alpha)
+        root = self._penalty.curvature_root(objective.alpha, values[:size], active)
         root = np.pad(root, (leading, 0))
         key = members.tobytes(), root.tobytes(), point.metric.v.tobytes()
         if (basis := self._kept[1]) is None or key != self._kept[0]:

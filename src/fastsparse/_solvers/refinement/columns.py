@@ -9,7 +9,7 @@ from scipy import sparse
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.matrix import Matrix
-from fastsparse._kernels import compensated
+from fastsparse._kernels.design import compensated
 from fastsparse._team import Team
 
 PRODUCT_WORK = 4  # of a compensated product, in numbers read

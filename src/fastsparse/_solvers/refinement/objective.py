@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats, Indices
-from fastsparse._kernels.certificate import duality_gap
-from fastsparse._solvers.penalties.penalty import Penalty
-from fastsparse._solvers.problem import Observations, Problem, column_moments
+from fastsparse._kernels.solvers.certificate import duality_gap
+from fastsparse._penalties.penalty import Penalty
+from fastsparse._solvers.problem import Problem, column_moments
 from fastsparse._solvers.refinement.columns import RawColumns
 from fastsparse._solvers.refinement.curvature import Metric
 from fastsparse._solvers.refinement.rows import FewRows, OwnRows, Rows
@@ -18,9 +19,6 @@ from fastsparse._team import Team
 RESIDUAL_ROUNDING, MOST_EXCUSED = 2 * np.finfo(float).eps, 1e-12
 
 LEAST_VARIANCE = 1e-8  # of a row's residual, so that its Newton step stays moderate
-
-# Reducing the rows costs about as much as a few models do, and spares each of them a pass.
-FEW_MODELS, ROWS_PER_COLUMN, MOST_REDUCED_COLUMNS = 3, 4, 2000
 
 
 def rounding_floor(terms: Floats | float, y: float, null_loss: float) -> Floats:
@@ -47,14 +45,14 @@ class Objective:
 
     def __init__(self, problem: Problem, penalty: Penalty, n_models: int, team: Team) -> None:
         """The problem holds rows, and the penalty has been adapted to it."""
-        assert isinstance(problem.data, Observations)
         self.penalty, self.family, self.team, self.alpha = penalty, problem.family, team, 0.0
-        self.compiled = penalty.on(np.arange(problem.n_coefs))
-        data, count = problem.data.without_idle_rows(), problem.family.n_outputs
+        self.compiled = penalty.kernel(np.arange(problem.n_coefs))
+        data, count = problem.observations.without_idle_rows(), problem.family.n_outputs
         self.p, self.n_coefs = problem.n_features, problem.n_coefs
         self.n_intercepts = (count - self.family.coupled) * problem.fit_intercept
-        tall = min(data.n_rows / ROWS_PER_COLUMN, MOST_REDUCED_COLUMNS) > self.p + count
-        reduces = self.family.is_least_squares and tall and n_models > FEW_MODELS
+        reduces = self.family.is_least_squares and strategy.reduces_rows(
+            data.n_rows, self.p + count, n_models
+        )
         self.rows: Rows = (FewRows if reduces else OwnRows)(data, team)
 
         [means], [variances] = column_moments([problem], team)
@@ -62,9 +60,8 @@ class Objective:
         self.norms = np.append(np.tile(norms, count), np.ones(count))  # 0 for a useless column
         weights, y = self.rows.weights, self.rows.y
         self._roots, self._linear = np.sqrt(weights), np.zeros(y.shape)
-        saturated = self.family.saturated_loss(data.y, data.unit_weights())
-        self._kernel = self.family.kernel(y, self._linear, self._roots, saturated)
-        self._saturated_rounding = RESIDUAL_ROUNDING * saturated
+        self._kernel = self.family.kernel(y, self._linear, self._roots)
+        self._saturated_rounding = RESIDUAL_ROUNDING * self._kernel.saturated
         self._spread = self.family.spread(data.y, data.unit_weights(), problem.fit_intercept)
         self._held, self._columns = np.empty(0, np.intp), self.rows.take(np.empty(0, np.intp))
 
@@ -86,10 +83,10 @@ class Objective:
         coefs = np.zeros((len(self._linear), columns.values.shape[0]))
         coefs[outputs, places] = values[used]
         self._linear[:] = linear = columns.combine(coefs, self.family.coupled, self.rows.offset)
-        loss, residual, variances = self._kernel.expand()
+        loss, residual, diagonal, coupling = self._kernel.expand()
         objective = loss + self.compiled.value_at(self.alpha, values)
         residual *= self._roots
-        v = variances * self.rows.weights
+        v = (coupling if self.family.coupled else diagonal) * self.rows.weights
         floor = self._floor(values, v)
         if not self.family.is_least_squares:
             v = np.maximum(v, LEAST_VARIANCE * np.abs(residual) + np.finfo(float).tiny ** 0.5)

@@ -13,8 +13,12 @@ import numpy as np
 from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._blas import one_blas_thread
 from fastsparse._design.rounding import DATA_ROUNDING
-from fastsparse._kernels.solver import INEXACT_LOSS, LOOSE_COLUMNS, negligible_share
-from fastsparse._solvers.penalties.penalty import Penalty
+from fastsparse._kernels.solvers.coordinate_descent import (
+    INEXACT_LOSS,
+    LOOSE_COLUMNS,
+    negligible_share,
+)
+from fastsparse._penalties.penalty import Penalty
 from fastsparse._solvers.problem import Effort, Observations, Problem
 from fastsparse._solvers.refinement.active_set import MOST_MEMBERS, ActiveSet, Refined
 from fastsparse._solvers.refinement.basis import Basis
@@ -53,7 +57,6 @@ def refine_models(
     if not problem.has_rows:
         return _with_rounding(models, inexact, effort.tol) if penalty.is_convex else models
     problem = problem.unsummed()
-    assert isinstance(problem.data, Observations)
     gave_up = models.n_iter < effort.max_iter + (effort.max_iter >= ENOUGH_ITERATIONS)
     with one_blas_thread():
         unproved = penalty.is_convex & gave_up & ~(models.gaps <= effort.tol)
@@ -62,7 +65,7 @@ def refine_models(
         unproved |= is_loose & inexact
         if (is_loose := is_loose & ~inexact).any():
             columns = np.array([*loose], np.intp)
-            distance = _least_distance(problem.data, problem.fit_intercept, columns, team)
+            distance = _least_distance(problem.observations, problem.fit_intercept, columns, team)
             unproved |= is_loose & ~(rounding <= share * models.objectives * distance)
         if not (wanted := unproved | inexact).any():
             return models

@@ -8,19 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._solvers.screening.scan import Gradient, Scan
 from fastsparse._solvers.screening.screen import Screen
+from fastsparse._solvers.screening.strongest import strongest
 from fastsparse._solvers.sets.screened import ScreenedSet
 
 # A stretch goes as far as the forecast has a budget of columns enter: as many as cost one pass,
 # within limits, plus a share of the support, and fewer as that nears n, where a lasso's stops.
 # Longer ones need fewer passes, but forecast worse.
 FEWEST_ENTRANTS, MOST_ENTRANTS, ENTRANTS_SHARE = 6, 1000, 0.3
-ROUND_WORK = 4e6  # of the Python around each pass
-# A stretch has at most so many penalties. Each may hold a residual, and an estimate for every
-# column, and all the runs that share a scan hold about so many bytes of them.
-MAX_STRETCH, STRETCH_BYTES = 32, 400_000_000
 
 # For each column forecast to enter, this many of the likeliest are admitted, and a few more. An
 # extra one costs its row of the Gram matrix; a missed one, the rest of the stretch and a pass.
@@ -41,6 +39,11 @@ ALL_SHARE = 0.7  # of the columns; once so many are in, the rest cost less than 
 
 # Dropping columns copies the working set, so it waits until this many and this share are idle.
 IDLE_COUNT, IDLE_SHARE = 50, 0.05
+
+# Beside the support, a concave penalty's working set takes in this many candidates, and this share
+# of the support more. With more of them fewer stretches are refuted, but each step costs more.
+CANDIDATES, CANDIDATE_SHARE = 40, 0.5
+LONGEST_CONCAVE, CONCAVE_NUMBERS = 16, 1e7  # alphas in a stretch, and their residuals and estimates
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,6 @@ class Planner(ABC):
 
     def __init__(self, screen: Screen, working_set: ScreenedSet, n_runs: int) -> None:
         self._screen, self._set, self._n_runs = screen, working_set, n_runs
-        n, p = screen.matrix.shape
-        self._longest = min(max(STRETCH_BYTES // (n_runs * (24 * n + 4 * p)), 2), MAX_STRETCH)
 
     @abstractmethod
     def plan(self, findings: Findings) -> Plan:
@@ -80,6 +81,7 @@ class Forecaster(Planner):
 
     def __init__(self, screen: Screen, working_set: ScreenedSet, n_runs: int) -> None:
         super().__init__(screen, working_set, n_runs)
+        self._longest = strategy.alphas_at_once(screen.matrix.shape, n_runs)
         self._span = 1.0  # of log(alpha), for the next stretch
         self._most_entrants = MOST_ENTRANTS / n_runs**0.5
         self._latest: Gradient | None = None
@@ -88,7 +90,7 @@ class Forecaster(Planner):
 
     def plan(self, findings: Findings) -> Plan:
         (n, p), used = self._screen.matrix.shape, len(findings.in_use)
-        per_pass = (self._screen.matrix.scan_work + ROUND_WORK) / self._set.column_work()
+        per_pass = (self._screen.matrix.scan_work + strategy.ROUND_WORK) / self._set.column_work()
         budget = min(max(per_pass, FEWEST_ENTRANTS), self._most_entrants)
         budget = min(budget + ENTRANTS_SHARE * used, 100 + abs(n - used) / 3)
         count, level, forecast, entrants = self._look_ahead(findings, budget)
@@ -108,7 +110,7 @@ class Forecaster(Planner):
         if used + len(likely) > ALL_SHARE * p:
             return Plan(count or 1, np.arange(p))
         if findings.proved:  # without progress the working set only grows, so that the run ends
-            self._drop_idle(findings.in_use, self._screen.companions(likely))
+            self._drop_idle(findings.in_use, self._set.penalty.companions(likely))
         return Plan(count, likely, level)
 
     def _look_ahead(self, findings: Findings, budget: float) -> tuple[int, float, Estimates, int]:
@@ -154,6 +156,35 @@ class Forecaster(Planner):
         kept = wanted[members].nonzero()[0]
         if len(members) - len(kept) > IDLE_COUNT + IDLE_SHARE * len(members):
             self._set.keep(kept)
+
+
+class Navigator(Planner):
+    """For a concave penalty, whose minima depend on the route that is taken to them.
+
+    It goes by exact correlations and counts of columns alone, so every form of X takes one route.
+    It admits the strongest columns, and goes little further than the last stretch stood.
+    """
+
+    _has_begun = False
+
+    def plan(self, findings: Findings) -> Plan:
+        members, in_use, proved = self._set.columns, findings.in_use, findings.proved
+        scales = np.array(self._set.penalty.reciprocal_thresholds()[0])
+        scales[in_use] = 0
+        count = int(CANDIDATES + CANDIDATE_SHARE * len(in_use))
+        row, matrix = min(proved, len(findings.levels) - 1), self._screen.matrix
+        candidates = strongest(matrix, findings.scan, row, scales, count, self._set.team)
+        length = proved + 1 + (proved == len(findings.levels))
+        if not self._has_begun:  # those that located the start were chosen by estimates
+            self._has_begun, length = True, LONGEST_CONCAVE
+            self._keep(in_use)
+        elif proved and len(members) > len(in_use) + 2 * count:  # else it grows, so the run ends
+            self._keep(np.append(in_use, candidates))
+        longest = int(np.clip(CONCAVE_NUMBERS // sum(matrix.shape), 2, LONGEST_CONCAVE))
+        return Plan(min(length, longest, len(findings.ahead)), candidates)
+
+    def _keep(self, columns: Indices) -> None:
+        self._set.keep(np.flatnonzero(np.isin(self._set.columns, columns)))
 
 
 def highest(forecast: Estimates, count: int) -> Indices:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from fastsparse._arrays import Floats
 from fastsparse._design.matrix import Scannable
 from fastsparse._solvers.grid import DefaultGrid
-from fastsparse._solvers.screening.groups import screen_for
-from fastsparse._solvers.screening.planner import Planner
+from fastsparse._solvers.screening.planner import Forecaster, Navigator
 from fastsparse._solvers.screening.run import Run
 from fastsparse._solvers.screening.scan import scan_together
+from fastsparse._solvers.screening.screen import Screen
 from fastsparse._solvers.sets.screened import ScreenedSet
 from fastsparse._solvers.solutions import Solutions
 from fastsparse._team import Team
@@ -19,17 +19,13 @@ SHARED_REVIEW = 2e7
 
 
 def solve_screened(
-    matrix: Scannable,
-    sets: Sequence[ScreenedSet],
-    grid: Floats | DefaultGrid,
-    planner: type[Planner],
+    sets: Sequence[ScreenedSet], grids: Sequence[Floats | DefaultGrid]
 ) -> list[Solutions]:
-    team = sets[0].team
-    penalties = {id(own.penalty): own.penalty for own in sets}
-    screens = {key: screen_for(matrix, penalty, team) for key, penalty in penalties.items()}
+    matrix, team = sets[0].matrix, sets[0].team
+    screens = {penalty: Screen(matrix, penalty, team) for penalty in {own.penalty for own in sets}}
     runs = []
-    for own in sets:
-        screen = screens[id(own.penalty)]
+    for own, grid in zip(sets, grids, strict=True):
+        screen, planner = screens[own.penalty], Forecaster if own.penalty.is_convex else Navigator
         runs.append(Run(screen, planner(screen, own, len(sets)), own, grid))
     while going := [run for run in runs if not run.finished]:
         _take_turn(matrix, going, team)

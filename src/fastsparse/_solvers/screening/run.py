@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices
-from fastsparse._kernels.solver import UNPROVED
+from fastsparse._kernels.solvers.coordinate_descent import UNPROVED
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.screening.planner import Findings, Plan, Planner, highest
 from fastsparse._solvers.screening.scan import Probe, Scan
@@ -31,7 +31,7 @@ class Run:
         self, screen: Screen, planner: Planner, working_set: ScreenedSet, grid: Floats | DefaultGrid
     ) -> None:
         self._screen, self._planner, self._set = screen, planner, working_set
-        self._grid, self._effort = grid, working_set.effort
+        self._grid, self._effort, self._power = grid, working_set.effort, working_set.penalty.power
         self._required = np.broadcast_to(working_set.penalty.required(), screen.matrix.shape[1])
         self._plan: Plan | None = None
         self._accepted: list[Solutions] = []
@@ -59,7 +59,8 @@ class Run:
             self._stretch = self._solve(self._plan.count)
         else:
             self._stretch = self._set.solve(np.array([self._plan.waypoint]), WAYPOINT_TOLS)
-        return self._screen.probe(self._set.residuals(self._stretch.coefs), self._stretch.alphas)
+        levels = self._stretch.alphas ** (1 / self._power)
+        return self._screen.probe(self._set.residuals(self._stretch.coefs), levels)
 
     def review(self, scan: Scan) -> None:
         if self._plan is None:
@@ -87,9 +88,12 @@ class Run:
         """Lay out the penalties from the first scan, and choose the first working set."""
         grid, start = self._grid, self._screen.largest_pressure(scan)
         if isinstance(grid, DefaultGrid):
-            grid = grid.below(start := self._exact_start(scan, start))
+            grid = grid.below((start := self._exact_start(scan, start)) ** self._power)
         # Pressures are relative to alpha, so an alpha of 0 is screened as a very small one.
-        self._alphas, self._levels = grid, np.maximum(grid, (start or 1.0) * 1e-20)
+        self._alphas, self._levels = (
+            grid,
+            np.maximum(grid ** (1 / self._power), (start or 1.0) * 1e-20),
+        )
         self._prepare(scan, np.array([start or self._levels[0]]), 0, NO_COLUMNS)
 
     def _exact_start(self, scan: Scan, start: float) -> float:
@@ -98,9 +102,9 @@ class Run:
         forecast = self._screen.forecast(gradient, gradient, gradient.level)
         forecast[self._set.columns] = 0
         self._admit(highest(forecast, 1))
-        level = np.array([self._set.start_alpha() or gradient.level])
+        level = np.array([self._set.start_level() or gradient.level])
         self._admit(self._screen.check(scan, level, self._set.columns)[1])
-        return self._set.start_alpha()
+        return self._set.start_level()
 
     def _accept(self, scan: Scan, stretch: Stretch) -> None:
         """Keep the solutions up to the first that a column outside refutes; prepare the next."""
@@ -110,13 +114,15 @@ class Run:
         self._take(stretch[:proved])
         if not self.finished:
             if proved < len(levels):
-                self._set.restart(stretch.coefs[proved])
+                self._set.go_back(stretch, proved)
             self._prepare(scan, levels, proved, violators)
 
     def _prepare(self, scan: Scan, levels: Floats, proved: int, violators: Indices) -> None:
         """Choose the next stretch, and the columns to admit for it."""
         members, ahead = self._set.columns, self._levels[self._position :]
-        in_use = self._screen.companions(members[(self._set.coef != 0) | self._required[members]])
+        in_use = self._set.penalty.companions(
+            members[(self._set.coef != 0) | self._required[members]]
+        )
         self._plan = self._planner.plan(Findings(scan, levels, proved, violators, in_use, ahead))
         self._intake = self._outsiders(self._plan.likely)
 
@@ -127,7 +133,7 @@ class Run:
         """Those of these columns and their companions that are not members yet."""
         if not len(columns):
             return columns
-        columns, outside = self._screen.companions(columns), np.ones(len(self._required), bool)
+        columns, outside = self._set.penalty.companions(columns), np.ones(len(self._required), bool)
         outside[self._set.columns] = False
         return columns[outside[columns]]
 

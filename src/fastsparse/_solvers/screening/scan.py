@@ -8,7 +8,7 @@ import numpy as np
 
 from fastsparse._arrays import Estimates, Floats
 from fastsparse._design.matrix import Scannable, Survey
-from fastsparse._kernels.screening import FLOAT32_ROUNDING, find_directions
+from fastsparse._kernels.solvers.screening import FLOAT32_ROUNDING, find_directions
 from fastsparse._team import Team
 
 

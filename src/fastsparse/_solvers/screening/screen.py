@@ -6,8 +6,8 @@ import numpy as np
 
 from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.matrix import Scannable
-from fastsparse._kernels import screening as kernels
-from fastsparse._solvers.penalties.penalty import Penalty
+from fastsparse._kernels.solvers import screening as kernels
+from fastsparse._penalties.penalty import Penalty
 from fastsparse._solvers.screening.scan import Gradient, Probe, Scan
 from fastsparse._team import Team
 
@@ -26,7 +26,7 @@ class Screen:
     """
 
     def __init__(self, matrix: Scannable, penalty: Penalty, team: Team) -> None:
-        self.matrix, self._team = matrix, team
+        self.matrix, self._penalty, self._team = matrix, penalty, team
         self._survey = matrix.survey(team)
         up, down = penalty.reciprocal_thresholds()
         units = self._survey.units * (self._survey.slack > 0)  # nothing moves a column of zeros
@@ -56,11 +56,17 @@ class Screen:
         if not steepest:
             return 0.0
         gradient = Gradient(steepest, 1, scan.estimates[0])
-        largest = float(Screen.forecast(self, gradient, gradient, steepest).max())
+        if not (largest := float((own := self._own_forecast(gradient, gradient, steepest)).max())):
+            return 0.0
+        own /= largest  # a group's ratio is only near enough to proportional about 1
+        largest *= float(self._penalty.pooled(own, slice(None)).max())
         return largest * steepest * scan.probe.lengths[0]
 
     def forecast(self, latest: Gradient, earlier: Gradient, ahead: float) -> Estimates:
         """Each column's greatest pressure from now to the level ahead, going by two gradients."""
+        return self._penalty.pooled(self._own_forecast(latest, earlier, ahead), slice(None))
+
+    def _own_forecast(self, latest: Gradient, earlier: Gradient, ahead: float) -> Estimates:
         distance = 0.0
         if earlier.level > latest.level > ahead:
             distance = (latest.level - ahead) / (earlier.level - latest.level)
@@ -86,23 +92,15 @@ class Screen:
         )  # fmt: skip
         self._team.split(kernel, p, (16 + probe.mixtures.size / 2) * p)
         bounds[members] = 0
-        suspects = (self._pooled(bounds, slice(None)) > 1).nonzero()[0]
+        suspects = (self._penalty.pooled(bounds, slice(None)) > 1).nonzero()[0]
         if not len(suspects):
             return np.zeros(len(levels)), suspects
         gradients, errors = self._look_again(scan, suspects)
         pulls = np.maximum(
             (errors + gradients) * self._up[suspects], (errors - gradients) * self._down[suspects]
         )
-        pressures = self._pooled(pulls * scales[:, None], suspects)
+        pressures = self._penalty.pooled(pulls * scales[:, None], suspects)
         return pressures.max(axis=1), suspects[pressures.max(axis=0) > 1]
-
-    def companions(self, columns: Indices) -> Indices:
-        """These columns, with any others that must join a working set beside them."""
-        return columns
-
-    def _pooled(self, pulls: Floats, columns: Indices | slice) -> Floats:
-        """The pressures on these columns, along the last axis, given each one's own."""
-        return pulls
 
     def _look_again(self, scan: Scan, columns: Indices) -> tuple[Floats, Floats | float]:
         """Their gradients at each residual, in the units of the estimates, and their errors."""

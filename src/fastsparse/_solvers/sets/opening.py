@@ -1,51 +1,84 @@
-"""The kind of working set that suits a problem."""
+"""The working sets for some tasks. One that has been begun goes on with its own."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar, cast
 
+import numpy as np
+
+from fastsparse import _strategy as strategy
+from fastsparse._design.responses import borders, find_sums
 from fastsparse._design.sums import Sums
-from fastsparse._solvers.penalties.penalty import Penalty
-from fastsparse._solvers.problem import Effort, Observations, Problem
-from fastsparse._solvers.sets.gathered import GatheredSet
-from fastsparse._solvers.sets.likelihood import LEAST_PART, LikelihoodSet
+from fastsparse._penalties.penalty import Penalty
+from fastsparse._solvers.problem import Effort, Problem
+from fastsparse._solvers.sets.gram import GramSet
+from fastsparse._solvers.sets.least_squares import LeastSquaresSet
+from fastsparse._solvers.sets.likelihood import LikelihoodSet
 from fastsparse._solvers.sets.screened import ScreenedSet
-from fastsparse._solvers.sets.summed import SummedSet
 from fastsparse._solvers.sets.working_set import WorkingSet
+from fastsparse._solvers.task import Task, adapt
 from fastsparse._team import Team
 
+Kind = TypeVar("Kind", bound=WorkingSet)
 
-def open_sets(
-    problems: Sequence[Problem], penalty: Penalty, n_alphas: int, effort: Effort, team: Team
-) -> Sequence[WorkingSet]:
-    """A working set for each problem."""
-    sums = [problem.data for problem in problems if isinstance(problem.data, Sums)]
-    rows = [problem.data for problem in problems if isinstance(problem.data, Observations)]
-    fit_intercept = problems[0].fit_intercept
-    if rows:
-        rows[0].matrix.survey(team)
-    penalties = penalty.adapted(problems, team)
-    if rows:
-        pairs = zip(rows, penalties, strict=True)
-        sets = [
-            screened_set(data, fit_intercept, own, n_alphas, effort, team) for data, own in pairs
+RESPONSE_BYTES = 128  # for each of its rows, while its products with X are formed
+
+
+def open_gram_sets(kin: Sequence[Task], team: Team) -> list[GramSet]:
+    """Several tasks have the same weights and centring, so each y only adds a border to X'WX."""
+    first = kin[0]
+    if first.working_set:
+        return [_resumed(first, GramSet)]
+    if len(kin) == 1:
+        problem = first.problem.summed(team)
+        [penalty] = adapt([(problem, first.penalty)], team)
+        return [
+            GramSet(cast(Sums, problem.data), problem.fit_intercept, penalty, first.effort, team)
         ]
-        for working_set in sets:
-            if isinstance(working_set, LikelihoodSet) and n_alphas >= LEAST_PART:
-                working_set.admit_few()
-        return sets
+
+    rows = first.problem.observations
+    kept = slice(None) if rows.weights is None else rows.weights > 0
+    rows, edges = rows.without_idle_rows(), []
+    own = find_sums(rows.matrix, np.empty((len(rows.y), 0)), rows.weights, team)
+    size = max(int(strategy.memory_budget() / (RESPONSE_BYTES * len(rows.y))), 1)
+    for start in range(0, len(kin), size):
+        ys = np.array([task.problem.observations.y[kept] for task in kin[start : start + size]])
+        edges += borders(rows.matrix, own, ys, rows.weights, team)
+    sums = edges[0].around(own)
+    penalties = adapt([(replace(task.problem, data=sums), task.penalty) for task in kin], team)
+    shared = GramSet(sums, first.problem.fit_intercept, penalties[0], first.effort, team)
     return [
-        SummedSet(data, fit_intercept, own, effort, team)
-        for data, own in zip(sums, penalties, strict=True)
+        shared.retargeted(own, border, penalty, task.effort)
+        for task, border, penalty in zip(kin, edges, penalties, strict=True)
     ]
 
 
+def open_screened_sets(tasks: Sequence[Task], team: Team) -> list[ScreenedSet]:
+    new, sets = [task for task in tasks if not task.working_set], {}
+    if new:
+        new[0].problem.observations.matrix.survey(team)  # which finds the plain moments too
+    penalties = adapt([(task.problem, task.penalty) for task in new], team)
+    for task, penalty in zip(new, penalties, strict=True):
+        own = sets[task] = screened_set(task.problem, penalty, len(task.grid), task.effort, team)
+        is_free = penalty.is_convex and not (
+            own.family.is_least_squares or task.effort.max_features
+        )
+        if is_free and strategy.skips_screening(own.largest_size, len(task.grid)):
+            own.admit(np.setdiff1d(np.arange(own.largest_size), own.columns))
+    return [sets[task] if task in sets else _resumed(task, ScreenedSet) for task in tasks]
+
+
 def screened_set(
-    data: Observations,
-    fit_intercept: bool,
-    penalty: Penalty,
-    n_alphas: int,
-    effort: Effort,
-    team: Team,
+    problem: Problem, penalty: Penalty, n_alphas: int, effort: Effort, team: Team
 ) -> ScreenedSet:
+    data, fit_intercept = problem.observations, problem.fit_intercept
     if data.family.is_least_squares:
-        return GatheredSet(data, fit_intercept, penalty, effort, team)
+        return LeastSquaresSet(data, fit_intercept, penalty, effort, team)
     return LikelihoodSet(data, fit_intercept, penalty, effort, team, n_alphas)
+
+
+def _resumed(task: Task, kind: type[Kind]) -> Kind:
+    own = task.working_set
+    assert isinstance(own, kind)
+    own.effort = task.effort
+    return own

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices
-from fastsparse._kernels.quadratics import Quadratic, StackedQuadratic
+from fastsparse._kernels.solvers.quadratics import Quadratic, StackedQuadratic
 
 
 class Outputs:

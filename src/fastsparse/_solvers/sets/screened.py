@@ -1,24 +1,28 @@
 """A working set that screening fills and prunes, for any loss."""
 
 from abc import abstractmethod
+from copy import copy
+from typing import Self
 
 import numpy as np
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats, Indices, aligned_zeros
-from fastsparse._design.matrix import capacity_for
-from fastsparse._kernels.dense import keep_rows
-from fastsparse._kernels.factor import Factor
-from fastsparse._kernels.penalties import Penalty as CompiledPenalty
-from fastsparse._solvers.penalties.penalty import Penalty
+from fastsparse._design.stacked import stacked
+from fastsparse._kernels.design.dense import keep_rows
+from fastsparse._kernels.penalties.penalty import PenaltyKernel
+from fastsparse._kernels.solvers.cholesky import Factor
+from fastsparse._kernels.solvers.meter import Meter
+from fastsparse._penalties.penalty import Penalty
 from fastsparse._solvers.problem import Effort, Observations
 from fastsparse._solvers.sets.outputs import Outputs
 from fastsparse._solvers.sets.working_set import WorkingSet
 from fastsparse._solvers.solutions import Stretch
 from fastsparse._team import Team
 
-SMALL_GRAM = 500  # columns whose Gram matrix is always affordable
-LARGEST_GRAM = 16_000  # columns; 2 GB
-MOST_STRANDS = 4  # with more, each strand's steps are too long to extrapolate
+# A concave penalty's steps must not depend on what X costs to read, so its working set has a Gram
+# matrix up to this size, and never shares its grid among threads.
+CONCAVE_GRAM = 4000
 
 
 class ScreenedSet(WorkingSet):
@@ -32,18 +36,21 @@ class ScreenedSet(WorkingSet):
     ) -> None:
         super().__init__(np.empty(0, np.intp), penalty, effort, team)
         self.gathered = data.matrix.gather(data.unit_weights(), fit_intercept)
-        self.family = data.family
+        self.family, self.matrix = data.family, stacked(data.matrix, data.family.shape)
         self.n_features = data.matrix.shape[1]
         self.largest_size = self.n_features * data.family.n_outputs
         self.outputs = Outputs(self.n_features, data.family.shape)
         self._gram = aligned_zeros(0, 0)
         self._needs_gram = False
-        self._n_rows = data.matrix.shape[0] * data.family.n_outputs
         self._gather_work = 10 * data.matrix.pass_work / self.n_features + 1e5
 
     @abstractmethod
     def residuals(self, coefs: Floats) -> Floats:
         """The vectors r, a row for each solution, whose X'r are the gradients of all columns."""
+
+    @abstractmethod
+    def _grid_workers(self, n_alphas: int) -> int:
+        """The threads that should share so many alphas."""
 
     def admit(self, columns: Indices) -> None:
         if len(columns):
@@ -83,9 +90,10 @@ class ScreenedSet(WorkingSet):
         return gram / max(len(self.columns), 1) + self._gather_work
 
     def _uses_gram(self) -> bool:
-        size = self._gram_size()
-        cheap = size <= SMALL_GRAM or size**2 <= self.penalty.gram_preference * self._pass_work()
-        return size <= LARGEST_GRAM and (cheap or self._needs_gram)
+        if not self.penalty.is_convex:
+            return self._gram_size() <= CONCAVE_GRAM
+        worth = np.inf if self._needs_gram else self.penalty.gram_preference * self._pass_work()
+        return strategy.keeps_gram(self._gram_size(), worth)
 
     def _gram_storage(self) -> Floats | None:
         """Room for the Gram matrix, with what is held of it; or None if it would not pay."""
@@ -96,7 +104,7 @@ class ScreenedSet(WorkingSet):
         self.factor = self.factor or Factor()
         if size > len(self._gram):
             most = self.n_features if self.shares_gram else self.largest_size
-            capacity = capacity_for(size, self._n_rows, most)
+            capacity = strategy.capacity(size, self.matrix.shape[0], most)
             capacity = min(capacity, 3 * size if size < 1000 else int(1.4 * size))
             grown, old = aligned_zeros(capacity, capacity), self._gram[:held, :held]
             self.team.split(lambda a, b: np.copyto(grown[a:b, :held], old[a:b]), held, 8 * held**2)
@@ -105,17 +113,47 @@ class ScreenedSet(WorkingSet):
 
     def patience(self) -> float:
         size = self._gram_size()
-        if self.factor is not None or size > LARGEST_GRAM:
+        if self.factor or not (self.penalty.is_convex and strategy.keeps_gram(size, np.inf)):
             return np.inf
         return self._gram_work() + size**3 / 12 + 100 * size**2
 
-    def solve(
-        self, alphas: Floats, tols: Floats, penalty: CompiledPenalty | None = None
-    ) -> Stretch:
-        stretch = super().solve(alphas, tols, penalty)
+    def solve(self, alphas: Floats, tols: Floats, penalty: PenaltyKernel | None = None) -> Stretch:
+        is_plain = penalty is None and self.penalty.is_convex and self.effort.max_features is None
+        if is_plain and len(alphas) > 1 and (count := self._grid_workers(len(alphas))) > 1:
+            stretch = self._solve_in_turns(min(count, len(alphas)), alphas, tols)
+        else:
+            stretch = self._solve_alone(alphas, tols, penalty)
         if len(stretch.alphas):
             return stretch
         # One alpha has cost more without a Gram matrix than forming and factoring one would.
         self._needs_gram = True
         self.restart(self.coef)
+        return self._solve_alone(alphas, tols, penalty)
+
+    def _solve_alone(
+        self, alphas: Floats, tols: Floats, penalty: PenaltyKernel | None = None
+    ) -> Stretch:
         return super().solve(alphas, tols, penalty)
+
+    def _solve_in_turns(self, count: int, alphas: Floats, tols: Floats) -> Stretch:
+        """Each thread takes every count-th alpha. This set's own turns end with the last."""
+        workers = [self if k == (len(alphas) - 1) % count else self._twin() for k in range(count)]
+        parts = self.team.map(
+            lambda k: workers[k]._solve_alone(alphas[k::count], tols[k::count]),
+            range(count),
+            np.inf,
+        )
+        turns = [k + count * np.arange(len(part.alphas)) for k, part in enumerate(parts)]
+        solved = min(len(alphas), *(k + count * len(own) for k, own in enumerate(turns)))
+        stretch = Stretch.join(parts)[np.concatenate(turns).argsort()[:solved]]
+        if 0 < solved < len(alphas):
+            self.go_back(stretch, -1)
+        return stretch
+
+    def _twin(self) -> Self:
+        """A set at the same solution, on the same gathered columns, for another thread."""
+        twin = copy(self)
+        twin.coef, twin.earlier = self.coef.copy(), self.earlier.copy()
+        twin.meter, twin.factor = Meter(self.team.checkpoint), None
+        twin._gram = aligned_zeros(0, 0)
+        return twin

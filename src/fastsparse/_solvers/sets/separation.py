@@ -4,8 +4,8 @@ import numpy as np
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.matrix import Matrix
-from fastsparse._kernels.proximal import LEVEL
-from fastsparse._solvers.families import Likelihood
+from fastsparse._families.family import Family
+from fastsparse._kernels.solvers.proximal_newton import LEVEL
 
 MOST_NAMED, LEAST_PART = 8, 1e-3  # columns in the message, and the least share that one must have
 
@@ -21,7 +21,7 @@ class Separation:
     So it is compared with how far the step would move rows that differ by ordinary amounts.
     """
 
-    def __init__(self, matrix: Matrix, family: Likelihood) -> None:
+    def __init__(self, matrix: Matrix, family: Family) -> None:
         self._matrix, self._family = matrix, family
         self._spreads: dict[int, float] = {}
 

@@ -5,12 +5,12 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices
-from fastsparse._kernels.factor import Factor
-from fastsparse._kernels.newton import Meter
-from fastsparse._kernels.penalties import Penalty as CompiledPenalty
-from fastsparse._kernels.quadratics import Quadratic
-from fastsparse._kernels.solver import Descent, Solver
-from fastsparse._solvers.penalties.penalty import Penalty
+from fastsparse._kernels.penalties.penalty import PenaltyKernel
+from fastsparse._kernels.solvers.cholesky import Factor
+from fastsparse._kernels.solvers.coordinate_descent import Descent, Solver
+from fastsparse._kernels.solvers.meter import Meter
+from fastsparse._kernels.solvers.quadratics import Quadratic
+from fastsparse._penalties.penalty import Penalty
 from fastsparse._solvers.problem import Effort
 from fastsparse._solvers.solutions import REPORTED, Stretch
 from fastsparse._team import Team
@@ -37,7 +37,7 @@ class WorkingSet(ABC):
     @abstractmethod
     def intercepts(self, coefs: Floats) -> Floats: ...
 
-    def solver(self, penalty: CompiledPenalty) -> Descent:
+    def solver(self, penalty: PenaltyKernel) -> Descent:
         return Solver(self.quadratic(), penalty, self.factor, self.coef, self.meter)
 
     def patience(self) -> float:
@@ -48,6 +48,10 @@ class WorkingSet(ABC):
         """Go on from these coefficients."""
         self.coef[:] = self.earlier[:] = coef
         self.alpha = self.earlier_alpha = np.nan
+
+    def go_back(self, models: Stretch, k: int) -> None:
+        """Go on from one of its own solutions."""
+        self.restart(models.coefs[k])
 
     def start_from(self, coef: Floats) -> None:
         """Take up a warm start, unless it is so wild that rounding would swamp the way back."""
@@ -64,18 +68,22 @@ class WorkingSet(ABC):
         self.restart(self.coef)
         return stretch
 
-    def start_alpha(self) -> float:
-        """After `solve_start`: the least alpha at which none of these columns would move."""
+    def start_level(self) -> float:
+        """After `solve_start`: the least level at which none of these columns would move."""
         return self.penalty.start(self.columns, self.quadratic().gradient_at(self.coef))
 
-    def solve(
-        self, alphas: Floats, tols: Floats, penalty: CompiledPenalty | None = None
-    ) -> Stretch:
+    def solve(self, alphas: Floats, tols: Floats, penalty: PenaltyKernel | None = None) -> Stretch:
         """Solve for each alpha in turn, stopping after a solution with too many features."""
         coefs = np.empty((len(alphas), len(self.columns)))
         reports = np.empty((len(alphas), REPORTED))
         self.penalty.confine(self.columns, self.coef)
-        solved = self._follow(alphas, tols, penalty, coefs, reports)
+        limit, loose = self.effort.max_features, np.zeros(len(self.columns), bool)
+        solved = self.solver(penalty or self.penalty.kernel(self.columns)).follow(
+            alphas, tols, self.earlier, self.earlier_alpha, self.alpha, self.effort.max_iter,
+            len(self.columns) if limit is None else limit, self.meter.work + self.patience(),
+            coefs, reports, loose,
+        )  # fmt: skip
+        self.loose.update(self.columns[loose].tolist())
         if solved:
             self.earlier_alpha = alphas[solved - 2] if solved > 1 else self.alpha
             self.alpha = alphas[solved - 1]
@@ -83,21 +91,3 @@ class WorkingSet(ABC):
         return Stretch(
             alphas[:solved], self.columns, coefs, self.intercepts(coefs), reports[:solved]
         )
-
-    def _follow(
-        self,
-        alphas: Floats,
-        tols: Floats,
-        penalty: CompiledPenalty | None,
-        coefs: Floats,
-        reports: Floats,
-    ) -> int:
-        """Fill in rows of coefs and reports, and return how many."""
-        limit, loose = self.effort.max_features, np.zeros(len(self.columns), bool)
-        solved = self.solver(penalty or self.penalty.on(self.columns)).follow(
-            alphas, tols, self.earlier, self.earlier_alpha, self.alpha, self.effort.max_iter,
-            len(self.columns) if limit is None else limit, self.meter.work + self.patience(),
-            coefs, reports, loose,
-        )  # fmt: skip
-        self.loose.update(self.columns[loose].tolist())
-        return solved

@@ -9,8 +9,8 @@ from scipy.linalg import lapack
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.rounding import DATA_ROUNDING
 from fastsparse._design.sums import Sums
-from fastsparse._kernels.certificate import relative_gaps
-from fastsparse._kernels.solver import INEXACT_LOSS, negligible_share
+from fastsparse._kernels.solvers.certificate import relative_gaps
+from fastsparse._kernels.solvers.coordinate_descent import INEXACT_LOSS, negligible_share
 from fastsparse._solvers.linear.root import find_root
 from fastsparse._solvers.linear.system import System
 from fastsparse._solvers.problem import Observations, Problem
@@ -76,9 +76,7 @@ def _nearly_dependent(problem: Problem, pool: Pool, team: Team) -> tuple[Indices
 
 def _distances(problem: Problem, firsts: Indices, seconds: Indices, team: Team) -> Floats:
     """Of each second column from its first's span, in its own length; 0 if that is rounding."""
-    data = problem.unsummed().data
-    assert isinstance(data, Observations)
-    data = data.without_idle_rows()
+    data = problem.observations.without_idle_rows()
     pairs = [data.matrix.columns(own, team) for own in (firsts, seconds)]
     raw = np.array([own if isinstance(own, np.ndarray) else own.toarray() for own in pairs], float)
     first, second = raw - raw.mean(axis=2, keepdims=True) * problem.fit_intercept

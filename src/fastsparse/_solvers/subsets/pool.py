@@ -8,7 +8,7 @@ import numpy as np
 
 from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.sums import Sums
-from fastsparse._kernels.tableau import scan
+from fastsparse._kernels.subsets.tableau import scan
 from fastsparse._solvers.problem import Observations, deviations
 from fastsparse._solvers.screening.scan import Probe, scan_together
 from fastsparse._solvers.screening.strongest import strongest
@@ -145,7 +145,7 @@ class ScreenedPool(Pool):
         gram = np.empty((size, size))
         gram[:held, :held] = self._gram
         self._gathered.extend_gram(gram, held, self._team)
-        linear = self._gathered.quadratic(self._y, held).gradient_at(np.zeros(len(columns)))
+        linear = self._gathered.correlate(self._y, held)
         self._gram, self._linear = gram, np.concatenate([self._linear, linear])
         self.scaled = Scaled.of(gram, self._linear, self._y_norm**2 / 2, self._ridge[self.columns])
 

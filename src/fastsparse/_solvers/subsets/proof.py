@@ -7,9 +7,9 @@ from math import comb
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices
-from fastsparse._kernels.newton import Meter
-from fastsparse._kernels.nodes import Node
-from fastsparse._kernels.tree import MOST_DEPENDENT_COLUMNS, Tree
+from fastsparse._kernels.solvers.meter import Meter
+from fastsparse._kernels.subsets.nodes import Node
+from fastsparse._kernels.subsets.tree import MOST_DEPENDENT_COLUMNS, Tree
 from fastsparse._solvers.subsets.goal import Goal, Records
 from fastsparse._solvers.subsets.pool import Scaled
 from fastsparse._team import Team

@@ -3,12 +3,12 @@
 import numpy as np
 
 from fastsparse._arrays import Indices
-from fastsparse._kernels.concave import Power
-from fastsparse._kernels.factor import Factor
-from fastsparse._kernels.newton import Meter
-from fastsparse._kernels.quadratics import GramQuadratic
-from fastsparse._kernels.solver import Solver
-from fastsparse._kernels.swaps import Search
+from fastsparse._kernels.penalties.bridge import BridgeKernel
+from fastsparse._kernels.solvers.cholesky import Factor
+from fastsparse._kernels.solvers.coordinate_descent import Solver
+from fastsparse._kernels.solvers.meter import Meter
+from fastsparse._kernels.solvers.quadratics import GramQuadratic
+from fastsparse._kernels.subsets.swaps import Search
 from fastsparse._solvers.solutions import REPORTED
 from fastsparse._solvers.subsets.goal import Records
 from fastsparse._solvers.subsets.pool import Pool
@@ -98,10 +98,12 @@ class Searcher:
         scaled, kept, top = self._pool.scaled, self._kept, self.records.top
         size, count = len(scaled.linear), len(THRESHOLDS)
         quadratic = GramQuadratic(scaled.gram, scaled.linear, 1)
-        penalty = Power(np.repeat([0.0, 1.0], [kept, size - kept]), np.ones(size), q=0)
+        penalty = BridgeKernel(
+            np.array([np.arange(size) >= kept, np.ones(size), np.zeros(size)]), q=0
+        )
         coefs = np.zeros((count, size))
         Solver(quadratic, penalty, Factor(), np.zeros(size), self._meter).follow(
-            THRESHOLDS, np.full(count, 1e-2), np.zeros(size), np.nan, np.nan, 2, kept + top,
+            THRESHOLDS**2, np.full(count, 1e-2), np.zeros(size), np.nan, np.nan, 2, kept + top,
             np.inf, coefs, np.empty((count, REPORTED)), np.zeros(size, bool),
         )  # fmt: skip
         supports = (kept + coef[kept:].nonzero()[0] for coef in coefs)

@@ -11,10 +11,11 @@ from time import monotonic
 
 import numpy as np
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats, Indices
 from fastsparse._blas import one_blas_thread
 from fastsparse._design.dense import DenseMatrix
-from fastsparse._solvers.penalties.elastic_net import ElasticNet
+from fastsparse._penalties.elastic_net import ElasticNet
 from fastsparse._solvers.problem import Observations, Problem, column_moments
 from fastsparse._solvers.refinement.active_set import ActiveSet, Refined
 from fastsparse._solvers.refinement.dual import NewtonStep
@@ -27,7 +28,7 @@ from fastsparse._team import Team
 
 CLOSE = 1e-2  # of a term's square: with less left of y, taking that column out gains digits
 MOST_NEAR, MOST_BRANCHES = 6, 64  # each nearly dependent column at least doubles the branches
-MOST_ENTRIES = 5e7  # in the remainders of all the columns
+REMAINDERS_SHARE = 0.2  # of the memory budget, for the remainders of all the columns
 PRESENT = 1e-100  # a coefficient that puts its column in a refit
 
 
@@ -67,8 +68,7 @@ def solve_subsets(problem: Problem, goal: Goal, team: Team) -> Solutions:
 
 class Branching:
     def __init__(self, problem: Problem, goal: Goal, started: float, team: Team) -> None:
-        assert isinstance(problem.data, Observations)
-        self._problem, self._data = problem, problem.data.without_idle_rows()
+        self._problem, self._data = problem, problem.observations.without_idle_rows()
         self._goal, self._started, self._team = goal, started, team
         self._scales = ridge_terms(1, column_moments([problem], team)[1][0], problem.standardize)
         self._objective = Objective(problem, ElasticNet.ridge(self._scales), MOST_BRANCHES, team)
@@ -76,7 +76,8 @@ class Branching:
         self._active_set, self._branches = ActiveSet(self._objective, goal.tol), 0
         self._count = len(goal.sizes) if goal.alpha is None else 1
         # If not, only y is replaced. That serves the search, and proves nothing.
-        self._replaces_x = self._objective.p * self._objective.rows.y.size <= MOST_ENTRIES
+        size = 8 * self._objective.p * self._objective.rows.y.size
+        self._replaces_x = size <= REMAINDERS_SHARE * strategy.memory_budget()
 
     def solve(self, root: Attempt) -> Stretch:
         keep, goal = self._goal.keep, self._goal

@@ -1,0 +1,1 @@
+"""Checks of values from any library, which know nothing of models."""

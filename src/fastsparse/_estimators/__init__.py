@@ -1,0 +1,1 @@
+"""Each estimator as a sequence of models: its grid, its tasks, and what criteria need of it."""

@@ -1,0 +1,62 @@
+"""Logistic regression."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsparse._arrays import Floats
+from fastsparse._checks.responses import (
+    Rows,
+    are_fractional,
+    find_classes,
+    read_labels,
+)
+from fastsparse._checks.values import per_row, require
+from fastsparse._families.family import Family, weighted_mean, x_log_x
+from fastsparse._kernels.losses.binomial import BinomialLoss
+
+
+class Binomial(Family):
+    """Two classes or proportions, with a logit link."""
+
+    name, loss, unbounded = "binomial", BinomialLoss, "separate y's classes"
+    classifies, has_scale = True, False
+
+    def read(self, y: Any, n: int, kept: Rows) -> tuple[Floats, Self]:
+        labels = read_labels("y", y, n)
+        if are_fractional(labels):
+            values = per_row("y", labels, n)
+            if ((values > 0) & (values < 1))[kept].any():
+                require(
+                    "y",
+                    values,
+                    (values >= 0) & (values <= 1),
+                    "two labels, or proportions in [0, 1]",
+                )
+                return values[kept], replace(self, classes=np.arange(2))
+        classes, codes = find_classes(labels[kept])
+        if len(classes) > 2:
+            raise ValueError(
+                f"y has {len(classes)} distinct values, but the binomial family takes two labels or "
+                "proportions in [0, 1]; for more classes use family='multinomial'"
+            )
+        return codes.astype(float), replace(self, classes=classes)
+
+    def mean(self, linear: Floats) -> Floats:
+        return np.exp(-np.logaddexp(0, -linear))
+
+    def variance(self, means: Floats) -> Floats:
+        return means * (1 - means)
+
+    def deviance(self, y: Floats, linear: Floats) -> Floats:
+        loss = np.log1p(np.exp(-np.abs(linear))) + np.where(linear > 0, 1 - y, -y) * linear
+        return 2 * (loss + x_log_x(y) + x_log_x(1 - y))
+
+    def null_intercepts(self, y: Floats, offset: Floats, weights: Floats) -> Floats:
+        odds = weighted_mean(y, weights) / weighted_mean(1 - y, weights)
+        return np.log(odds) - weighted_mean(offset, weights)
+
+    def strata(self, y: Floats) -> NDArray[Any] | None:
+        return np.add(y > 0, y == 1, dtype=np.intp)

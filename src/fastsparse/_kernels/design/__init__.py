@@ -1,0 +1,1 @@
+"""Passes over X, and arithmetic on the columns of a working set."""

@@ -1,0 +1,1 @@
+"""A file for each loss. `loss.pyx` says what one must supply."""

@@ -1,0 +1,3 @@
+from fastsparse._kernels.losses.loss import Loss
+
+class BinomialLoss(Loss): ...

@@ -1,0 +1,1 @@
+"""A file for each penalty. `penalty.pyx` says what one must supply."""

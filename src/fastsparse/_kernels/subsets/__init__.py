@@ -1,0 +1,1 @@
+"""The search for best subsets, and branch and bound."""

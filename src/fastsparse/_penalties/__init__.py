@@ -1,0 +1,1 @@
+"""The penalties, a file for each. `penalty.py` says what one must supply."""

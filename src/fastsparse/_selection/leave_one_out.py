@@ -1,0 +1,92 @@
+"""Choosing ridge's penalty by exact leave-one-out."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fastsparse import _strategy as strategy
+from fastsparse._arrays import Floats
+from fastsparse._estimators.extension import Curves
+from fastsparse._estimators.ridge import RidgeEstimator
+from fastsparse._inputs.validation import Validation
+from fastsparse._results.cross_validation import CrossValidation
+from fastsparse._selection.cross_validation import warn_if_at_an_end
+from fastsparse._selection.metrics import LEAST_SQUARES, SQUARED_ERROR, Metric
+from fastsparse._solvers.linear.leave_one_out import leave_one_out
+from fastsparse._solvers.problem import Observations, Problem
+
+ERROR_GROUPS = 20  # of rows, whose spread gives the standard error of a metric that is not the MSE
+
+
+def validate_by_row(
+    estimator: RidgeEstimator, problem: Problem, validation: Validation
+) -> CrossValidation:
+    ridge = estimator.solver(problem)
+    data = ridge.system.observations
+    if ridge.system.order > strategy.LARGEST_ORDER:
+        raise ValueError(
+            f"X is too large for leave-one-out: it would factorise a matrix of order "
+            f"{ridge.system.order:,}, in {40e-9 * ridge.system.order**2:,.0f} GB; pass folds=5"
+        )
+    if data.n_rows < 2:
+        raise ValueError("leave-one-out needs at least 2 rows of positive weight")
+    y = data.y if validation.offset is None else data.y + validation.offset
+    metric = LEAST_SQUARES.metric(validation.metric, y, data.weights)
+    standard, spectrum = ridge.factorise()
+
+    def curve(alphas: Floats) -> tuple[Floats, Floats, Floats | None]:
+        errors = leave_one_out(ridge, standard, spectrum, alphas)
+        if metric is SQUARED_ERROR and not validation.keep_predictions:
+            return *_squared_error_curve(errors, data), None
+        whole = np.hstack([part for _, part in errors])
+        return _any_curve(whole, data, validation, metric, problem.fit_intercept)
+
+    own = estimator
+    while True:
+        solved = ridge.follow(standard, spectrum, own.grid)
+        loss, errors, predictions = curve(solved.alphas)
+        if (longer := own.extended(problem, solved, Curves([loss]))) is None:
+            break
+        own = longer
+    path = estimator.as_path(problem, solved)
+    result = CrossValidation(path, loss, errors, metric.name, data.n_rows, predictions)
+    warn_if_at_an_end(result, own.limit(solved))
+    return result
+
+
+def _squared_error_curve(
+    errors: Iterator[tuple[slice, Floats]], data: Observations
+) -> tuple[Floats, Floats]:
+    """The mean and its standard error, without holding every row's errors."""
+    weights, unit = data.unit_weights(), float(np.abs(data.y).max()) or 1.0
+    mean = second = np.zeros(1)
+    for rows, part in errors:
+        part /= unit  # keeps fourth powers finite
+        part *= part
+        mean, second = mean + part.sum(axis=1), second + (part * part) @ (1 / weights[rows])
+    return unit**2 * mean, unit**2 * np.sqrt(np.maximum(second - mean**2, 0) / (len(weights) - 1))
+
+
+def _any_curve(
+    errors: Floats, data: Observations, validation: Validation, metric: Metric, fit_intercept: bool
+) -> tuple[Floats, Floats, Floats | None]:
+    weights = data.unit_weights()
+    y = data.y if validation.offset is None else data.y + validation.offset
+    predicted = (y - errors / np.sqrt(weights)).T
+    if metric is SQUARED_ERROR:
+        loss, spread = _squared_error_curve(iter([(slice(None), errors)]), data)
+    else:
+        count, scored = min(ERROR_GROUPS, len(y)), predicted
+        if fit_intercept and metric.ignores_level(y, data.weights):  # as `Judge` does
+            scored = predicted - ((weights @ data.y - weights * data.y) / (1 - weights))[:, None]
+        groups = [slice(first, None, count) for first in range(count)]
+        loss, *parts = (
+            metric.score(y[rows], scored[rows], None if data.weights is None else weights[rows])
+            for rows in [slice(None), *groups]
+        )
+        spread = np.std(parts, axis=0) / np.sqrt(count - 1)
+    if not validation.keep_predictions:
+        return loss, spread, None
+    predictions = np.full((len(validation.kept), len(loss)), np.nan)
+    predictions[validation.kept] = predicted
+    return loss, spread, predictions

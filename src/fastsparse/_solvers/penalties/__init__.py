@@ -1,1 +1,0 @@
-"""Penalties on all of X's columns."""
