@@ -1,5 +1,6 @@
 PYTHON ?= python3
 PYTHONS ?= 3.11 3.13
+PARALLEL ?= -n auto --maxprocesses 4 --dist loadgroup
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 .PHONY: quickstart test sanitize lint reference packaging bench
@@ -9,9 +10,9 @@ quickstart: .venv/ready
 
 # The whole suite on the fastest build, then the solvers' tests on each other build that runs here.
 test: .venv/ready
-	python -m pytest
+	python -m pytest $(PARALLEL)
 	for build in $$(python -c "from fastsparse._kernels import BUILDS; print(*BUILDS[1:])"); do \
-		FASTSPARSE_KERNELS=$$build python -m pytest -q -m kernels || exit 1; done
+		FASTSPARSE_KERNELS=$$build python -m pytest -q $(PARALLEL) -m kernels || exit 1; done
 
 # The baseline kernels under AddressSanitizer and UndefinedBehaviorSanitizer (GCC on Linux).
 # Python's -S keeps the editable install from taking this build's place.

@@ -15,6 +15,9 @@ def loss_and_mean(family, y, eta):
     if family == "poisson":
         mean = np.exp(np.minimum(eta, 300))
         return special.xlogy(y, y) - y * eta - y + mean, mean
+    if family == "gamma":
+        ratio = y * np.exp(np.minimum(-eta, 300))
+        return ratio - 1 - np.log(y) + eta, np.exp(np.clip(eta, -300, 300))
     if family == "multinomial":
         logs = special.log_softmax(eta, axis=1)
         return -y * logs - special.entr(y), np.exp(logs)
@@ -35,6 +38,8 @@ def simulate(family, n, p, seed=0, classes=3):
     elif family == "poisson":
         y = rng.poisson(np.exp(eta[:, 0] / 2))
         y[0] += 1
+    elif family == "gamma":
+        y = rng.gamma(2, np.exp(eta[:, 0] / 2))
     else:
         y = eta + rng.normal(size=eta.shape)
     return X, y
@@ -80,7 +85,7 @@ class LikelihoodOracle:
     def smooth(self, coef, intercept, alpha):
         """The objective without its L1 term, and the gradients in coef and in the intercept."""
         loss, mean = loss_and_mean(self.family, self.y, self.X @ coef.T + intercept + self.offset)
-        slopes = self.w[:, None] * (mean - self.y)
+        slopes = self.w[:, None] * (mean - self.y) / (mean if self.family == "gamma" else 1)
         value = self.w @ loss.sum(axis=1) + alpha * (self.l2 * coef**2).sum() / 2
         return value, slopes.T @ self.X + alpha * self.l2 * coef, slopes.sum(axis=0)
 

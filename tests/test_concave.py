@@ -184,7 +184,7 @@ def test_constant_columns_and_responses_get_zeros(penalty, p):
 
 def test_stopping_short_warns():
     X, y, _ = simulate(50, 40, 20, correlation=0.9)
-    with pytest.warns(ConvergenceWarning, match="short of a coordinate-wise minimum"):
+    with pytest.warns(ConvergenceWarning, match="short of a local minimum"):
         concave.path(X, y, [1e-2], max_iter=1)
 
 

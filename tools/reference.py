@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import fastsparse
-from fastsparse import sklearn
+from fastsparse import families, sklearn
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
-ESTIMATORS = "lasso", "ridge", "ols", "subset", "concave"
+ESTIMATORS = "lasso", "ridge", "ols", "subset", "concave", "families"
 THEORY = "thresholds", "means", "risk", "datasets"
 TITLE = """\
 # Reference
@@ -88,6 +88,8 @@ def _is_built_by_users(cls: type) -> bool:
 
 def _members(cls: type) -> Iterator[tuple[str, object]]:
     """The documented methods and properties, but for those that a public base class lists."""
+    if issubclass(cls, families.Family):  # their methods serve the engine
+        return
     public = [getattr(module, name) for module in (fastsparse, sklearn) for name in module.__all__]
     listed = [base for base in cls.__mro__[1:] if base in public]
     for name in dir(cls):

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from fastsparse._inputs.matrix import read_matrix
 from fastsparse._team import Team
 from tests.data import FORMS
+from tests.design.storages import STORAGES
 from tests.design.streams import STREAMS, small_tiles
 
 pytestmark = pytest.mark.kernels
@@ -29,8 +30,10 @@ def X(request):
     return values.astype(float)
 
 
-@pytest.fixture(params=KINDS)
+@pytest.fixture(params=[*KINDS, *STORAGES])
 def matrix(request, X):
+    if request.param in STORAGES:
+        return STORAGES[request.param](X)
     with small_tiles():
         return read_matrix(KINDS[request.param](X))
 

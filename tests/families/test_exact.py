@@ -11,7 +11,7 @@ from fastsparse import ConvergenceWarning, lasso
 from tests.data import FORMS, H
 from tests.likelihood_oracle import LikelihoodOracle, loss_and_mean, simulate
 
-FAMILIES = ["binomial", "poisson", "multinomial"]
+FAMILIES = ["binomial", "poisson", "gamma", "multinomial"]
 each_family = pytest.mark.parametrize("family", FAMILIES)
 X01 = np.array([[0.0], [1.0]])
 
@@ -103,7 +103,7 @@ def test_a_loose_gap_is_still_true(family, tol):
 def test_a_support_too_large_for_a_gram_matrix(family):
     rng = np.random.default_rng(0)
     X = sparse.random_array((400, 1200), density=0.01, rng=rng).tocsc()
-    y = rng.integers(0, 2 if family == "binomial" else 3, 400)
+    y = rng.integers(0, 2 if family == "binomial" else 3, 400) + (family == "gamma")
     fit = lasso.fit(X, y, 1e-3, family=family, l1_ratio=0.05)
     assert len(fit.support) > 600
     LikelihoodOracle(X, y, family, 0.05).verify(fit)
@@ -148,7 +148,7 @@ def test_relax_refits_the_support_without_a_penalty(family):
     assert_allclose([*slopes.ravel()[np.flatnonzero(plain.coef)], *intercept_slopes], 0, atol=1e-8)
 
 
-@each_family
+@pytest.mark.parametrize("family", ["binomial", "poisson", "multinomial"])
 def test_criteria_add_a_price_to_the_deviance(family):
     X, y = simulate(family, 150, 20)
     path, y_by_output = lasso.path(X, y, family=family), LikelihoodOracle(X, y, family).y

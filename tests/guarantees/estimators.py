@@ -26,6 +26,7 @@ RESPONSES = {
     "gaussian": lambda signal: signal,
     "binomial": lambda signal: 2 * _ranks(signal) // len(signal),
     "poisson": lambda signal: np.floor(6 * ((1 + _ranks(signal)) / len(signal)) ** 3),
+    "gamma": lambda signal: np.exp(4 * _ranks(signal) / len(signal)),
     "multinomial": lambda signal: min(len(signal), 3) * _ranks(signal) // len(signal),
     "multigaussian": lambda signal: np.column_stack([signal, np.roll(signal, 1) - signal]),
 }
@@ -98,6 +99,7 @@ ESTIMATORS = {
     "groups": Estimator(lasso, judges.blocks, {"groups": lambda p: np.arange(p) // 3}),
     "binomial": Estimator(lasso, judges.likelihood, {"family": "binomial"}),
     "poisson": Estimator(lasso, judges.likelihood, {"family": "poisson"}),
+    "gamma": Estimator(lasso, judges.likelihood, {"family": "gamma"}),
     "multinomial": Estimator(lasso, judges.likelihood, {"family": "multinomial"}),
     "multigaussian": Estimator(lasso, judges.blocks, {"family": "multigaussian"}),
     "binomial ridge": Estimator(ridge, judges.likelihood_ridge, {"family": "binomial"}),

@@ -79,6 +79,9 @@ class Exact:
         eta = self.A @ model.T + self.offset
         if self.family.endswith("gaussian"):
             return self.w @ ((self.y - eta) ** 2).sum(axis=1) / 2, eta
+        if self.family == "gamma":  # in terms of y over its mean, which is then like a count's mean
+            ratios = self.y * np.exp(np.minimum(-eta, Decimal(1000)))
+            return self.w @ (ratios - 1 - _ln(self.y) + eta)[:, 0], ratios
         if self.family == "poisson":
             means = partitions = np.exp(np.minimum(eta, Decimal(1000)))
         else:
@@ -102,7 +105,8 @@ class Exact:
 
     @in_many_digits
     def residual(self, model):
-        return self.y - self._respond(model)[1]
+        means = self._respond(model)[1]
+        return means - 1 if self.family == "gamma" else self.y - means
 
     @in_many_digits
     def rounding(self, model):
@@ -112,7 +116,7 @@ class Exact:
         """
         sizes = np.abs(self.A) @ np.abs(model).T + np.abs(self.offset) + 1 * self._is_likelihood
         sizes = sizes + np.abs(self.y) * (not self._is_likelihood)
-        variances = self._respond(model)[1] if self.family == "poisson" else 1
+        variances = self._respond(model)[1] if self.family in ("poisson", "gamma") else 1
         cap = (self.w @ ((self.y - self.w @ self.y) ** 2 / 10**12 + self.y**2 / 10**29)).sum()
         return min(Decimal("2e-30") * (self.w @ (variances * sizes**2)).sum(), cap)
 
@@ -128,6 +132,10 @@ class Exact:
         norms = [(np.sqrt((products.flat[own] ** 2).sum()), l1, l2) for own, l1, l2 in self.blocks]
         scale = min([ONE, *(l1 / z for z, l1, l2 in norms if z > l1 and not l2)])
         conjugate = sum(max(scale * z - l1, ZERO) ** 2 / (2 * l2) for z, l1, l2 in norms if l2)
+        if self.family == "gamma":
+            ratios, slopes = 1 + scale * residual, scale * residual
+            rows = slopes * (_ln(self.y) - self.offset + 1) - _x_log_x(ratios)
+            return self.w @ rows[:, 0] - conjugate if ratios.min() >= 0 else ZERO
         means, linear = self.y - scale * residual, scale * (residual * self.offset).sum(axis=1)
         if self._is_likelihood and (
             means.min() < -VANISHING or (self.family != "poisson" and means.max() > 1 + VANISHING)
@@ -139,7 +147,7 @@ class Exact:
         """A step on these blocks, and the residual that it predicts."""
         means, width = self._respond(model)[1], self.A.shape[1]
         members = np.array([j for own, _, _ in blocks for j in own], int)
-        outputs, A, residual = members // width, self.A[:, members % width], self.y - means
+        outputs, A, residual = members // width, self.A[:, members % width], self.residual(model)
         variances = means if self._is_likelihood else means * 0 + 1
         variances = variances * (1 - means) if self.family == "binomial" else variances
         hessian = (A * variances[:, outputs] * self.w[:, None]).T @ A

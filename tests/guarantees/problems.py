@@ -53,7 +53,7 @@ class Problem:
 def draw(estimator, rng):
     """The shapes reach each way to solve: whole sums, screening, and the int8 filter."""
     n, p = rng.choice([2, 5, 12, 30, 70, 130]), rng.choice([1, 2, 5, 9, 30, 100, 160])
-    is_likelihood = estimator.family in ("binomial", "poisson", "multinomial")
+    is_likelihood = not estimator.family.endswith("gaussian")
     n = max(n, 12) if is_likelihood else n
     options = _draw_options(estimator, n, p, is_likelihood, rng)
     X, signal = _draw_data(n, p, options.get("fit_intercept", True), rng)

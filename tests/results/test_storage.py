@@ -3,8 +3,9 @@ import io
 import json
 import os
 import pickle
+import re
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import fields, replace
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
@@ -16,7 +17,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import fastsparse
-from fastsparse import lasso
+from fastsparse import concave, lasso, ols, ridge, risk, subset
+from fastsparse._results import schema
 from fastsparse._strategy import forcing
 from fastsparse.datasets import simulate
 from tests.data import H, Y
@@ -54,16 +56,45 @@ def test_a_file_of_format_1_still_loads():
     assert_allclose(cv.best.predict(X, offset=np.zeros(4)), [12, 12, 8, 8])
 
 
-def test_a_subclass_with_more_fields_needs_no_storage_code(cv):
-    @dataclass(frozen=True, eq=False, repr=False)
-    class Annotated(fastsparse.Fit):
-        extra: tuple
+def records_in(node):
+    if isinstance(node, dict) and "record" in node:
+        yield node["record"], list(node["fields"])
+    for item in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        yield from records_in(item)
 
-    file = io.BytesIO()
-    Annotated(**vars(cv.best), extra=(np.nan, np.arange(3), {"k": np.int64(2)})).save(file)
-    loaded = fastsparse.load(io.BytesIO(file.getvalue()))
-    assert type(loaded) is Annotated
-    np.testing.assert_equal(loaded.extra, (np.nan, np.arange(3), {"k": 2}))
+
+def test_files_hold_strict_json_with_just_the_documented_records_and_fields():
+    table, y = X.assign(b=H[:, 2]), Y + H[:, 1] / 4
+    results = [
+        lasso.fit(table, y, 1), ols.fit(H, y), ridge.fit(H, y, 1), lasso.fit_sqrt(H, y),
+        ridge.cv(H, y), subset.path(H, y), concave.path(H, y), risk.bias_variance(H, H[0], 1.0),
+    ]  # fmt: skip
+    found = {}
+    for result in results:
+        result.save(file := io.BytesIO())
+        with np.load(io.BytesIO(file.getvalue())) as arrays:
+            text = arrays["fastsparse"].tobytes()
+            assert not any("._" in name for name in arrays)
+        manifest = json.loads(text, parse_constant=pytest.fail)
+        assert manifest["format"] == 2
+        found |= dict(records_in(manifest["result"]))
+        assert (
+            vars(loaded := fastsparse.load(io.BytesIO(file.getvalue()))).keys()
+            == vars(result).keys()
+        )
+        assert repr(loaded) == repr(result)
+
+    page = (Path(__file__).parents[2] / "docs" / "files.md").read_text(encoding="utf-8")
+    documented = {}
+    for record, base, own in re.findall(r"^\| `(\w+)` \| (?:as `(\w+)`)?(.*?) \|", page, re.M):
+        documented[record] = documented.get(base, []) + re.findall(r"`(\w+)`", own)
+    assert found == documented
+
+
+def test_the_schema_leaves_out_no_field_but_the_limit_on_threads():
+    for record, cls in schema._classes.items():
+        own = {field.name.removeprefix("_") for field in fields(cls)} - {"threads"}
+        assert own == set(schema.RECORDS[record].split())
 
 
 def test_a_failed_save_leaves_the_old_file_and_nothing_else(cv, tmp_path, monkeypatch):
@@ -87,8 +118,8 @@ def test_cut_foreign_and_newer_files_are_refused(cv):
     for content in [*foreign, *(whole[:size] for size in range(0, len(whole), 500))]:
         with pytest.raises(ValueError, match="cut short or damaged, or was not written"):
             fastsparse.load(io.BytesIO(content))
-    manifest = np.frombuffer(json.dumps({"format": 2}).encode(), np.uint8)
-    with pytest.raises(ValueError, match="format 2, which is newer"):
+    manifest = np.frombuffer(json.dumps({"format": 3}).encode(), np.uint8)
+    with pytest.raises(ValueError, match="format 3, which is newer"):
         fastsparse.load(io.BytesIO(written(np.savez, fastsparse=manifest)))
 
 

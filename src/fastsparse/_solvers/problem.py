@@ -125,9 +125,11 @@ class Problem:
         assert self.rows is not None
         return self.rows()
 
-    def null_curvature(self) -> float:
-        """The loss's mean curvature, where there is only an intercept."""
-        return 1.0 if self.family.is_least_squares else self.observations.null_model(True).curvature
+    def null_curvature(self, fit_intercept: bool = True) -> float:
+        """The loss's mean curvature where there are no columns."""
+        if self.family.is_least_squares:
+            return 1.0
+        return self.observations.null_model(fit_intercept).curvature
 
     def summed(self, team: Team) -> Self:
         if isinstance(data := self.data, Sums):

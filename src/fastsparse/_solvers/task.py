@@ -69,7 +69,8 @@ def adapt(pairs: Sequence[tuple[Problem, Penalty]], team: Team) -> list[Penalty]
         if not penalty.is_convex:
             means, variances = moments[rows]
             squares = variances if problem.fit_intercept else variances + means**2
-            penalty = penalty.with_curvatures(np.tile(problem.null_curvature() * squares, count))
+            curvatures = problem.null_curvature(problem.fit_intercept) * squares
+            penalty = penalty.with_curvatures(np.tile(curvatures, count))
         adapted.append(penalty)
     return adapted
 

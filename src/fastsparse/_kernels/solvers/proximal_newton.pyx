@@ -38,6 +38,9 @@ cdef double SLOW = 0.1, SLOW_STEPS = 4
 cdef double NEAR = 1e-4  # of the loss: a step with less energy leaves the Hessian much as it was
 cdef Py_ssize_t MOST_LEAD = 5  # alphas ahead for which a Hessian is made; further is mostly noise
 
+# A jump from 0 is shortened to no less than this, and must then gain this share of its energy.
+cdef double LEAST_JUMP = 1e-3, LEAST_GAIN = 0.01
+
 cdef double TRACE = 1e-7  # of a step's move: a row that rises less counts as level
 LEVEL = TRACE
 
@@ -108,6 +111,7 @@ cdef class ProximalNewton(Descent):
                 self.hessian.quadratic, ElasticNetKernel(self.tangent), factor, coef, self.meter
             )
             self.on_tangent.penalty.alpha = 1
+            self.hessian.wasted = INFINITY  # coef may have gone back to an earlier solution
 
     def make_room(self, Py_ssize_t solutions, Py_ssize_t duals):
         """Have `follow` record so many solutions' intercepts, and so many dual points."""
@@ -235,6 +239,13 @@ cdef class ProximalNewton(Descent):
             )
         return self.refit()
 
+    cdef bint has_entrant(self) noexcept nogil:
+        cdef Py_ssize_t j
+        for j in range(self.size):
+            if self.step[j] and not self.before[j]:
+                return True
+        return False
+
     cdef void take_tangent(self) noexcept nogil:
         """At a coefficient of 0, that is the penalty's slope just beside it."""
         cdef Py_ssize_t j
@@ -245,13 +256,21 @@ cdef class ProximalNewton(Descent):
 
     cdef double descend(self, double tol, double max_work, double* energy) except -1 nogil:
         """Take a step, or as much of it as does not raise the objective. Returns that share."""
-        cdef double share = 1, limit = self.objective * (1 + NOISE) + self.rounding()
+        cdef double share = 1, before = self.objective
+        cdef double limit = before * (1 + NOISE) + self.rounding()
         energy[0] = self.take_step(self.solver, tol, max_work)
         self.evaluate()
         if not (self.penalty.is_convex or self.objective <= limit):
+            while share > LEAST_JUMP and self.has_entrant():  # a tangent could not bring it in
+                share /= 2 if share > 0.1 else 4
+                self.shorten_step(share)
+                if self.objective < before - LEAST_GAIN * share * energy[0]:
+                    return share
+            share = 1
             self.shorten_step(0)
             self.take_tangent()
             energy[0] = self.take_step(self.on_tangent, tol, max_work)
+            self.solver.estimate_noise()  # which was that of the step refused
             self.evaluate()
         while not self.objective <= limit and share:
             share = share / 2 if share > 1e-3 else share / 16 if share > 1e-100 else 0

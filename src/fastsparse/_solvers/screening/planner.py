@@ -170,7 +170,8 @@ class Navigator(Planner):
     def plan(self, findings: Findings) -> Plan:
         members, in_use, proved = self._set.columns, findings.in_use, findings.proved
         scales = np.array(self._set.penalty.reciprocal_thresholds()[0])
-        scales[in_use] = 0
+        is_stuck = self._has_begun and not proved  # then the set must grow, so that the run ends
+        scales[members if is_stuck else in_use] = 0
         count = int(CANDIDATES + CANDIDATE_SHARE * len(in_use))
         row, matrix = min(proved, len(findings.levels) - 1), self._screen.matrix
         candidates = strongest(matrix, findings.scan, row, scales, count, self._set.team)
@@ -178,7 +179,7 @@ class Navigator(Planner):
         if not self._has_begun:  # those that located the start were chosen by estimates
             self._has_begun, length = True, LONGEST_CONCAVE
             self._keep(in_use)
-        elif proved and len(members) > len(in_use) + 2 * count:  # else it grows, so the run ends
+        elif proved and len(members) > len(in_use) + 2 * count:
             self._keep(np.append(in_use, candidates))
         longest = int(np.clip(CONCAVE_NUMBERS // sum(matrix.shape), 2, LONGEST_CONCAVE))
         return Plan(min(length, longest, len(findings.ahead)), candidates)

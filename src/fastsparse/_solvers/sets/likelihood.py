@@ -108,9 +108,9 @@ class LikelihoodSet(ScreenedSet):
         return self._newton
 
     def go_back(self, models: Stretch, k: int) -> None:
-        self._newton.intercept[:] = (
-            models.intercepts[k] - self._base + self._subtracted(models.coefs[k][None])[0]
-        ) * self.gathered.centred
+        if self.gathered.centred:
+            own = models.intercepts[k] - self._base + self._subtracted(models.coefs[k][None])[0]
+            self._newton.intercept[:] = own - own[-1] if self.family.coupled else own
         super().restart(models.coefs[k])
 
     def _grid_workers(self, n_alphas: int) -> int:
