@@ -70,6 +70,7 @@ cdef class ProximalNewton(Descent):
     cdef readonly object intercept, found_intercepts, found_duals
     cdef double polish
     cdef bint just_attached
+    cdef bint is_crawling  # the latest quadratic had a saddle that its solver could not leave
     cdef Py_ssize_t n_rows, length, age  # of X, unpadded; of a fit; and of the Hessian, in alphas
     cdef double[:, ::1] intercepts
     cdef double[:, ::1] intercept_records, dual_records
@@ -254,28 +255,70 @@ cdef class ProximalNewton(Descent):
             slope = fabs(self.penalty.piece(j, self.coef[j] or 1e-200).slope)
             self.tangent[0, j] = slope if slope < 1e100 else 1e100
 
-    cdef double descend(self, double tol, double max_work, double* energy) except -1 nogil:
-        """Take a step, or as much of it as does not raise the objective. Returns that share."""
-        cdef double share = 1, before = self.objective
-        cdef double limit = before * (1 + NOISE) + self.rounding()
-        energy[0] = self.take_step(self.solver, tol, max_work)
+    cdef double search(self, double limit) except -1 nogil:
+        """Shorten the step until the objective is within the limit. Returns the share taken."""
+        cdef double share = 1
         self.evaluate()
-        if not (self.penalty.is_convex or self.objective <= limit):
-            while share > LEAST_JUMP and self.has_entrant():  # a tangent could not bring it in
-                share /= 2 if share > 0.1 else 4
-                self.shorten_step(share)
-                if self.objective < before - LEAST_GAIN * share * energy[0]:
-                    return share
-            share = 1
-            self.shorten_step(0)
-            self.take_tangent()
-            energy[0] = self.take_step(self.on_tangent, tol, max_work)
-            self.solver.estimate_noise()  # which was that of the step refused
-            self.evaluate()
         while not self.objective <= limit and share:
             share = share / 2 if share > 1e-3 else share / 16 if share > 1e-100 else 0
             self.shorten_step(share)
         return share
+
+    cdef double descend(self, double tol, double max_work, double* energy) except -1 nogil:
+        """Take a step that does not raise the objective, and certify. Returns the share taken."""
+        cdef double share, limit = self.objective * (1 + NOISE) + self.rounding()
+        if not self.penalty.is_convex:
+            return self.descend_locally(tol, max_work, limit, energy)
+        energy[0] = self.take_step(self.solver, tol, max_work)
+        share = self.search(limit)
+        self.doubt = self.rounding()
+        self.bound(tol, 0)
+        if self.gap <= tol:
+            self.count_margin(tol)
+        return share
+
+    cdef double descend_locally(
+        self, double tol, double max_work, double limit, double* energy
+    ) except -1 nogil:
+        cdef double share = 0, left = 0
+        if not self.is_crawling:
+            energy[0] = self.take_step(self.solver, tol, max_work)
+            share, left = self.try_jump(limit, energy[0]), self.solver.worst_violation
+        self.is_crawling = share > 0 and self.solver.gap > tol
+        if not share:
+            self.take_tangent()
+            energy[0] = self.take_step(self.on_tangent, tol, max_work)
+            share, left = self.search(limit), self.on_tangent.worst_violation
+            self.solver.estimate_noise()  # in place of that of a step refused
+            if share < 1:  # as along a direction that separates some rows, where steps stay long
+                energy[0] = min(energy[0], self.worst_violation())
+        self.doubt = self.rounding()
+        self.measure_stationarity(max(energy[0], left))
+        return share
+
+    cdef double try_jump(self, double limit, double energy) except -1 nogil:
+        """The share of the step that is kept. Only an entrant, which no tangent could bring in, is
+        worth shortening it for.
+        """
+        cdef double share = 1, before = self.objective
+        self.evaluate()
+        if self.objective <= limit:
+            return 1
+        while share > LEAST_JUMP and self.has_entrant():
+            share /= 2 if share > 0.1 else 4
+            self.shorten_step(share)
+            if self.objective < before - LEAST_GAIN * share * energy:
+                return share
+        self.shorten_step(0)
+        return 0
+
+    cdef double worst_violation(self) except -1 nogil:
+        """The energy of the longest step in one coefficient, and of the intercepts'."""
+        cdef const double* pull = &self.hessian.pull[0]
+        self.hessian.expand(self.coef, self.before)
+        self.take_tangent()
+        self.on_tangent.certify(0)
+        return self.on_tangent.worst_violation + dot(pull, pull, self.hessian.n_intercepts)
 
     cdef double divergence(self, double scale) noexcept nogil:
         return self.datafit.divergence(self.dual_point, scale)
@@ -287,15 +330,6 @@ cdef class ProximalNewton(Descent):
         """The loss's rounding error: from the fit's, and from what a perfect fit would score."""
         cdef double noise = self.solver.noise
         return noise * (sqrt(2 * self.loss) + noise) + DBL_EPSILON * self.datafit.saturated
-
-    cdef void certify(self, double tol, double energy) noexcept nogil:
-        self.doubt = self.rounding()
-        if not self.penalty.is_convex:
-            self.measure_stationarity(energy)
-            return
-        self.bound(tol, 0)
-        if self.gap <= tol:
-            self.count_margin(tol)
 
     cdef void count_margin(self, double tol) noexcept nogil:
         """The Hessian's margin resists a step, which the dual point's true products do not show."""
@@ -346,12 +380,11 @@ cdef class ProximalNewton(Descent):
         cdef double polish = INFINITY if tol == 0 else self.polish if tol < ROUGH else 0
         polish += self.meter.work
         self.start()
-        self.age += 1
+        self.age, self.is_crawling = self.age + 1, False
         for iteration in range(1, max_iter + 1):
             fresh = self.update_hessian()
             work, objective, last_energy = self.meter.work, self.objective, energy
             share = self.descend(tol, max_work, &energy)
-            self.certify(tol, energy)
             if self.gap <= tol:
                 polished += 1
                 if (
