@@ -1,5 +1,5 @@
 PYTHON ?= python3
-PYTHONS ?= 3.11 3.13
+PYTHONS ?= 3.15
 PARALLEL ?= -n auto --maxprocesses 4 --dist loadgroup
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Install the last commit as users do, outside the checkout, and run the main job.
-# Usage: tools/check_install.sh 3.11 3.13
+# Usage: tools/check_install.sh 3.15
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
@@ -15,7 +15,7 @@ find_python() {
     "$work/uv/bin/uv" python install -q --no-bin "$1" >&2 &&
     "$work/uv/bin/uv" python find --system "$1" && return
   echo "Python $1 is not on PATH, and uv could not download it. Install it, or name the" \
-    "versions to check: make packaging PYTHONS=3.11" >&2
+    "versions to check: make packaging PYTHONS=3.15" >&2
   return 1
 }
 

@@ -71,7 +71,7 @@ def serve() -> None:
         print("{}", file=replies)
         try:
             reply = {"seconds": best_time(call, problem, request)}
-        except (TimeoutError, SystemError):  # numba turns the first into the second
+        except TimeoutError, SystemError:  # numba turns the first into the second
             reply = {}
         print(json.dumps(reply), file=replies)
 

@@ -1,14 +1,12 @@
 """Names for the kinds of array that the layers exchange."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.intp]
-Mask: TypeAlias = NDArray[np.bool_]
-Estimates: TypeAlias = NDArray[np.float32]
+type Floats = NDArray[np.float64]
+type Indices = NDArray[np.intp]
+type Mask = NDArray[np.bool_]
+type Estimates = NDArray[np.float32]
 
 CACHE_LINE = 64
 

@@ -4,6 +4,7 @@ import os
 import sys
 from functools import cache
 from pathlib import Path
+lazy import resource
 
 CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 
@@ -11,8 +12,6 @@ CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.li
 def require_memory(numbers: float, what: str) -> None:
     """Refuse to hold this many float64 numbers if the process cannot. Windows says so itself."""
     if sys.platform != "win32":
-        import resource
-
         needed, total = 8 * numbers, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
         limit = resource.getrlimit(resource.RLIMIT_DATA)[0]
         room = min(total if limit == resource.RLIM_INFINITY else limit, total, _container_limit())

@@ -6,6 +6,8 @@ from threading import Lock, RLock
 from time import monotonic
 from typing import Any
 
+lazy from tqdm import tqdm
+
 PATIENCE = 2.0  # seconds before a bar appears unasked
 FORMAT = "fastsparse: {percentage:3.0f}%|{bar}| {elapsed}"
 
@@ -48,6 +50,4 @@ def _is_watched() -> bool:
 @cache
 def _bar_class() -> Any:
     """tqdm's own starts a monitor thread, and its lock fixes multiprocessing's start method."""
-    from tqdm import tqdm
-
     return type("Bar", (tqdm,), {"monitor_interval": 0, "_lock": RLock()})

@@ -12,14 +12,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
 from math import inf, isqrt
-from typing import Any, NamedTuple, ParamSpec, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from fastsparse._kernels.solvers.meter import SPARSE_ENTRY
 
 __all__ = ["SPARSE_ENTRY"]
 
-Facts = ParamSpec("Facts")
-Answer = TypeVar("Answer")
 
 # The cost model: the work of an entry of a dense X, and of a multiplication in a matrix product.
 DENSE_ENTRY, PRODUCT_ENTRY = 3, 0.2
@@ -43,7 +41,7 @@ class Costs(Protocol):
     def has_sums(self) -> bool: ...
 
 
-def choice(decide: Callable[Facts, Answer]) -> Callable[Facts, Answer]:
+def choice[**Facts, Answer](decide: Callable[Facts, Answer]) -> Callable[Facts, Answer]:
     CHOICES.append(name := decide.__name__)
 
     @wraps(decide)

@@ -9,7 +9,7 @@ from itertools import pairwise
 from operator import add
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from joblib import cpu_count
@@ -18,9 +18,6 @@ from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats
 from fastsparse._blas import blas_limits
 from fastsparse._progress import Progress
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 MAX_PIECE_WORK = 5e7  # longer pieces balance worse, and delay Ctrl-C
 
@@ -78,7 +75,7 @@ class Team:
         wanted = 1 if self._busy else strategy.threads_worth(work)
         return 1 if wanted == 1 else min(self.size, wanted)
 
-    def map(
+    def map[Item, Outcome](
         self, function: Callable[[Item], Outcome], items: Sequence[Item], work: float
     ) -> list[Outcome]:
         """Apply a function to each item, where all of them together take about this much work."""

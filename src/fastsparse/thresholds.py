@@ -1,5 +1,7 @@
 """The solvers' own threshold operators, on arrays."""
 
+from typing import cast
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -52,4 +54,4 @@ def _apply(x: ArrayLike, t: ArrayLike, *, hard: bool) -> Floats:
     out = np.empty(np.broadcast_shapes(values.shape, levels.shape))
     values, levels = np.broadcast_to(values, out.shape), np.broadcast_to(levels, out.shape)
     apply_threshold(values.ravel(), levels.reshape(-1), hard, out.reshape(-1))
-    return out[()]
+    return cast(Floats, out[()])  # a scalar for a scalar

@@ -10,7 +10,7 @@ from fastsparse._strategy import Tile, forcing
 
 
 def on_disk(array):
-    order = "F" if np.isfortran(array) else "C"
+    order = "F" if array.flags.fnc else "C"
     with tempfile.TemporaryFile() as file:
         file.write(array.tobytes(order))
         file.flush()

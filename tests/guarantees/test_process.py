@@ -145,7 +145,9 @@ def test_a_failed_allocation_raises_and_leaks_nothing(options, per_column):
 
     def free_memory_until_it_fits():
         pages, ballast = int(Path("/proc/self/statm").read_text().split()[0]), []
-        resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + 2**26, -1))
+        resource.setrlimit(
+            resource.RLIMIT_AS, (pages * resource.getpagesize() + 2**26, resource.RLIM_INFINITY)
+        )
         with suppress(MemoryError):
             while True:
                 ballast.append(np.empty(2**18, np.uint8))

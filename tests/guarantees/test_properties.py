@@ -15,7 +15,7 @@ def test_random_problems(holds, name, seed):
     check(ESTIMATORS[name], holds, seed)
 
 
-@pytest.mark.parametrize("seed", [5858, 7262, 7704, 9316])
+@pytest.mark.parametrize("seed", [5858, 7262, 7704, 9316, 126343])
 def test_least_squares_on_very_unequal_columns(seed):
     check(ESTIMATORS["ols"], PROPERTIES[0], seed)
     check(ESTIMATORS["ols"], PROPERTIES[2], seed)

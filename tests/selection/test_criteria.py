@@ -7,11 +7,11 @@ from scipy import sparse
 from scipy.special import expit
 
 from fastsparse import Gram, lasso, ols, ridge, subset
+from fastsparse._strategy import forcing
 from fastsparse.datasets import simulate
 from tests import likelihood_oracle
 
 CRITERIA = "aic", "bic", "ebic", "cp"
-from fastsparse._strategy import forcing
 
 
 def choices(path):

@@ -5,6 +5,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
+lazy import pyarrow
 
 TOO_WIDE = nw.Int128, nw.UInt128, nw.Decimal  # for any of NumPy's integers
 
@@ -12,8 +13,6 @@ TOO_WIDE = nw.Int128, nw.UInt128, nw.Decimal  # for any of NumPy's integers
 def to_numpy(value: Any) -> NDArray[Any]:
     """Of a column, or of a table of them."""
     if hasattr(value, "to_pylist") and hasattr(value, "buffers"):
-        import pyarrow
-
         value = pyarrow.chunked_array([value])  # narwhals takes no other
     wrapped = nw.from_native(value, pass_through=True, allow_series=True)
     if isinstance(wrapped, nw.DataFrame) and wrapped.columns:

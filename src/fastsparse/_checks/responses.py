@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fastsparse._arrays import Floats, Indices
 from fastsparse._checks.values import as_array, is_null, is_number, per_row, real_array
 
-Rows = Indices | slice  # those of positive weight, which alone decide what the classes are
+type Rows = Indices | slice  # those of positive weight, which alone decide what the classes are
 
 
 def read_labels(name: str, value: Any, n: int) -> NDArray[Any]:

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsparse._arrays import Floats, Mask
+lazy from fastsparse._checks.arrow import to_numpy
 
-Value = TypeVar("Value")
-Check = Callable[[str, Any], Value]
+type Check[Value] = Callable[[str, Any], Value]
 
 
 def flag(name: str, value: Any) -> bool:
@@ -40,11 +40,11 @@ def number(low: float = 0, high: float = np.inf, *, strict: bool = False) -> Che
     return check
 
 
-def optional(check: Check[Value]) -> Check[Value | None]:
+def optional[Value](check: Check[Value]) -> Check[Value | None]:
     return lambda name, value: None if value is None else check(name, value)
 
 
-def several(check: Check[Value]) -> Check[tuple[Value, ...]]:
+def several[Value](check: Check[Value]) -> Check[tuple[Value, ...]]:
     """One value or a list of them, without repeats."""
 
     def check_each(name: str, value: Any) -> tuple[Value, ...]:
@@ -83,8 +83,6 @@ def as_array(value: Any) -> NDArray[Any]:
     """np.asarray, for the values that it would misread or refuse. A null becomes None or NaN."""
     if not isinstance(value, np.ndarray):
         if type(value).__module__.startswith(("pyarrow", "polars")) or _is_arrow_backed(value):
-            from fastsparse._checks.arrow import to_numpy
-
             return to_numpy(value)
     elif value.dtype.kind == "T":
         return value.astype(object)

@@ -50,13 +50,13 @@ class Block(ABC):
         """A', not to be written to."""
 
     @abstractmethod
-    def take_rows(self, rows: slice) -> "Block": ...
+    def take_rows(self, rows: slice) -> Block: ...
 
     @abstractmethod
     def scale(self, factors: Floats) -> None:
         """Multiply each column by its factor, in place."""
 
-    def projected(self, loadings: Floats, basis: Floats) -> "Block":
+    def projected(self, loadings: Floats, basis: Floats) -> Block:
         """Less the columns' parts along the basis's orthonormal rows. It may use up this block."""
         return Projected(self, loadings, basis)
 
@@ -112,7 +112,7 @@ class DenseBlock(Block):
 class Share:
     """Some consecutive columns, as views. SciPy's constructors, and so `.T`, would copy them."""
 
-    def __init__(self, entries: "csr_array[Any]", first: int, stop: int) -> None:
+    def __init__(self, entries: csr_array[Any], first: int, stop: int) -> None:
         starts, shape = entries.indptr, (stop - first, entries.shape[1])
         self.columns, own = slice(first, stop), slice(starts[first], starts[stop])
         self.matrix: Any = csc_array(shape[::-1])
@@ -123,7 +123,7 @@ class Share:
 
 
 class SparseBlock(Block):
-    def __init__(self, entries: "csr_array[Any]", team: Team) -> None:
+    def __init__(self, entries: csr_array[Any], team: Team) -> None:
         """From A'."""
         self._entries, self._team = entries, team
         self.n_columns, self.n_rows = entries.shape
@@ -135,7 +135,7 @@ class SparseBlock(Block):
         starts = self._entries.indptr
         work = starts + 4 * np.arange(len(starts))  # starting a column costs a few entries
         cuts = np.linspace(0, work[-1], self._team.threads_for(self._work) + 1)
-        return [Share(self._entries, *ends) for ends in pairwise(work.searchsorted(cuts))]
+        return [Share(self._entries, *ends) for ends in pairwise(work.searchsorted(cuts).tolist())]
 
     def _by_share(self, multiply: Callable[[Share], Floats]) -> list[Floats]:
         return self._team.map(multiply, self._shares, self._work)

@@ -60,7 +60,9 @@ class DenseMatrix(Matrix):
 
     def estimate(self, residuals: Floats, team: Team) -> Estimates:
         self.survey(team)
-        return (self._sketch or super()).estimate(residuals, team)
+        if self._sketch is None:
+            return super().estimate(residuals, team)
+        return self._sketch.estimate(residuals, team)
 
     def correlate(self, residuals: Floats, columns: Indices, team: Team) -> Floats:
         p = self.shape[1]

@@ -47,7 +47,7 @@ class Gathered(ABC):
         """The stored columns at sources, each for its output. A team would share its passes."""
 
     @abstractmethod
-    def entries(self) -> "Floats | csr_array[np.float64]":
+    def entries(self) -> Floats | csr_array[np.float64]:
         """What is stored, with a row for each column."""
 
     @abstractmethod

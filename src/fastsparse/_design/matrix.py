@@ -116,10 +116,10 @@ class Matrix(Scannable):
         self.is_checked = True
 
     @abstractmethod
-    def take_rows(self, rows: Indices) -> "Matrix": ...
+    def take_rows(self, rows: Indices) -> Matrix: ...
 
     @abstractmethod
-    def take_columns(self, columns: Indices) -> "Matrix":
+    def take_columns(self, columns: Indices) -> Matrix:
         """A copy of these columns in memory, which holds on to nothing else of X."""
 
     def check(self, team: Team) -> None:
@@ -144,7 +144,7 @@ class Matrix(Scannable):
     def _measure(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
         """`moments`, from a pass."""
 
-    def at_hand(self, columns: Indices, team: Team) -> "tuple[Matrix, Indices]":
+    def at_hand(self, columns: Indices, team: Team) -> tuple[Matrix, Indices]:
         """A matrix in memory that holds these columns, and their positions in it."""
         return self, columns
 
@@ -152,7 +152,7 @@ class Matrix(Scannable):
     def gather(self, weights: Floats, centred: bool) -> Gathered:
         """An empty set of columns, to append to. The weights sum to 1."""
 
-    def columns(self, columns: Indices, team: Team) -> "Floats | csr_array[np.float64]":
+    def columns(self, columns: Indices, team: Team) -> Floats | csr_array[np.float64]:
         """A row for each of these columns, with X's own values."""
         gathered = self.gather(np.ones(self.shape[0]), centred=False)
         gathered.append(columns, team)

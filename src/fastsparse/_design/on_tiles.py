@@ -19,7 +19,7 @@ class Moments:
     means: Floats
     variances: Floats
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         weights, shift = self.weights + other.weights, other.means - self.means
         share = other.weights / np.where(weights > 0, weights, 1)
         variances = (1 - share) * (self.variances + share * shift**2) + share * other.variances
@@ -31,7 +31,7 @@ class Moments:
 class Parts:
     sums: dict[int, Sums]
 
-    def __add__(self, other: "Parts") -> "Parts":
+    def __add__(self, other: Parts) -> Parts:
         both = self.sums.keys() & other.sums.keys()
         return Parts(self.sums | other.sums | {k: self.sums[k] + other.sums[k] for k in both})
 

@@ -63,4 +63,4 @@ def borders(
         gathered.append(columns, team)
         for row, y in zip(products, centred, strict=True):
             row[columns] = gathered.correlate(y * gathered.roots)
-    return list(map(Border, products * own.weight, anchors, offsets))
+    return list(map(Border, products * own.weight, anchors, offsets, strict=False))

@@ -158,8 +158,8 @@ class GatheredMixed(GatheredSparse):
         dense = self._dense.kernel(places, outputs[found], team)
         return MixedColumns(dense, super().kernel(sources, outputs, team), found)
 
-    def entries(self) -> "Floats | csr_array[np.float64]":
-        compressed, dense = csr_array(super().entries()), self._dense.entries()
+    def entries(self) -> Floats | csr_array[np.float64]:
+        compressed, dense = csr_array(super().entries()), np.asarray(self._dense.entries())
         if strategy.densifies(compressed.nnz + dense.size, compressed.shape):
             entries = compressed.toarray()
             entries[self._members] = dense

@@ -26,7 +26,7 @@ BANDS = 6  # of rows, made dense one at a time for the Gram matrix of a crowded 
 
 
 class SparseMatrix(Matrix):
-    def __init__(self, array: "csc_array[Any]") -> None:
+    def __init__(self, array: csc_array[Any]) -> None:
         """The array is valid, sorted and free of duplicates, with float32 or float64 values."""
         self.array = array
         self.shape, self.constant_share = array.shape, constant_share(array.dtype)
@@ -80,7 +80,9 @@ class SparseMatrix(Matrix):
         out = np.empty((len(residuals), len(columns)))
         starts = self.array.indptr
         work = (
-            strategy.SPARSE_ENTRY * len(residuals) * (starts[columns + 1] - starts[columns]).sum()
+            strategy.SPARSE_ENTRY
+            * len(residuals)
+            * int((starts[columns + 1] - starts[columns]).sum())
         )
         team.split(
             partial(kernels.correlate, *self.parts, columns, residuals, out), len(columns), work
@@ -94,7 +96,7 @@ class SparseMatrix(Matrix):
         team.split(kernel, self.shape[1], 2 * self.pass_work * len(weights))
         return means, variances
 
-    def gather(self, weights: Floats, centred: bool) -> "GatheredSparse":
+    def gather(self, weights: Floats, centred: bool) -> GatheredSparse:
         return GatheredSparse(self, weights, centred)
 
     def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
@@ -181,7 +183,7 @@ class GatheredSparse(Gathered):
         parts, split = self._parts(), team and team.split
         return CompressedColumns(*parts, len(self.weights), sources, outputs, split)
 
-    def entries(self) -> "Floats | csr_array[np.float64]":
+    def entries(self) -> Floats | csr_array[np.float64]:
         used = self._starts[-1]
         starts = self._starts.astype(np.int32 if used < 2**31 else np.int64)  # as the rows are
         shape = len(self), len(self.weights)

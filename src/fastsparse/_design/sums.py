@@ -42,7 +42,7 @@ class Sums:
         limits = np.square(self.anchors[:p] * (self.constant_share * self.weight**0.5))
         return self.products.diagonal()[:p] < limits
 
-    def __add__(self, other: "Sums") -> "Sums":
+    def __add__(self, other: Sums) -> Sums:
         """The sums over the rows of both."""
         weight = self.weight + other.weight
         shift = (other.anchors - self.anchors) + (other.offsets - self.offsets)
@@ -56,7 +56,7 @@ class Sums:
             products, self.anchors, offsets, weight, n_rows, self.shape, self.constant_share
         )
 
-    def take_columns(self, columns: Indices) -> "Sums":
+    def take_columns(self, columns: Indices) -> Sums:
         """The sums for these columns of X, and y."""
         kept = np.append(columns, np.arange(self.n_features, len(self.anchors)))
         products = self.products[np.ix_(kept, kept)]

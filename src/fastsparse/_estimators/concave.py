@@ -46,7 +46,9 @@ class LocalMinima(Penalised):
             steps = int(np.clip(np.log(end / start) / np.log(STEP_RATIO), 0, MOST_STEPS))
             grid = np.append(np.geomspace(start, end, steps, endpoint=False), alpha)
         solved = replace(self, grid=grid).solve(problem)
-        has_labels = problem.family.classifies and problem.family.labels(problem.observations.y) is not None
+        has_labels = (
+            problem.family.classifies and problem.family.labels(problem.observations.y) is not None
+        )
         if has_labels and (self.penalty.is_bounded or not alpha):
             null_loss = problem.observations.null_model(problem.fit_intercept).loss
             if problem.family.saturates(np.array([null_loss, solved.losses[-1]]))[-1]:

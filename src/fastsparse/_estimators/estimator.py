@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 from fastsparse._estimators.extension import Curves
 from fastsparse._results.path import Path
@@ -11,10 +11,8 @@ from fastsparse._solvers.solutions import Solutions, Stretch
 from fastsparse._solvers.task import PathState
 from fastsparse._team import Team
 
-Solved = TypeVar("Solved", Solutions, Stretch)  # sparse or dense coefficients
 
-
-class Estimator(ABC, Generic[Solved]):
+class Estimator[Solved: (Solutions, Stretch)](ABC):
     """Fits a sequence of models, from the simplest to the most complex, to any rows."""
 
     team: Team

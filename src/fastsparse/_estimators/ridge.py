@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -97,5 +97,8 @@ class PenalisedRidge(Penalised):
     def paths(self, problem: Problem, solved: Solutions) -> list[RidgePath]:
         [path] = super().paths(problem, solved)
         assert path is not None
-        dense = {"coefs": csr_array(path.coefs).toarray(), "_df": np.full(len(path), np.nan)}
+        dense: dict[str, Any] = {
+            "coefs": csr_array(path.coefs).toarray(),
+            "_df": np.full(len(path), np.nan),
+        }
         return [RidgePath(**vars(path) | dense)]

@@ -102,7 +102,7 @@ class Turns:
         total, linear = products.diagonal()[p:].sum(), products[:p, p:] / norms[:p, None]
         with one_blas_thread():
             gram = products[:p, :p] / norms[:p] / norms[:p, None]
-            factor, order, rank, _ = lapack.dpstrf(gram, LEAST_PIVOT, lower=1)
+            factor, order, rank, _ = lapack.dpstrf(gram, tol=LEAST_PIVOT, lower=1)
             if not rank:
                 return np.inf
             order, factor = order - 1, factor[:, :rank]

@@ -33,7 +33,7 @@ def check_shape(shape: tuple[int, ...]) -> None:
         raise ValueError(f"X has no {'columns' if shape[0] else 'rows'}: its shape is {shape}")
 
 
-def _read_sparse(X: Any) -> "sparse.csc_array[Any] | sparse.csr_array[Any]":
+def _read_sparse(X: Any) -> sparse.csc_array[Any] | sparse.csr_array[Any]:
     """A canonical compressed array, which shares X's memory if X is one. X is never changed."""
     check_shape(X.shape)
     if X.shape[0] > MAX_SPARSE_ROWS:
@@ -54,7 +54,7 @@ def _read_sparse(X: Any) -> "sparse.csc_array[Any] | sparse.csr_array[Any]":
     return array
 
 
-def _compress(X: Any) -> "sparse.csc_array[Any]":
+def _compress(X: Any) -> sparse.csc_array[Any]:
     """Building it again checks the coordinates; duplicates are summed in float64."""
     try:
         entries = X.tocoo()

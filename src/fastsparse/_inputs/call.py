@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -14,12 +13,9 @@ from fastsparse._inputs.problem import read_problem
 from fastsparse._solvers.problem import Problem
 from fastsparse._team import Team
 
-Given = TypeVar("Given", bound=DataOptions)
-Options = TypeVar("Options", bound=DataOptions, covariant=True)
-
 
 @dataclass(frozen=True)
-class Call(Generic[Options]):
+class Call[Options: DataOptions]:
     problem: Problem
     features: Features
     options: Options
@@ -27,6 +23,8 @@ class Call(Generic[Options]):
 
 
 @contextmanager
-def open_call(X: MatrixLike, y: ArrayLike | None, options: Given) -> Iterator[Call[Given]]:
+def open_call[Given: DataOptions](
+    X: MatrixLike, y: ArrayLike | None, options: Given
+) -> Iterator[Call[Given]]:
     with Team(options["threads"], options["progress"]) as team:
         yield Call(*read_problem(X, y, options, team), options, team)

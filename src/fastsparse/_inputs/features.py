@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +15,8 @@ from fastsparse._design.matrix import Matrix
 from fastsparse._design.sums import Sums
 from fastsparse._inputs.columns import Column, distinct
 from fastsparse._inputs.matrix import MatrixLike, read_matrix
-
-if TYPE_CHECKING:
-    from fastsparse._inputs.chunked import ChunkedFrame
-    from fastsparse._inputs.frames import Frame
+lazy from fastsparse._inputs.chunked import ChunkedFrame
+lazy from fastsparse._inputs.frames import Frame
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Features:
             for name in ([own.name] if own.levels is None else distinct(own.feature_names, taken))
         )
 
-    def named(self, given: Iterable[Any]) -> "Features":
+    def named(self, given: Iterable[Any]) -> Features:
         if self.columns is not None:
             raise ValueError("feature_names cannot apply to an X whose columns have names")
         if isinstance(given, str) or not np.iterable(given):
@@ -162,7 +160,7 @@ def is_frame(X: MatrixLike) -> bool:
     return type(X) is not np.ndarray and hasattr(type(X), "columns")
 
 
-def _as_frame(X: MatrixLike) -> "Frame | ChunkedFrame | None":
+def _as_frame(X: MatrixLike) -> Frame | ChunkedFrame | None:
     if not is_frame(X):
         if hasattr(type(X), "to_frame"):
             raise ValueError(
@@ -171,9 +169,5 @@ def _as_frame(X: MatrixLike) -> "Frame | ChunkedFrame | None":
             )
         return None
     if hasattr(type(X), "to_dask_array"):
-        from fastsparse._inputs.chunked import ChunkedFrame
-
         return ChunkedFrame(X)
-    from fastsparse._inputs.frames import Frame
-
     return Frame(X)

@@ -3,7 +3,7 @@
 import reprlib
 from collections.abc import Sequence
 from enum import Enum
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -21,7 +21,7 @@ from fastsparse._design.sparse import SparseMatrix
 from fastsparse._inputs.columns import Column
 from fastsparse._inputs.matrix import read_matrix
 
-Series: TypeAlias = nw.Series[Any]
+type Series = nw.Series[Any]
 
 WITH_LEVELS = nw.String, nw.Categorical, nw.Enum
 

@@ -178,7 +178,7 @@ def _read_products(xtx: Any, xty: Any, yty: Any) -> Floats:
     if square.ndim != 2 or not 0 < len(square) == square.shape[1]:
         raise ValueError(f"xtx must be a square matrix, but has shape {square.shape}")
     if not np.isfinite(square).all():
-        row, column = np.argwhere(~np.isfinite(square))[0]
+        row, column = np.argwhere(~np.isfinite(square))[0].tolist()
         raise ValueError(f"xtx must be finite, but has {square[row, column]} at [{row}, {column}]")
     p = len(square)
     products = np.empty((p + 1, p + 1))

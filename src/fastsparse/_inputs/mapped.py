@@ -39,9 +39,9 @@ def stream_compressed(X: Any, read: Callable[[Any], Matrix]) -> Matrix:
     (n, p), starts = X.shape, X.indptr
     cuts = starts.searchsorted(np.arange(0, starts[-1], strategy.tile().sparse_entries))
     cuts = np.unique([0, *cuts, len(starts) - 1])
-    grid = (cuts, np.array([0, p])) if X.format == "csr" else (np.array([0, n]), cuts)
+    rows, columns = (cuts, np.array([0, p])) if X.format == "csr" else (np.array([0, n]), cuts)
     load = partial(_load_compressed, X, read)
-    return StreamedMatrix(LocalTiles(*grid, X.dtype, True, int(starts[-1]), load))
+    return StreamedMatrix(LocalTiles(rows, columns, X.dtype, True, int(starts[-1]), load))
 
 
 def _load_compressed(X: Any, read: Callable[[Any], Matrix], rows: slice, columns: slice) -> Matrix:

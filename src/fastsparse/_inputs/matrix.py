@@ -1,6 +1,6 @@
 """From whatever was passed as X to a Matrix."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -9,15 +9,14 @@ from fastsparse._checks.values import real_array
 from fastsparse._design.matrix import Matrix
 from fastsparse._inputs import mapped
 from fastsparse._inputs.arrays import check_shape, inspect_compressed, read_in_memory
+lazy from fastsparse._inputs.chunked import read_chunked
 
-MatrixLike: TypeAlias = Any
+type MatrixLike = Any
 """A NumPy, SciPy sparse or Dask array, nested lists, a data frame, a `Design` or a `Gram`."""
 
 
 def read_matrix(X: MatrixLike) -> Matrix:
     if hasattr(type(X), "compute_chunk_sizes"):
-        from fastsparse._inputs.chunked import read_chunked
-
         return read_chunked(X)
     if isinstance(X, np.ndarray) and mapped.is_large_map(X, is_sparse=False):
         check_shape(X.shape)

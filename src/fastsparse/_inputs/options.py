@@ -10,14 +10,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import wraps
-from typing import Annotated, Any, ParamSpec, TypedDict, TypeVar, get_args, get_type_hints
+from typing import Annotated, Any, TypedDict, get_args, get_type_hints
 
 from numpy.typing import ArrayLike
 
 from fastsparse._checks.values import Check, count, flag, number
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 # Other packages' names for options, which are too unlike ours to pass for misspellings.
 FOREIGN_NAMES = {
@@ -158,7 +155,7 @@ class GridOptions(GridLengthOptions, total=False):
     ]
 
 
-def verb(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def verb[**Arguments, Result](function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Make a public function of one whose ``**options`` are complete and checked.
 
     Its docstring's lines ``{X}``, ``{y}`` and ``{options}`` are replaced by their descriptions.

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from fastsparse._arrays import Floats, Indices
+from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._kernels.penalties.group_lasso import GroupLassoKernel
 from fastsparse._kernels.penalties.penalty import PenaltyKernel
 from fastsparse._kernels.solvers.screening import pool
 from fastsparse._penalties.elastic_net import ElasticNet
-from fastsparse._penalties.penalty import Ratios, at
+from fastsparse._penalties.penalty import at
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +109,9 @@ class GroupLasso(ElasticNet):
         sizes = np.bincount(self.labels)
         return self.labels.argsort(kind="stable"), sizes, sizes.cumsum()
 
-    def pooled(self, ratios: Ratios, columns: Indices | slice) -> Ratios:
+    def pooled[Ratios: (Floats, Estimates)](
+        self, ratios: Ratios, columns: Indices | slice
+    ) -> Ratios:
         ratios = np.ascontiguousarray(ratios)
         pool(np.atleast_2d(ratios), self.labels[columns], self.roots[columns], self.group_ratio)
         return ratios

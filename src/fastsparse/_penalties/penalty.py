@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from fastsparse._arrays import Estimates, Floats, Indices, Mask
 from fastsparse._kernels.penalties.elastic_net import ElasticNetKernel
 from fastsparse._kernels.penalties.penalty import PenaltyKernel
 
-PerColumn: TypeAlias = float | Floats
-Ratios = TypeVar("Ratios", Floats, Estimates)
+type PerColumn = float | Floats
 
 
 def at(values: PerColumn, columns: Indices) -> PerColumn:
@@ -97,7 +96,9 @@ class Penalty(ABC):
         """These columns, with any others that must join a working set beside them."""
         return columns
 
-    def pooled(self, ratios: Ratios, columns: Indices | slice) -> Ratios:
+    def pooled[Ratios: (Floats, Estimates)](
+        self, ratios: Ratios, columns: Indices | slice
+    ) -> Ratios:
         """These columns' KKT ratios along the last axis, from each one's own, which it uses up."""
         return ratios
 

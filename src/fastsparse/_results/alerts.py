@@ -4,7 +4,6 @@ import inspect
 import warnings
 from collections.abc import Mapping
 from contextvars import ContextVar
-from types import MappingProxyType
 
 REMEDIES = (
     "Raise max_iter if it was reached. Else rounding is the cause: drop or centre columns that are "
@@ -22,7 +21,7 @@ class GridEndWarning(UserWarning):
 
 # Other classes to warn with, or None for silence. Unlike a filter, it is the thread's own.
 substitutes: ContextVar[Mapping[type[Warning], type[Warning] | None]] = ContextVar(
-    "substitutes", default=MappingProxyType({})
+    "substitutes", default=frozendict()
 )
 
 

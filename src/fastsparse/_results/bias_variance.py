@@ -1,18 +1,15 @@
 """Prediction risk along a path, split into its three parts."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from matplotlib.axes import Axes
 
 from fastsparse._arrays import Floats
 from fastsparse._results.plots import Scale, prepare
 from fastsparse._results.result import Result
 from fastsparse._results.schema import saved_as
 from fastsparse._results.summary import Summary
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 PRINTED_MODELS = 12
 
@@ -49,7 +46,7 @@ class BiasVariance(Result):
         """``bias_squared + variance + noise``."""
         return self.bias_squared + self.variance + self.noise
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the risk and its parts, in a new figure unless given matplotlib Axes."""
         scale = self._scale()
         ax = prepare(ax, scale, "expected squared error")

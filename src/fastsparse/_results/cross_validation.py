@@ -1,9 +1,10 @@
 """A path with the held-out loss of each of its models."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib.axes import Axes
 
 from fastsparse._arrays import Floats
 from fastsparse._results.fit import Fit
@@ -12,9 +13,6 @@ from fastsparse._results.plots import draw_curve
 from fastsparse._results.result import Result
 from fastsparse._results.schema import saved_as
 from fastsparse._results.summary import Summary
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @saved_as("cross_validation")
@@ -101,7 +99,7 @@ class CrossValidation(Result):
         only = self.params | {"loss": float(self.loss.min())}
         return [dict(candidate) for candidate in self._candidates] or [only]
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the held-out loss with its standard errors, and mark both choices.
 
         Parameters

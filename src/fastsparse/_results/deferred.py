@@ -1,12 +1,10 @@
 """Values that cost more than most callers want to pay."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
-
-Value = TypeVar("Value")
+from typing import Any
 
 
-class Deferred(Generic[Value]):
+class Deferred[Value]:
     """A value that is computed on first use."""
 
     def __init__(self, compute: Callable[[], Value]) -> None:
@@ -22,5 +20,5 @@ class Deferred(Generic[Value]):
         return resolved, (self.resolve(),)
 
 
-def resolved(value: Value | Deferred[Value]) -> Value:
+def resolved[Value](value: Value | Deferred[Value]) -> Value:
     return value.resolve() if isinstance(value, Deferred) else value

@@ -36,10 +36,9 @@ def from_format_1(node: Any, arrays: Mapping[str, Any]) -> Any:
             return [from_format_1(item, arrays) for item in node]
         case {"dict": items}:
             return {"dict": {key: from_format_1(item, arrays) for key, item in items.items()}}
-        case {"class": "SlowDf", "fields": {"faces": {"fields": faces}, **rest}}:
-            # Its fields have no records among them.
-            faces, rest = (decode({"dict": own}, arrays) for own in (faces, rest))
-            return _df_from_columns(faces=Faces(**faces), **rest)
+        case {"class": "SlowDf", "fields": fields}:  # which has no other records in it
+            own = decode({"dict": fields | {"faces": {"dict": fields["faces"]["fields"]}}}, arrays)
+            return _df_from_columns(**own | {"faces": Faces(**own["faces"])})
         case {"class": name, "fields": fields}:
             own = {
                 key.removeprefix("_"): from_format_1(item, arrays) for key, item in fields.items()

@@ -4,11 +4,12 @@ import operator
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Self, SupportsIndex
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
+lazy from matplotlib.axes import Axes
 
 from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._checks.values import choice, count, number
@@ -22,9 +23,6 @@ from fastsparse._results.plots import Scale, draw_path
 from fastsparse._results.result import Result
 from fastsparse._results.schema import saved_as
 from fastsparse._results.summary import Summary, proof, settings
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 PRINTED_MODELS = 12
 
@@ -48,7 +46,7 @@ class Path(Result):
     """
 
     alphas: Floats
-    coefs: "csr_array[np.float64] | Floats"
+    coefs: csr_array[np.float64] | Floats
     intercepts: Floats
     losses: Floats
     objectives: Floats
@@ -191,7 +189,7 @@ class Path(Result):
         n, losses = per_row * (self._model.count or self._model.n_rows), self.losses / per_row
         return self[scores(criterion, losses, self.df, n, p, variance).argmin()]
 
-    def plot(self, ax: "Axes | None" = None, *, labels: int = 10) -> "Axes":
+    def plot(self, ax: Axes | None = None, *, labels: int = 10) -> Axes:
         """Draw each coefficient along the path.
 
         Parameters

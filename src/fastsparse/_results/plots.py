@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from matplotlib.axes import Axes
 
 from fastsparse._arrays import Floats
 from fastsparse._results.summary import cell
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MOST_LINES = 1000  # more are slow to draw, and hidden behind the others
 LABEL_SPACING = 0.045  # of the axes' height
@@ -34,8 +32,8 @@ class Scale:
 
 
 def draw_path(
-    ax: "Axes | None", scale: Scale, coefs: Floats, name_of: Callable[[int], str], labels: int
-) -> "Axes":
+    ax: Axes | None, scale: Scale, coefs: Floats, name_of: Callable[[int], str], labels: int
+) -> Axes:
     """A line for each column of coefs. Those that end largest are coloured and named."""
     ax = prepare(ax, scale, "coefficient")
     ranked = np.argsort(-np.abs(coefs[-1]), kind="stable")[:MOST_LINES]
@@ -57,9 +55,9 @@ def draw_path(
 
 
 def draw_curve(
-    ax: "Axes | None", scale: Scale, loss: Floats, errors: Floats, metric: str,
+    ax: Axes | None, scale: Scale, loss: Floats, errors: Floats, metric: str,
     choices: Mapping[str, int],
-) -> "Axes":  # fmt: skip
+) -> Axes:  # fmt: skip
     ax = prepare(ax, scale, f"held-out {metric}")
     ax.errorbar(scale.positions, loss, errors, fmt=".", color="C0", ecolor="0.75", elinewidth=1)
     for (name, index), style in zip(choices.items(), ("C3--", "C2:"), strict=True):
@@ -69,7 +67,7 @@ def draw_curve(
     return ax
 
 
-def prepare(ax: "Axes | None", scale: Scale, quantity: str) -> "Axes":
+def prepare(ax: Axes | None, scale: Scale, quantity: str) -> Axes:
     if ax is None:
         try:
             from matplotlib import pyplot

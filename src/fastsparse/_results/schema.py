@@ -7,7 +7,7 @@ its name, with or without an underscore before it. One that is added later needs
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from math import isfinite
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,8 +18,6 @@ from fastsparse._inputs.columns import Column
 from fastsparse._inputs.features import Features
 from fastsparse._results.deferred import Deferred
 from fastsparse._results.labels import decode_label, encode_label
-
-Class = TypeVar("Class", bound=type)
 
 FORMAT = 2
 
@@ -44,7 +42,7 @@ RECORDS = {
 _classes: dict[str, type] = {"features": Features, "column": Column}
 
 
-def saved_as(record: str) -> Callable[[Class], Class]:
+def saved_as[Class: type](record: str) -> Callable[[Class], Class]:
     """Make a dataclass the one that this record is read into. Nothing else is built from a file."""
 
     def register(cls: Class) -> Class:

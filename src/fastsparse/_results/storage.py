@@ -9,14 +9,14 @@ import zipfile
 import zlib
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import numpy as np
 
 from fastsparse._results.migrations import from_format_1
 from fastsparse._results.schema import FORMAT, decode, encode
 
-File: TypeAlias = str | os.PathLike[str] | IO[bytes]
+type File = str | os.PathLike[str] | IO[bytes]
 
 MANIFEST = "fastsparse"
 

@@ -40,7 +40,7 @@ class Summary:
         columns = [[name, *map(cell, values)] for name, values in self.table.items()]
         widths = [max(map(len, column)) for column in columns]
         rows = [
-            "  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+            "  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:], strict=False)])
             for label, *cells in zip(*columns, strict=True)
         ]
         return "\n".join([self.title, *filter(None, self.facts), "", *rows, self.footnote]).rstrip()

@@ -6,7 +6,6 @@ from functools import reduce
 from itertools import accumulate
 from math import isqrt
 from operator import add
-from typing import TypeAlias
 
 import numpy as np
 
@@ -80,7 +79,7 @@ class PartitionedFolds:
         for index, batch in enumerate(self._batches):
             held_out = self._sum_each(batch) if index else self._first
             training = _leave_each_out(held_out, self._totals[:index] + self._totals[index + 1 :])
-            yield list(map(Split, batch, training, held_out))
+            yield list(map(Split, batch, training, held_out, strict=False))
 
     def _sum(self, rows: Indices) -> Sums:
         return self._data.take_rows(rows).sums(self._team)
@@ -89,7 +88,7 @@ class PartitionedFolds:
         return self._data.sums_by_part([fold.test for fold in batch], self._team)
 
 
-Folds: TypeAlias = WeightedFolds | OverlappingFolds | PartitionedFolds
+type Folds = WeightedFolds | OverlappingFolds | PartitionedFolds
 
 
 def arrange(data: Observations, validation: Validation, summed: bool, team: Team) -> Folds:

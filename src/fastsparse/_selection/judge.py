@@ -32,12 +32,13 @@ class Score:
     gaps: Floats
     linear: Floats | None  # the predictions, with a column for each model, if they are needed
 
-    def __getitem__(self, models: slice) -> "Score":
+    def __getitem__(self, models: slice) -> Score:
         linear = None if self.linear is None else self.linear[:, models]
         return Score(self.fold, self.losses[models], self.gaps[models], linear)
 
-    def __add__(self, later: "Score") -> "Score":
-        linear = None if self.linear is None else np.concatenate([self.linear, later.linear], 1)
+    def __add__(self, later: Score) -> Score:
+        parts = [own.linear for own in (self, later) if own.linear is not None]
+        linear = np.concatenate(parts, 1) if parts else None
         losses, gaps = np.append(self.losses, later.losses), np.append(self.gaps, later.gaps)
         return Score(self.fold, losses, gaps, linear)
 
@@ -155,4 +156,4 @@ def _standard_errors(losses: Floats, shares: Floats, count: float) -> Floats:
         return np.full(losses.shape[1], np.nan)
     deviations = losses - np.average(losses, 0, shares)
     roots = np.sqrt(shares[:, None] / (shares.sum() * (count - 1)))
-    return np.hypot.reduce(deviations * roots)  # squares could overflow
+    return np.hypot.reduce(deviations * roots, axis=0)  # squares could overflow

@@ -59,7 +59,7 @@ class Stretch(Reported):
     intercepts: Floats
     reports: Floats
 
-    def __getitem__(self, rows: slice | Indices) -> "Stretch":
+    def __getitem__(self, rows: slice | Indices) -> Stretch:
         return Stretch(
             self.alphas[rows],
             self.columns,
@@ -72,17 +72,17 @@ class Stretch(Reported):
     def sizes(self) -> Indices:
         return (self.coefs != 0).sum(axis=1)
 
-    def expanded(self) -> "Stretch":
+    def expanded(self) -> Stretch:
         return self
 
-    def head(self, count: int) -> "Stretch":
+    def head(self, count: int) -> Stretch:
         return self[:count]
 
-    def tail(self, first: int) -> "Stretch":
+    def tail(self, first: int) -> Stretch:
         return self[first:]
 
     @staticmethod
-    def join(parts: Sequence["Stretch"]) -> "Stretch":
+    def join(parts: Sequence[Stretch]) -> Stretch:
         """Of parts on the same columns."""
         alphas, coefs, intercepts, reports = (
             np.concatenate([getattr(part, name) for part in parts])
@@ -90,7 +90,7 @@ class Stretch(Reported):
         )
         return Stretch(alphas, parts[0].columns, coefs, intercepts, reports)
 
-    def compressed(self) -> "Solutions":
+    def compressed(self) -> Solutions:
         sizes, indices, values = compress(self.coefs, self.columns.argsort(), self.columns)
         return Solutions(self.alphas, sizes, indices, values, self.intercepts, self.reports)
 
@@ -106,14 +106,14 @@ class Solutions(Reported):
     intercepts: Floats
     reports: Floats
 
-    def head(self, count: int) -> "Solutions":
+    def head(self, count: int) -> Solutions:
         used = self.sizes[:count].sum()
         entries = self.sizes[:count], self.indices[:used], self.values[:used]
         return Solutions(
             self.alphas[:count], *entries, self.intercepts[:count], self.reports[:count]
         )
 
-    def tail(self, first: int) -> "Solutions":
+    def tail(self, first: int) -> Solutions:
         used = self.sizes[:first].sum()
         entries = self.sizes[first:], self.indices[used:], self.values[used:]
         return Solutions(

@@ -36,7 +36,7 @@ class Task:
     def working_set(self) -> WorkingSet | None:
         return self.state.working_set if self.state else None
 
-    def remaining(self) -> "Task":
+    def remaining(self) -> Task:
         """What is left of it, starting from the latest solution."""
         if not (self.state and (done := self.state.solutions)):
             return self

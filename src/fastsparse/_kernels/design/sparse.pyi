@@ -1,10 +1,10 @@
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
 from fastsparse._arrays import Floats, Indices
 
-_Array: TypeAlias = NDArray[Any]
+type _Array = NDArray[Any]
 
 ESTIMATE_LANES: int
 FITTED_LANES: int

@@ -58,7 +58,7 @@ def find_root(system: System, columns: Indices) -> Root:
     gram /= norms
     gram /= norms[:, None]
     least_pivot = TRUSTED_PIVOT if system.has_rows else LEAST_PIVOT
-    triangle, pivots, rank, _ = lapack.dpstrf(gram.T, least_pivot, overwrite_a=True)
+    triangle, pivots, rank, _ = lapack.dpstrf(gram.T, tol=least_pivot, overwrite_a=True)
     order = pivots.astype(np.intp) - 1
     factor, basis = _restore(np.triu(triangle[:rank]), order, norms), order[:rank]
     target = _solve_triangle(factor[:, basis].T, linear[basis], lower=True)
@@ -111,7 +111,7 @@ def _restore(triangle: Floats, order: Indices, norms: Floats) -> Floats:
 
 
 def _solve_triangle(triangle: Floats, vector: Floats, lower: bool = False) -> Floats:
-    return lapack.dtrtrs(triangle, vector, lower)[0] if vector.size else vector
+    return lapack.dtrtrs(triangle, vector, lower=lower)[0] if vector.size else vector
 
 
 def _root_from_rows(system: System, columns: Indices) -> Root:

@@ -35,7 +35,7 @@ class Standard:
         self.target = system.target if self.root is None else self.root.target
         self.least_loss = 0.0 if self.root is None else self.root.least_loss
         self._scales = weights[self._penalised] ** -0.5
-        self.block, self.squares = self._take(self._penalised, (self._scales != 1).any())
+        self.block, self.squares = self._take(self._penalised, bool((self._scales != 1).any()))
         self.may_have_lost_free = False  # a direction among the unpenalised columns, or its digits
         self.free_basis: Floats = np.empty((0, len(self.target)))
         self._free_target: Floats = np.empty(0)

@@ -30,7 +30,7 @@ class Answers:
     n_iter: int = 1
 
     @classmethod
-    def of_one(cls, coef: Floats, loss: float, excess: float, df: float) -> "Answers":
+    def of_one(cls, coef: Floats, loss: float, excess: float, df: float) -> Answers:
         losses, excesses, dfs = np.array([[loss], [excess], [df]], float)
         return cls(coef[None].astype(float), losses, excesses, dfs)
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 from scipy import linalg
@@ -16,7 +15,7 @@ from fastsparse._solvers.linear.system import System
 from fastsparse._solvers.problem import Problem
 from fastsparse._team import Team
 
-Radials: TypeAlias = "csr_array[np.float64] | None"
+type Radials = "csr_array[np.float64] | None"
 
 DEPENDENCE = 1e-12  # of a column's square: this little ridge makes dependent columns count once
 LEAST_RADIAL = 1e-8  # of a group's curvature, left along its radius: trades bias for rounding

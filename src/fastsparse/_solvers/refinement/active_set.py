@@ -128,7 +128,7 @@ class ActiveSet:
         """Take as much of a step as descends, and say whether any coefficient left."""
         members, direction = step.members, step.direction
         edges, times = self._exits(point.values, members, direction)
-        first = times.min(initial=1)
+        first = float(times.min(initial=1))
         shares = [1.0, first] if first < 1 else [first]  # past the first edge, many leave at once
         while shares:
             share, trial = shares.pop(0), point.values.copy()

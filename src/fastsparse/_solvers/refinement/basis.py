@@ -192,6 +192,6 @@ def _pivoted_factor(gram: Floats, norms: Floats, least: float) -> tuple[Indices,
     scaled = gram / norms / norms[:, None]
     if not scaled.diagonal().max(initial=0) > least:  # LAPACK takes any first pivot
         return np.empty(0, np.intp), np.empty((0, 0))
-    triangle, pivots, rank, _ = lapack.dpstrf(scaled.T, least, lower=1, overwrite_a=True)
+    triangle, pivots, rank, _ = lapack.dpstrf(scaled.T, tol=least, lower=1, overwrite_a=True)
     taken = pivots[:rank].astype(np.intp) - 1
     return taken, np.tril(triangle[:rank, :rank]) * norms[taken, None]

@@ -54,7 +54,7 @@ class Curvature:
     penalty_root: Floats
 
     @classmethod
-    def of_least_squares(cls, columns: RawColumns, places: Indices, weights: Floats) -> "Curvature":
+    def of_least_squares(cls, columns: RawColumns, places: Indices, weights: Floats) -> Curvature:
         zeros = np.zeros(len(places), np.intp)
         return cls(columns, zeros, places, Metric(weights[None]), zeros.astype(float))
 

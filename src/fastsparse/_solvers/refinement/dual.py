@@ -32,7 +32,7 @@ class NewtonStep:
     slopes: Floats  # the penalty's, where the step ends
 
     @classmethod
-    def of(cls, point: Point, members: Indices, basis: Basis, slopes: Floats) -> "NewtonStep":
+    def of(cls, point: Point, members: Indices, basis: Basis, slopes: Floats) -> NewtonStep:
         products = basis.correlate(point.residual, -slopes)
         coordinates, curvature = basis.solve(products), basis.curvature
         direction = basis.directions(coordinates)
@@ -51,6 +51,9 @@ class NewtonStep:
         length = np.linalg.norm(self.basis.whiten(self.basis.along(self.slopes)))
         own = DATA_ROUNDING * np.abs(left.directions[:, : len(slopes)]) @ slopes
         own += PRODUCT_ROUNDING * np.tensordot(np.abs(left.moves), np.abs(self.dual), 2)
+        # A dependent column's move is in the span, even on rows where the dual point is all rounding.
+        spanned = np.sqrt(left.squares * (self.dual**2 / v).sum())
+        own += PRODUCT_ROUNDING * spanned * (left.are_null & is_free)
         return np.where(is_free, left.rounding, seen) * length + own
 
     def remainders(

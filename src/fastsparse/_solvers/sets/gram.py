@@ -40,7 +40,7 @@ class GramSet(WorkingSet):
         self._gram, self._means, self._is_centred = products[:p, :p], means[:p], fit_intercept
         self._aim(products[p:], means[p:].reshape(sums.shape))
 
-    def retargeted(self, own: Sums, border: Border, penalty: Penalty, effort: Effort) -> "GramSet":
+    def retargeted(self, own: Sums, border: Border, penalty: Penalty, effort: Effort) -> GramSet:
         """A fresh set on the same Gram matrix, for the y that adds this border to X's own sums."""
         mean, products = border.anchor + border.offset, border.products / own.weight
         if not self._is_centred:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,11 +15,8 @@ from fastsparse._solvers.sets.gram import GramSet
 from fastsparse._solvers.sets.least_squares import LeastSquaresSet
 from fastsparse._solvers.sets.likelihood import LikelihoodSet
 from fastsparse._solvers.sets.screened import ScreenedSet
-from fastsparse._solvers.sets.working_set import WorkingSet
 from fastsparse._solvers.task import Task, adapt
 from fastsparse._team import Team
-
-Kind = TypeVar("Kind", bound=WorkingSet)
 
 RESPONSE_BYTES = 128  # for each of its rows, while its products with X are formed
 
@@ -28,7 +25,7 @@ def open_gram_sets(kin: Sequence[Task], team: Team) -> list[GramSet]:
     """Several tasks have the same weights and centring, so each y only adds a border to X'WX."""
     first = kin[0]
     if first.working_set:
-        return [_resumed(first, GramSet)]
+        return [_resumed(first)]
     if len(kin) == 1:
         problem = first.problem.summed(team)
         [penalty] = adapt([(problem, first.penalty)], team)
@@ -65,7 +62,7 @@ def open_screened_sets(tasks: Sequence[Task], team: Team) -> list[ScreenedSet]:
         )
         if is_free and strategy.skips_screening(own.largest_size, len(task.grid)):
             own.admit(np.setdiff1d(np.arange(own.largest_size), own.columns))
-    return [sets[task] if task in sets else _resumed(task, ScreenedSet) for task in tasks]
+    return [sets[task] if task in sets else _resumed(task) for task in tasks]
 
 
 def screened_set(
@@ -77,8 +74,7 @@ def screened_set(
     return LikelihoodSet(data, fit_intercept, penalty, effort, team, n_alphas)
 
 
-def _resumed(task: Task, kind: type[Kind]) -> Kind:
-    own = task.working_set
-    assert isinstance(own, kind)
-    own.effort = task.effort
-    return own
+def _resumed(task: Task) -> Any:
+    assert task.working_set is not None
+    task.working_set.effort = task.effort
+    return task.working_set

@@ -58,7 +58,7 @@ def _nearly_dependent(problem: Problem, pool: Pool, team: Team) -> tuple[Indices
     """With more columns than rows, all are in some span, and only pairs are looked for."""
     gram = pool.scaled.gram
     if isinstance(pool, WholePool) and len(gram) < problem.data.n_rows and problem.has_rows:
-        if lapack.dpstrf(gram, NEAR)[2] == np.count_nonzero(gram.diagonal()):
+        if lapack.dpstrf(gram, tol=NEAR)[2] == np.count_nonzero(gram.diagonal()):
             return pool.columns[:0], False
         system = System(problem, team)
         root = find_root(system, np.arange(system.p))

@@ -118,7 +118,7 @@ class ScreenedPool(Pool):
             [self._estimates[position] for position in [*used.tolist(), -1]],
             self._scales * self._survey.units, pressures,
         )  # fmt: skip
-        work = len(pressures) * (len(used) + 12 * (counts + self._kept + 4).sum())
+        work = len(pressures) * (len(used) + 12 * int((counts + self._kept + 4).sum()))
         self._team.split(kernel, len(pressures), work)
         pressures[self.columns] = 0
         violators = int(np.count_nonzero(pressures > 1))

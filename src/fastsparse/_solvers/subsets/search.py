@@ -84,7 +84,7 @@ class Searcher:
             self.rounds += 1
             before, search = records.rss.sum(), self.compiled(first)
             search.settle()
-            rough = rough and violators > FEW_VIOLATORS and records.rss.sum() < before
+            rough = rough and violators > FEW_VIOLATORS and bool(records.rss.sum() < before)
             if not (rough or restarted):
                 for support in self._thresholded():
                     search.start_from(support)

@@ -40,13 +40,13 @@ class Found:
     objectives: Floats
     bounds: Floats
 
-    def padded(self, count: int) -> "Found":
+    def padded(self, count: int) -> Found:
         """With no subset for the sizes that the kept columns exceed."""
         none = np.full(count - len(self.supports), np.inf)
         supports = [np.empty(0, np.intp)] * len(none) + self.supports
         return Found(supports, np.append(none, self.objectives), np.append(none, self.bounds))
 
-    def __or__(self, other: "Found") -> "Found":
+    def __or__(self, other: Found) -> Found:
         pairs = zip(self.supports, other.supports, self.objectives <= other.objectives, strict=True)
         return Found(
             [ours if is_better else theirs for ours, theirs, is_better in pairs],
