@@ -23,7 +23,8 @@ def nearly_dependent(X):
 
 YES_AND_NO = True, False
 
-# Each choice's answers, the estimators and the form of X that meet it, and any others that it needs.
+# Each choice's answers, the estimators and the form of X that meet it, and any others that it
+# needs.
 CASES = {
     "memory_budget": ((0, 1e12), "lasso binomial mcp groups", np.array, {"forms_gram": False}),
     "tasks_at_once": ((1, 2, 99), "lasso poisson", np.array, {"forms_gram": False}),

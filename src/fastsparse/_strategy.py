@@ -38,7 +38,7 @@ class Costs(Protocol):
     @property
     def pass_work(self) -> float: ...
     @property
-    def has_sums(self) -> bool: ...
+    def has_gram(self) -> bool: ...
 
 
 def choice[**Facts, Answer](decide: Callable[Facts, Answer]) -> Callable[Facts, Answer]:
@@ -178,7 +178,7 @@ def forms_gram(
         return True
     if n_outputs > max(p, NARROW):  # it would mostly hold their products with each other
         return False
-    is_at_hand = X.is_streamed or X.has_sums
+    is_at_hand = X.is_streamed or X.has_gram
     worthwhile = inf if is_at_hand else (NARROW + 10 * n_models) * (2.5 if n > 20_000 else 1)
     return p <= NARROW or p <= min(n, worthwhile, WIDEST_GRAM)
 

@@ -217,13 +217,13 @@ def fit_sqrt(
     >>> round(fit.alpha / fit.sigma, 4), fit.certified
     (0.2628, True)
     """
-    level = None if lambda0 is None else number()("lambda0", lambda0)
+    lambda0 = None if lambda0 is None else number()("lambda0", lambda0)
     with open_call(X, y, options) as call:
-        if level is None:
-            level = float(np.sqrt(2 * np.log(call.features.count) / call.problem.count))
+        if lambda0 is None:
+            lambda0 = float(np.sqrt(2 * np.log(call.features.count) / call.problem.count))
         penalty, effort = _penalty(call, 1.0), read_effort(call)
-        solutions = solve_constrained(call.problem, penalty, SquareRoot(level), effort, call.team)
-    fit = as_fit(solutions, Model.of(call, "lasso", lambda0=level))
+        solutions = solve_constrained(call.problem, penalty, SquareRoot(lambda0), effort, call.team)
+    fit = as_fit(solutions, Model.of(call, "lasso", lambda0=lambda0))
     return SquareRootFit(**vars(fit), sigma=float(np.sqrt(2 * solutions.losses[0])))
 
 

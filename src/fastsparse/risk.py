@@ -14,7 +14,7 @@ from fastsparse import lasso, ridge
 from fastsparse._arrays import Floats
 from fastsparse._blas import one_blas_thread
 from fastsparse._checks.values import choice, count, finite_vector, number, optional
-from fastsparse._design.matrix import Matrix
+from fastsparse._design.matrix import DesignMatrix
 from fastsparse._estimators.risk import exact_parts, simulated_parts
 from fastsparse._inputs.call import open_call
 from fastsparse._inputs.features import read_features
@@ -235,7 +235,7 @@ def bias_variance(
     return BiasVariance(first.alphas, *simulated, sigma**2, first._model.estimator, repeats)
 
 
-def _means(matrix: Matrix, coef: Floats) -> Floats:
+def _means(matrix: DesignMatrix, coef: Floats) -> Floats:
     with Team() as team:
         matrix.check(team)
         return matrix.predict(np.arange(len(coef)), coef[None], team)[:, 0]
@@ -243,7 +243,7 @@ def _means(matrix: Matrix, coef: Floats) -> Floats:
 
 @verb
 def _exact(
-    X: MatrixLike, signal: Floats, alphas: ArrayLike | None, new: Matrix, truth: Floats,
+    X: MatrixLike, signal: Floats, alphas: ArrayLike | None, new: DesignMatrix, truth: Floats,
     sigma: float, **options: Unpack[_RidgeOptions],
 ) -> tuple[Floats, Floats, Floats]:  # fmt: skip
     with one_blas_thread(), open_call(X, signal, options) as call:

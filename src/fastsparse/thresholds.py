@@ -49,9 +49,12 @@ def hard(x: ArrayLike, t: ArrayLike) -> Floats:
 
 
 def _apply(x: ArrayLike, t: ArrayLike, *, hard: bool) -> Floats:
-    values, levels = np.asarray(real_array("x", x), float), np.asarray(real_array("t", t), float)
-    require("t", levels.ravel(), levels.ravel() >= 0, "non-negative")
-    out = np.empty(np.broadcast_shapes(values.shape, levels.shape))
-    values, levels = np.broadcast_to(values, out.shape), np.broadcast_to(levels, out.shape)
-    apply_threshold(values.ravel(), levels.reshape(-1), hard, out.reshape(-1))
+    values, thresholds = (
+        np.asarray(real_array("x", x), float),
+        np.asarray(real_array("t", t), float),
+    )
+    require("t", thresholds.ravel(), thresholds.ravel() >= 0, "non-negative")
+    out = np.empty(np.broadcast_shapes(values.shape, thresholds.shape))
+    values, thresholds = np.broadcast_to(values, out.shape), np.broadcast_to(thresholds, out.shape)
+    apply_threshold(values.ravel(), thresholds.reshape(-1), hard, out.reshape(-1))
     return cast(Floats, out[()])  # a scalar for a scalar

@@ -1,4 +1,4 @@
-"""Every kind of Matrix gives NumPy's answers to the solvers' questions."""
+"""Every kind of DesignMatrix gives NumPy's answers to the solvers' questions."""
 
 import numpy as np
 import pytest
@@ -76,10 +76,10 @@ def test_moments_are_weighted_and_a_constant_has_no_variance(matrix, X, team):
     assert not variances[:, 1:3].any()
 
 
-def test_sums_of_parts_add_up_to_the_covariance(matrix, X, team):
+def test_statistics_of_parts_add_up_to_the_covariance(matrix, X, team):
     y, weights = np.sin(np.arange(len(X)))[:, None], 1.0 + np.arange(len(X)) % 3
     first, second = (
-        matrix.take_rows(rows).sums(y[rows], weights[rows], team)
+        matrix.take_rows(rows).statistics(y[rows], weights[rows], team)
         for rows in (np.arange(0, len(X), 2), np.arange(1, len(X), 2))
     )
     expected = np.cov(np.hstack([X, y]).T, aweights=weights, bias=True)
@@ -103,4 +103,6 @@ def test_gathered_columns_follow_additions_and_removals(matrix, X, team, centred
     residuals = y - coefs @ columns.T
     assert_allclose(gram, columns.T @ columns, atol=1e-9)
     assert_allclose(gathered.residuals(y, coefs, team), residuals, atol=1e-9)
-    assert_allclose(gathered.quadratic(y).gradient_at(coefs[0]), residuals[0] @ columns, atol=1e-8)
+    assert_allclose(
+        gathered.quadratic(y).correlations_at(coefs[0]), residuals[0] @ columns, atol=1e-8
+    )

@@ -153,7 +153,7 @@ def test_traffic_follows_its_formulas():
         matrix.moments(np.full((3, n), 1 / n), team)
         matrix.correlate(np.ones((5, n)), np.arange(p), team)
         matrix.prefetch([np.arange(40, 60), np.arange(50, 70)], team)
-        matrix.sums_by_part(np.arange(n).reshape(-1, 2).T, y[:, None], None, team)
+        matrix.statistics_by_part(np.arange(n).reshape(-1, 2).T, y[:, None], None, team)
     expected = [(24 * n, 48 * p), (40 * n, 40 * p), (0, 30 * n), (12 * n, 16 * (p + 1) ** 2)]
     assert_allclose(traffic, expected, 0.02)
 

@@ -15,7 +15,7 @@ from tests.likelihood_oracle import LikelihoodOracle, simulate
 
 
 def test_one_balanced_column_shrinks_the_ratio_of_the_two_means():
-    """At the optimum, y over its mean averages 1 + alpha on one side, and 1 - alpha on the other."""
+    """At best, y over its mean averages 1 + alpha on one side, and 1 - alpha on the other."""
     fit = lasso.fit(H[:, :1], [5, 7, 1, 2], 0.2, family="gamma")
     assert_allclose(fit.predict(H[:, :1]), [6 / 1.2, 6 / 1.2, 1.5 / 0.8, 1.5 / 0.8], 1e-9)
     assert lasso.path(H[:, :1], [5, 7, 1, 2], family="gamma").alphas[0] == pytest.approx(0.6)

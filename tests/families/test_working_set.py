@@ -1,4 +1,4 @@
-"""The state that a family's working set carries from one stretch to the next."""
+"""The state that a family's working set carries from one batch to the next."""
 
 import numpy as np
 

@@ -57,7 +57,7 @@ def test_a_design_is_never_measured_again(shape, kind):
     design = Design(X if kind is DenseMatrix else sparse.csc_array(X))
     again = mock.Mock(side_effect=AssertionError)
     with mock.patch.multiple(
-        kind, __init__=again, _measure=again, sums=again, refuse_unbounded=again
+        kind, __init__=again, _measure=again, statistics=again, refuse_unbounded=again
     ):
         assert lasso.fit(design, ys[:, 0], 0.1, standardize=True).certified
 

@@ -20,7 +20,7 @@ def bent_line(rng, count, n, bend):
     return rng.normal(size=n) + steps * rng.normal(size=n) + bend * rng.normal(size=(count, n))
 
 
-def test_a_straight_stretch_needs_two_directions():
+def test_a_straight_batch_needs_two_directions():
     residuals = bent_line(np.random.default_rng(0), 9, 30, bend=0)
     probe = Probe.of(residuals, np.full(9, 1e-9), 30)
     assert len(probe.directions) == 2
@@ -45,6 +45,6 @@ def test_the_check_finds_exactly_the_violators(seed, form, mean, bend, outputs, 
     with Team(1) as team:
         screen = Screen(matrix, ElasticNet(), team)
         [scan] = scan_together(matrix, [screen.probe(residuals, levels)], team)
-        pressures, violators = screen.check(scan, levels, np.empty(0, np.intp))
-    assert_allclose(pressures, gradients.max(axis=1) / levels, rtol=1e-9)
+        kkt_ratios, violators = screen.check(scan, levels, np.empty(0, np.intp))
+    assert_allclose(kkt_ratios, gradients.max(axis=1) / levels, rtol=1e-9)
     assert violators.tolist() == np.flatnonzero((levels < gradients.T).any(axis=1)).tolist()

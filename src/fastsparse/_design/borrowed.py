@@ -4,16 +4,18 @@ import numpy as np
 
 from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats
-from fastsparse._design.block import Block, DenseBlock, Projected
 from fastsparse._design.dense import DenseMatrix
-from fastsparse._design.matrix import Matrix
-from fastsparse._design.sums import Sums
+from fastsparse._design.matrix import DesignMatrix
+from fastsparse._design.operators import DenseOperator, Operator, Projected
+from fastsparse._design.statistics import Statistics
 from fastsparse._team import Team
 
 MOST_OFFSET = 16  # a column's squared mean over its variance: centring late loses a digit by here
 
 
-def borrow(matrix: Matrix, centred: bool, team: Team) -> tuple[Block, Floats, Floats] | None:
+def borrow(
+    matrix: DesignMatrix, centred: bool, team: Team
+) -> tuple[Operator, Floats, Floats] | None:
     """X under equal weights, not to be changed; what was subtracted; and the columns' squares.
 
     None if BLAS cannot read X as it is, or if it needs centring first.
@@ -30,24 +32,26 @@ def borrow(matrix: Matrix, centred: bool, team: Team) -> tuple[Block, Floats, Fl
         return None
     [means], [variances] = matrix.moments(np.full((1, n), 1 / n), team)
     columns.flags.writeable = False
-    block = DenseBlock(columns, team, n**-0.5)
+    operator = DenseOperator(columns, team, n**-0.5)
     if not centred:
-        return block, np.zeros(p), variances + means**2
+        return operator, np.zeros(p), variances + means**2
     if (means**2 > MOST_OFFSET * variances).any():
         return None
-    return Projected(block, means[None], np.full((1, n), n**-0.5)), means, variances
+    return Projected(operator, means[None], np.full((1, n), n**-0.5)), means, variances
 
 
-def sum_by_blas(matrix: Matrix, y: Floats, team: Team) -> Sums | None:
-    """`Matrix.sums` under equal weights, if X can be borrowed."""
+def sum_by_blas(matrix: DesignMatrix, y: Floats, team: Team) -> Statistics | None:
+    """`DesignMatrix.statistics` under equal weights, if X can be borrowed."""
     n, p = matrix.shape
     if not (strategy.borrows(matrix, True) and (found := borrow(matrix, True, team))):
         return None
     assert isinstance(matrix, DenseMatrix)
-    block, means, _ = found
+    operator, means, _ = found
     shift = (y - y[0]).mean()
     centred, products = (y - y[0]) - shift, np.empty((p + 1, p + 1))
     np.multiply.outer(-n * means, means, out=products[:p, :p])
-    products[:p, :p] += DenseBlock(matrix.array, team).row_products()
-    products[p] = products[:, p] = np.append(block.correlate(centred) * n**0.5, centred @ centred)
-    return Sums(products, np.append(means, y[0]), np.append(np.zeros(p), shift), n, n)
+    products[:p, :p] += DenseOperator(matrix.array, team).row_products()
+    products[p] = products[:, p] = np.append(
+        operator.correlate(centred) * n**0.5, centred @ centred
+    )
+    return Statistics(products, np.append(means, y[0]), np.append(np.zeros(p), shift), n, n)

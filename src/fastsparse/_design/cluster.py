@@ -12,7 +12,7 @@ from dask.delayed import Delayed
 from dask.task_spec import DataNode, List, Task, TaskRef
 
 from fastsparse._arrays import Indices
-from fastsparse._design.matrix import Matrix
+from fastsparse._design.matrix import DesignMatrix
 from fastsparse._design.tiles import Action, Job, Tiles
 from fastsparse._team import Team
 
@@ -25,7 +25,7 @@ class DaskTiles(Tiles):
 
     graph: dict[Any, Any]
     keys: list[list[Any]]  # of the chunks, by band and strip
-    load: Callable[[list[Any]], Matrix]  # from chunks side by side
+    load: Callable[[list[Any]], DesignMatrix]  # from chunks side by side
 
     def totals(self, groups: Sequence[Sequence[Job]], team: Team) -> list[Any]:
         graph, token = dict(self.graph), uuid4().hex
@@ -63,7 +63,7 @@ class DaskTiles(Tiles):
 
 
 def _perform(
-    load: Callable[[list[Any]], Matrix], chunks: list[Any], shapes: Indices, action: Action,
+    load: Callable[[list[Any]], DesignMatrix], chunks: list[Any], shapes: Indices, action: Action,
     first_column: int, columns: Indices | None,
 ) -> Any:  # fmt: skip
     for chunk, shape in zip(chunks, map(tuple, shapes.tolist()), strict=True):

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from fastsparse import _strategy as strategy
 from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
 from fastsparse._design.gathered import Gathered
-from fastsparse._design.matrix import Matrix, Survey
+from fastsparse._design.matrix import DesignMatrix, Survey
+from fastsparse._design.quantised import QuantisedCopy
 from fastsparse._design.rounding import constant_share
-from fastsparse._design.sketch import Sketch
-from fastsparse._design.sums import Sums
+from fastsparse._design.statistics import Statistics
 from fastsparse._kernels.design import dense as kernels
 from fastsparse._kernels.design.columns import Columns
 from fastsparse._kernels.design.dense_columns import DenseColumns
-from fastsparse._kernels.design.reader import Source
+from fastsparse._kernels.design.reader import Reader
 from fastsparse._memory import require_memory
 from fastsparse._team import Team
 
@@ -27,17 +27,17 @@ GATHERED_AT_ONCE = 1 << 23  # numbers; the first rows copied map all their memor
 BLOCK_SIZE = 1 << 19  # numbers converted to float64 at a time
 
 
-class DenseMatrix(Matrix):
+class DenseMatrix(DesignMatrix):
     def __init__(self, array: NDArray[Any], rows: Indices | None = None) -> None:
         self.array, self.rows = array, rows
-        self.source, self.constant_share = Source(array, rows), constant_share(array.dtype)
+        self.reader, self.constant_share = Reader(array, rows), constant_share(array.dtype)
         self.shape = (len(array if rows is None else rows), array.shape[1])
         self.is_checked = array.dtype.kind != "f"
-        self._sketch: Sketch | None = None
+        self._quantised: QuantisedCopy | None = None
 
     @property
     def scan_work(self) -> float:
-        return self.pass_work / (1 if self._sketch is None else 12)
+        return self.pass_work / (1 if self._quantised is None else 12)
 
     def take_rows(self, rows: Indices) -> Self:
         taken = type(self)(self.array, rows if self.rows is None else self.rows[rows])
@@ -51,25 +51,25 @@ class DenseMatrix(Matrix):
         if not strategy.quantises(self):
             return super()._make_survey(team)
         n, p = self.shape
-        sketch = Sketch(self.source, n, p, team)
+        quantised = QuantisedCopy(self.reader, n, p, team)
         with np.errstate(all="ignore"):
-            self.refuse_unbounded(sketch.squares + n * sketch.means**2)
-        self._sketch = sketch
-        self._plain_moments = self._significant(sketch.means[None], sketch.squares[None] / n)
-        return sketch.survey
+            self.refuse_unbounded(quantised.squares + n * quantised.means**2)
+        self._quantised = quantised
+        self._plain_moments = self._significant(quantised.means[None], quantised.squares[None] / n)
+        return quantised.survey
 
     def estimate(self, residuals: Floats, team: Team) -> Estimates:
         self.survey(team)
-        if self._sketch is None:
+        if self._quantised is None:
             return super().estimate(residuals, team)
-        return self._sketch.estimate(residuals, team)
+        return self._quantised.estimate(residuals, team)
 
     def correlate(self, residuals: Floats, columns: Indices, team: Team) -> Floats:
         p = self.shape[1]
         every = len(columns) > p * EVERY_COLUMN_SHARE
         count = p if every else len(columns)
         out = np.zeros((len(residuals), count))
-        kernel = partial(kernels.correlate, self.source, None if every else columns, residuals, out)
+        kernel = partial(kernels.correlate, self.reader, None if every else columns, residuals, out)
         team.split(kernel, count, self.shape[0] * count * (4 + len(residuals) / 2))
         return out.take(columns, axis=1) if every else out
 
@@ -77,7 +77,7 @@ class DenseMatrix(Matrix):
         p = self.shape[1]
         means, variances = np.zeros((2, len(weights), p))
         anchor_rows = weights.argmax(axis=1)
-        kernel = partial(kernels.moments, self.source, weights, anchor_rows, means, variances)
+        kernel = partial(kernels.moments, self.reader, weights, anchor_rows, means, variances)
         team.split(kernel, p, self.pass_work * len(weights))
         with np.errstate(all="ignore"):
             self.refuse_unbounded((variances + means**2).max(axis=0))
@@ -86,19 +86,19 @@ class DenseMatrix(Matrix):
     def gather(self, weights: Floats, centred: bool) -> Gathered:
         return GatheredDense(self, weights, centred)
 
-    def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
+    def statistics(self, responses: Floats, weights: Floats | None, team: Team) -> Statistics:
         n, p = self.shape
         size = p + responses.shape[1]
         anchor_row = 0 if weights is None else int(weights.argmax())
 
-        def sum_rows(rows: tuple[int, int]) -> Sums:
+        def sum_rows(rows: tuple[int, int]) -> Statistics:
             anchors, offsets, products = np.empty(size), np.zeros(size), np.zeros((size, size))
             weight = kernels.cross_products(
-                self.source, responses, weights, anchor_row, anchors, offsets, products,
+                self.reader, responses, weights, anchor_row, anchors, offsets, products,
                 *rows, team.checkpoint,
             )  # fmt: skip
             self.refuse_unbounded(products.diagonal()[:p])
-            return Sums(
+            return Statistics(
                 products, anchors, offsets, weight, rows[1] - rows[0], (), self.constant_share
             )
 
@@ -112,7 +112,7 @@ class DenseMatrix(Matrix):
     def read(self, columns: Indices, start: int, stop: int) -> Floats:
         """X[start:stop, columns].T, as float64."""
         out = np.empty((len(columns), stop - start))
-        kernels.gather(self.source, columns, start, out)
+        kernels.gather(self.reader, columns, start, out)
         return out
 
     def predict(self, columns: Indices, coefs: Floats, team: Team) -> Floats:
@@ -136,7 +136,7 @@ class DenseMatrix(Matrix):
 class GatheredDense(Gathered):
     """One column in each row of a buffer."""
 
-    def __init__(self, matrix: Matrix, weights: Floats, centred: bool) -> None:
+    def __init__(self, matrix: DesignMatrix, weights: Floats, centred: bool) -> None:
         super().__init__(weights, centred)
         self._matrix, self._most = matrix, matrix.shape[1]
         self._anchor_row = int(weights.argmax())
@@ -165,7 +165,7 @@ class GatheredDense(Gathered):
         assert isinstance(matrix, DenseMatrix)
 
         def copy(batch: slice, start: int, stop: int) -> None:
-            kernels.gather(matrix.source, columns[batch], start, new[batch, start:stop])
+            kernels.gather(matrix.reader, columns[batch], start, new[batch, start:stop])
 
         width = max(GATHERED_AT_ONCE // n, 64)
         for batch in (slice(k, k + width) for k in range(0, len(columns), width)):

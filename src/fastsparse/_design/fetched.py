@@ -14,8 +14,8 @@ from fastsparse._design.tiles import Tiles
 from fastsparse._memory import require_memory
 from fastsparse._team import Team
 
-# Columns that were fetched earlier in a call are kept, in X's own dtype, in this share of the memory
-# budget. They spare folds, refits and held-out predictions from reading X again.
+# Columns that were fetched earlier in a call are kept, in X's own dtype, in this share of the
+# memory budget. They spare folds, refits and held-out predictions from reading X again.
 KEPT_SHARE = 1 / 16
 
 SPARSE_BYTES = 12  # for a value and its row

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fastsparse._arrays import Floats, Indices
-from fastsparse._design.block import Block, DenseBlock, SparseBlock
+from fastsparse._design.operators import DenseOperator, Operator, SparseOperator
 from fastsparse._kernels.design.columns import Columns, Weights
 from fastsparse._kernels.solvers.quadratics import Quadratic, ResidualQuadratic
 from fastsparse._team import Team
@@ -71,11 +71,17 @@ class Gathered(ABC):
         """The loss of fitting such a y, without a Gram matrix."""
         return ResidualQuadratic(self._from(0, None), self.shifts, y)
 
-    def as_block(self, team: Team) -> Block:
+    def as_operator(self, team: Team) -> Operator:
         """The columns as one matrix, which takes over their memory."""
         own = self.entries()
-        block = DenseBlock(own, team) if isinstance(own, np.ndarray) else SparseBlock(own, team)
-        return block.projected(self.shifts[None], self.roots[None]) if self.shifts.any() else block
+        operator = (
+            DenseOperator(own, team) if isinstance(own, np.ndarray) else SparseOperator(own, team)
+        )
+        return (
+            operator.projected(self.shifts[None], self.roots[None])
+            if self.shifts.any()
+            else operator
+        )
 
     def _from(self, first: int, team: Team | None) -> Columns:
         sources = np.arange(first, len(self))

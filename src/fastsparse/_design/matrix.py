@@ -15,10 +15,10 @@ from scipy.sparse import csr_array
 from fastsparse import _strategy as strategy
 from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.gathered import Gathered
-from fastsparse._design.sums import Sums
+from fastsparse._design.statistics import Statistics
 from fastsparse._team import Team
 
-# With y's own limits, these keep the squares of gradients and of coefficients within float64.
+# With y's own limits, these keep the squares of correlations and of coefficients within float64.
 SMALLEST_SQUARE, LARGEST_SQUARE = 1e-160, 1e160
 
 FLOAT32_SLACK = 2e-7
@@ -26,7 +26,7 @@ FLOAT32_SLACK = 2e-7
 
 @dataclass(frozen=True)
 class Survey:
-    """What `Matrix.estimate` promises: xⱼ·r = unitsⱼ (estimateⱼ ± slackⱼ) for a unit vector r."""
+    """What `estimate` promises: xⱼ·r = unitsⱼ (estimateⱼ ± slackⱼ) for a unit vector r."""
 
     units: Floats  # from each column's norm to twice that, and never 0
     slack: Floats  # 0 only for a column of zeros
@@ -73,7 +73,7 @@ class Scannable(ABC):
         return
 
 
-class Matrix(Scannable):
+class DesignMatrix(Scannable):
     """X, read in place. Every pass that measures it also refuses values that are not finite."""
 
     names: tuple[str, ...] | None = None  # for error messages, as is the next
@@ -81,12 +81,12 @@ class Matrix(Scannable):
     is_checked = is_streamed = False
     constant_share: float  # of a column's mean: with no more deviation, it is constant
     _plain_moments: tuple[Floats, Floats] | None = None  # under equal weights, as are the next
-    own_sums: Sums | None = None
+    own_statistics: Statistics | None = None
     _survey: Survey | None = None
 
     @property
-    def has_sums(self) -> bool:
-        return self.own_sums is not None
+    def has_gram(self) -> bool:
+        return self.own_statistics is not None
 
     @property
     def pass_work(self) -> float:
@@ -112,14 +112,14 @@ class Matrix(Scannable):
         self.survey(team)
         self.moments(np.full((1, n), 1 / n), team)
         if strategy.prepares_gram(self):
-            self.own_sums = self.sums(np.empty((n, 0)), None, team)
+            self.own_statistics = self.statistics(np.empty((n, 0)), None, team)
         self.is_checked = True
 
     @abstractmethod
-    def take_rows(self, rows: Indices) -> Matrix: ...
+    def take_rows(self, rows: Indices) -> DesignMatrix: ...
 
     @abstractmethod
-    def take_columns(self, columns: Indices) -> Matrix:
+    def take_columns(self, columns: Indices) -> DesignMatrix:
         """A copy of these columns in memory, which holds on to nothing else of X."""
 
     def check(self, team: Team) -> None:
@@ -144,7 +144,7 @@ class Matrix(Scannable):
     def _measure(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
         """`moments`, from a pass."""
 
-    def at_hand(self, columns: Indices, team: Team) -> tuple[Matrix, Indices]:
+    def at_hand(self, columns: Indices, team: Team) -> tuple[DesignMatrix, Indices]:
         """A matrix in memory that holds these columns, and their positions in it."""
         return self, columns
 
@@ -159,17 +159,17 @@ class Matrix(Scannable):
         return gathered.entries()
 
     @abstractmethod
-    def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
+    def statistics(self, responses: Floats, weights: Floats | None, team: Team) -> Statistics:
         """The sums of products of [X, responses], under positive weights."""
 
-    def sums_by_part(
+    def statistics_by_part(
         self, parts: Sequence[Indices], responses: Floats, weights: Floats | None, team: Team
-    ) -> list[Sums]:
-        """`sums` over each of some sets of rows."""
+    ) -> list[Statistics]:
+        """`statistics` over each of some sets of rows."""
 
-        def sum_part(rows: Indices) -> Sums:
+        def sum_part(rows: Indices) -> Statistics:
             own = None if weights is None else weights[rows]
-            return self.take_rows(rows).sums(responses[rows], own, team)
+            return self.take_rows(rows).statistics(responses[rows], own, team)
 
         n, p = self.shape
         return team.map(sum_part, parts, sum(map(len, parts)) / n * self.pass_work * p / 10)

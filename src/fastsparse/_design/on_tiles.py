@@ -7,9 +7,9 @@ import numpy as np
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.dense import DenseMatrix
-from fastsparse._design.matrix import Matrix
+from fastsparse._design.matrix import DesignMatrix
 from fastsparse._design.sparse import SparseMatrix
-from fastsparse._design.sums import Sums
+from fastsparse._design.statistics import Statistics
 from fastsparse._team import Team
 
 
@@ -29,30 +29,34 @@ class Moments:
 
 @dataclass(frozen=True)
 class Parts:
-    sums: dict[int, Sums]
+    statistics: dict[int, Statistics]
 
     def __add__(self, other: Parts) -> Parts:
-        both = self.sums.keys() & other.sums.keys()
-        return Parts(self.sums | other.sums | {k: self.sums[k] + other.sums[k] for k in both})
+        both = self.statistics.keys() & other.statistics.keys()
+        return Parts(
+            self.statistics
+            | other.statistics
+            | {k: self.statistics[k] + other.statistics[k] for k in both}
+        )
 
 
-def check(tile: Matrix, columns: Indices, team: Team) -> int:
+def check(tile: DesignMatrix, columns: Indices, team: Team) -> int:
     tile.check(team)
     return 0
 
 
-def correlate(tile: Matrix, residuals: Floats, columns: Indices, team: Team) -> Floats:
+def correlate(tile: DesignMatrix, residuals: Floats, columns: Indices, team: Team) -> Floats:
     return tile.correlate(residuals, columns, team)
 
 
-def moments(tile: Matrix, weights: Floats, columns: Indices, team: Team) -> Moments:
+def moments(tile: DesignMatrix, weights: Floats, columns: Indices, team: Team) -> Moments:
     totals = weights.sum(axis=1, keepdims=True)
     weights = weights + (totals == 0)  # any will do for a tile that does not count
     return Moments(totals, *tile.moments(weights / weights.sum(axis=1, keepdims=True), team))
 
 
-def sums(
-    tile: Matrix,
+def statistics(
+    tile: DesignMatrix,
     labels: Indices,
     responses: Floats,
     weights: Floats | None,
@@ -60,15 +64,15 @@ def sums(
     team: Team,
 ) -> Parts:
     if labels.min() == labels.max() >= 0:
-        return Parts({int(labels[0]): tile.sums(responses, weights, team)})
+        return Parts({int(labels[0]): tile.statistics(responses, weights, team)})
     present = np.unique(labels[labels >= 0]).tolist()
     parts = [np.flatnonzero(labels == label) for label in present]
     return Parts(
-        dict(zip(present, tile.sums_by_part(parts, responses, weights, team), strict=True))
+        dict(zip(present, tile.statistics_by_part(parts, responses, weights, team), strict=True))
     )
 
 
-def predict(tile: Matrix, coefs: Floats, columns: Indices, team: Team) -> Floats:
+def predict(tile: DesignMatrix, coefs: Floats, columns: Indices, team: Team) -> Floats:
     return tile.predict(columns, coefs, team)
 
 

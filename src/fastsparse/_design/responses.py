@@ -1,12 +1,12 @@
-"""Products of responses with an X whose own sums are known: one cheap pass, not a Gram matrix."""
+"""Products of responses with an X whose Gram matrix is known, which take one cheap pass."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fastsparse._arrays import Floats
-from fastsparse._design.matrix import Matrix
-from fastsparse._design.sums import Sums
+from fastsparse._design.matrix import DesignMatrix
+from fastsparse._design.statistics import Statistics
 from fastsparse._team import Team
 
 # A column whose mean is more than this many standard deviations is copied and centred before it is
@@ -17,13 +17,13 @@ COPIED_NUMBERS = 1 << 24  # at a time
 
 @dataclass(frozen=True)
 class Border:
-    """What a response y adds to X's own sums."""
+    """What a response y adds to X's own statistics."""
 
     products: Floats  # of y with [X, y], about the means
     anchor: float
     offset: float
 
-    def around(self, own: Sums) -> Sums:
+    def around(self, own: Statistics) -> Statistics:
         products = np.empty((len(self.products), len(self.products)))
         products[:-1, :-1] = own.products
         products[-1] = products[:, -1] = self.products
@@ -31,16 +31,18 @@ class Border:
         return replace(own, products=products, anchors=anchors, offsets=offsets)
 
 
-def find_sums(matrix: Matrix, responses: Floats, weights: Floats | None, team: Team) -> Sums:
-    """`Matrix.sums`, starting from those that a prepared X keeps."""
-    own = matrix.own_sums
+def find_statistics(
+    matrix: DesignMatrix, responses: Floats, weights: Floats | None, team: Team
+) -> Statistics:
+    """`DesignMatrix.statistics`, starting from those that a prepared X keeps."""
+    own = matrix.own_statistics
     if own is None or weights is not None or responses.shape[1] > 1:
-        return matrix.sums(responses, weights, team)
+        return matrix.statistics(responses, weights, team)
     return borders(matrix, own, responses.T, None, team)[0].around(own) if responses.size else own
 
 
 def borders(
-    matrix: Matrix, own: Sums, responses: Floats, weights: Floats | None, team: Team
+    matrix: DesignMatrix, own: Statistics, responses: Floats, weights: Floats | None, team: Team
 ) -> list[Border]:
     """For each row of responses, given the sums of X alone under the same positive weights."""
     n, p = matrix.shape

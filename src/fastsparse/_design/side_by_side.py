@@ -10,11 +10,11 @@ from fastsparse import _strategy as strategy
 from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.gathered import Gathered
-from fastsparse._design.matrix import Matrix, Survey
+from fastsparse._design.matrix import DesignMatrix, Survey
 from fastsparse._design.responses import borders
 from fastsparse._design.sparse import GatheredSparse, SparseMatrix
+from fastsparse._design.statistics import Statistics
 from fastsparse._design.storage import Storage
-from fastsparse._design.sums import Sums
 from fastsparse._kernels.design.columns import Columns
 from fastsparse._kernels.design.mixed_columns import MixedColumns
 from fastsparse._team import Team
@@ -23,7 +23,7 @@ CROSSED_NUMBERS = 1 << 20  # of the dense part, that are multiplied by the spars
 
 
 class SideBySide(Storage):
-    """A view of two parts. The sparse one has X's shape, and is empty in the dense one's columns."""
+    """A view of two parts. The sparse one has X's shape, but is empty in the dense columns."""
 
     def __init__(self, dense: DenseMatrix, dense_columns: Indices, sparse: SparseMatrix) -> None:
         self.dense, self._dense_columns, self.sparse = dense, dense_columns, sparse
@@ -50,7 +50,7 @@ class SideBySide(Storage):
         products[:, found] = self.dense.correlate(residuals, places, team)
         return products
 
-    def take_columns(self, columns: Indices) -> Matrix:
+    def take_columns(self, columns: Indices) -> DesignMatrix:
         found, places = self.find_dense(columns)
         if len(found) == len(columns):
             return self.dense.take_columns(places)
@@ -80,10 +80,10 @@ class SideBySide(Storage):
     def gather(self, weights: Floats, centred: bool) -> Gathered:
         return GatheredMixed(self, weights, centred)
 
-    def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
+    def statistics(self, responses: Floats, weights: Floats | None, team: Team) -> Statistics:
         """To the sparse part, the dense columns are like more responses."""
-        (n, p), dense = self.shape, self.dense.sums(responses, weights, team)
-        whole = self.sparse.sums(responses, weights, team)
+        (n, p), dense = self.shape, self.dense.statistics(responses, weights, team)
+        whole = self.sparse.statistics(responses, weights, team)
         own = replace(
             whole,
             products=whole.products[:p, :p],

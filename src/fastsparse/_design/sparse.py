@@ -12,9 +12,9 @@ from fastsparse import _strategy as strategy
 from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.gathered import Gathered
-from fastsparse._design.matrix import Matrix, Survey
+from fastsparse._design.matrix import DesignMatrix, Survey
 from fastsparse._design.rounding import constant_share
-from fastsparse._design.sums import Sums
+from fastsparse._design.statistics import Statistics
 from fastsparse._kernels.design import sparse as kernels
 from fastsparse._kernels.design.columns import Columns
 from fastsparse._kernels.design.compressed_columns import CompressedColumns
@@ -25,7 +25,7 @@ GROWTH = 1.5  # spare room in a growing buffer trades memory for fewer copies
 BANDS = 6  # of rows, made dense one at a time for the Gram matrix of a crowded X
 
 
-class SparseMatrix(Matrix):
+class SparseMatrix(DesignMatrix):
     def __init__(self, array: csc_array[Any]) -> None:
         """The array is valid, sorted and free of duplicates, with float32 or float64 values."""
         self.array = array
@@ -66,12 +66,12 @@ class SparseMatrix(Matrix):
         return Survey(units, slack, np.ones(len(units)), self.shape[0])
 
     def estimate(self, residuals: Floats, team: Team) -> Estimates:
-        units, width = self.survey(team).units, kernels.ESTIMATE_LANES
+        units, width = self.survey(team).units, kernels.ESTIMATE_WIDTH
         out = np.empty((len(residuals), self.shape[1]), np.float32)
         by_row = aligned_zeros(self.shape[0], width // 2).view(np.float32)
         for first in range(0, len(residuals), width):
-            lanes = residuals[first : first + width]
-            by_row[:, : len(lanes)] = lanes.T
+            chunk = residuals[first : first + width]
+            by_row[:, : len(chunk)] = chunk.T
             kernel = partial(kernels.estimate, *self.parts, units, by_row, out[first:][:width])
             team.split(kernel, self.shape[1], self.pass_work)
         return out
@@ -99,7 +99,7 @@ class SparseMatrix(Matrix):
     def gather(self, weights: Floats, centred: bool) -> GatheredSparse:
         return GatheredSparse(self, weights, centred)
 
-    def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
+    def statistics(self, responses: Floats, weights: Floats | None, team: Team) -> Statistics:
         self.survey(team)
         n, p = self.shape
         if strategy.densifies(self.array.nnz, self.shape):
@@ -114,13 +114,15 @@ class SparseMatrix(Matrix):
         products *= weight
         # A column that was centred in full has, as its shift, what rounding its mean left over.
         offsets = np.where(columns.shifts == columns.means, 0, columns.shifts)
-        return Sums(products, columns.means, offsets, weight, n, (), self.constant_share)
+        return Statistics(products, columns.means, offsets, weight, n, (), self.constant_share)
 
-    def _sum_dense_bands(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
-        def sum_band(bounds: tuple[int, int]) -> Sums:
+    def _sum_dense_bands(self, responses: Floats, weights: Floats | None, team: Team) -> Statistics:
+        def sum_band(bounds: tuple[int, int]) -> Statistics:
             rows = slice(*bounds)
             band = DenseMatrix(self.array[rows].toarray())
-            return band.sums(responses[rows], None if weights is None else weights[rows], team)
+            return band.statistics(
+                responses[rows], None if weights is None else weights[rows], team
+            )
 
         edges = np.unique(np.linspace(0, self.shape[0], BANDS + 1).astype(int))
         return reduce(add, map(sum_band, pairwise(edges)))
@@ -136,7 +138,7 @@ class SparseMatrix(Matrix):
 class GatheredSparse(Gathered):
     """Compressed columns, which centring leaves so unless their means would cancel digits."""
 
-    def __init__(self, matrix: Matrix, weights: Floats, centred: bool) -> None:
+    def __init__(self, matrix: DesignMatrix, weights: Floats, centred: bool) -> None:
         super().__init__(weights, centred)
         self._matrix = matrix
         self._starts = np.zeros(1, np.int64)
@@ -195,15 +197,15 @@ class GatheredSparse(Gathered):
         y = np.broadcast_to(y, out.shape)
 
         def subtract(first: int) -> None:
-            lanes = coefs[first : first + kernels.FITTED_LANES]
-            fitted = aligned_zeros(len(self.weights), kernels.FITTED_LANES)
-            kernels.add_fitted(*self._parts(), lanes, fitted)
-            residuals = out[first : first + len(lanes)]
-            np.subtract(y[first : first + len(lanes)], fitted.T[: len(lanes)], out=residuals)
+            chunk = coefs[first : first + kernels.FITTED_WIDTH]
+            fitted = aligned_zeros(len(self.weights), kernels.FITTED_WIDTH)
+            kernels.add_fitted(*self._parts(), chunk, fitted)
+            residuals = out[first : first + len(chunk)]
+            np.subtract(y[first : first + len(chunk)], fitted.T[: len(chunk)], out=residuals)
             if self.centred:
-                residuals += (lanes * self.shifts).sum(axis=1)[:, None] * self.roots
+                residuals += (chunk * self.shifts).sum(axis=1)[:, None] * self.roots
 
-        firsts = range(0, len(coefs), kernels.FITTED_LANES)
+        firsts = range(0, len(coefs), kernels.FITTED_WIDTH)
         team.map(subtract, firsts, 2 * self.pass_work * len(firsts))
         return out
 

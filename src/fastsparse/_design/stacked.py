@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastsparse._arrays import Estimates, Floats, Indices
-from fastsparse._design.matrix import Matrix, Scannable, Survey
+from fastsparse._design.matrix import DesignMatrix, Scannable, Survey
 from fastsparse._team import Team
 
 
 class Stacked(Scannable):
     """Its column k * p + j is X's column j, in the rows of output k. X itself is read only once."""
 
-    def __init__(self, matrix: Matrix, n_outputs: int) -> None:
+    def __init__(self, matrix: DesignMatrix, n_outputs: int) -> None:
         self._matrix, self._n_outputs = matrix, n_outputs
         self._n, self._p = matrix.shape
         self.shape = n_outputs * self._n, n_outputs * self._p
@@ -46,7 +46,7 @@ class Stacked(Scannable):
         self._matrix.prefetch([columns % self._p for columns in wanted], team)
 
     def predict(self, columns: Indices, coefs: Floats, team: Team) -> Floats:
-        """As `Matrix.predict`, with the outputs on a last axis."""
+        """As `DesignMatrix.predict`, with the outputs on a last axis."""
         outputs, columns = np.divmod(columns, self._p)
         used, positions = np.unique(columns, return_inverse=True)
         by_output = np.zeros((len(coefs), self._n_outputs, len(used)))
@@ -55,6 +55,6 @@ class Stacked(Scannable):
         return self._matrix.predict(used, rows, team).reshape(self._n, -1, self._n_outputs)
 
 
-def stacked(matrix: Matrix, shape: tuple[int, ...]) -> Matrix | Stacked:
+def stacked(matrix: DesignMatrix, shape: tuple[int, ...]) -> DesignMatrix | Stacked:
     """X, for a model whose linear predictor has this shape in each row."""
     return Stacked(matrix, *shape) if shape else matrix

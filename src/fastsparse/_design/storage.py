@@ -8,16 +8,16 @@ from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.dense import GatheredDense
 from fastsparse._design.gathered import Gathered
-from fastsparse._design.matrix import Matrix
+from fastsparse._design.matrix import DesignMatrix
 from fastsparse._design.rounding import CONSTANT_SHARE
 from fastsparse._design.sparse import GatheredSparse
-from fastsparse._design.sums import Sums
+from fastsparse._design.statistics import Statistics
 from fastsparse._team import Team
 
 STRIP_SHARE = 1 / 64  # of the memory budget, for the columns that a default copies at a time
 
 
-class Storage(Matrix):
+class Storage(DesignMatrix):
     """A subclass sets `shape`, and defines two methods. It overrides others only for speed."""
 
     is_sparse = False
@@ -28,20 +28,20 @@ class Storage(Matrix):
         """residuals @ X[:, columns], in float64."""
 
     @abstractmethod
-    def take_columns(self, columns: Indices) -> Matrix:
+    def take_columns(self, columns: Indices) -> DesignMatrix:
         """X[:, columns] as a `DenseMatrix` or, if `is_sparse`, as a `SparseMatrix`."""
 
-    def at_hand(self, columns: Indices, team: Team) -> tuple[Matrix, Indices]:
+    def at_hand(self, columns: Indices, team: Team) -> tuple[DesignMatrix, Indices]:
         return self.take_columns(columns), np.arange(len(columns))
 
-    def take_rows(self, rows: Indices) -> Matrix:
+    def take_rows(self, rows: Indices) -> DesignMatrix:
         return RowSubset(self, rows)
 
     def gather(self, weights: Floats, centred: bool) -> Gathered:
         return (GatheredSparse if self.is_sparse else GatheredDense)(self, weights, centred)
 
-    def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
-        return self._strip(0, self.shape[1]).sums(responses, weights, team)
+    def statistics(self, responses: Floats, weights: Floats | None, team: Team) -> Statistics:
+        return self._strip(0, self.shape[1]).statistics(responses, weights, team)
 
     def predict(self, columns: Indices, coefs: Floats, team: Team) -> Floats:
         matrix, positions = self.at_hand(columns, team)
@@ -57,7 +57,7 @@ class Storage(Matrix):
         means, variances = np.concatenate([own.moments(weights, team) for own in strips], axis=2)
         return means, variances
 
-    def _strip(self, first: int, stop: int) -> Matrix:
+    def _strip(self, first: int, stop: int) -> DesignMatrix:
         strip = self.take_columns(np.arange(first, stop))
         strip.names, strip.first_column = self.names, first
         return strip
@@ -74,5 +74,5 @@ class RowSubset(Storage):
         spread = [np.bincount(self._rows, own, self._whole.shape[0]) for own in residuals]
         return self._whole.correlate(np.array(spread, float), columns, team)
 
-    def take_columns(self, columns: Indices) -> Matrix:
+    def take_columns(self, columns: Indices) -> DesignMatrix:
         return self._whole.take_columns(columns).take_rows(self._rows)

@@ -13,11 +13,11 @@ from fastsparse._design import on_tiles
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.fetched import Fetched, GatheredFetched
 from fastsparse._design.gathered import Gathered
-from fastsparse._design.matrix import Matrix, Survey
+from fastsparse._design.matrix import DesignMatrix, Survey
 from fastsparse._design.rounding import constant_share
 from fastsparse._design.sparse import GatheredSparse, SparseMatrix
+from fastsparse._design.statistics import Statistics
 from fastsparse._design.storage import Storage
-from fastsparse._design.sums import Sums
 from fastsparse._design.tiles import Action, Job, Tiles
 from fastsparse._team import Team
 
@@ -49,7 +49,7 @@ class StreamedMatrix(Storage):
         taken.names, taken._fetched = self.names, self._fetched
         return taken
 
-    def take_columns(self, columns: Indices) -> Matrix:
+    def take_columns(self, columns: Indices) -> DesignMatrix:
         with Team() as team:
             matrix, positions = self.at_hand(columns, team)
         return matrix.take_columns(positions)
@@ -89,12 +89,12 @@ class StreamedMatrix(Storage):
             means[:, places], variances[:, places] = moments.means, moments.variances
         return means, variances
 
-    def sums(self, responses: Floats, weights: Floats | None, team: Team) -> Sums:
-        return self.sums_by_part([np.arange(self.shape[0])], responses, weights, team)[0]
+    def statistics(self, responses: Floats, weights: Floats | None, team: Team) -> Statistics:
+        return self.statistics_by_part([np.arange(self.shape[0])], responses, weights, team)[0]
 
-    def sums_by_part(
+    def statistics_by_part(
         self, parts: Sequence[Indices], responses: Floats, weights: Floats | None, team: Team
-    ) -> list[Sums]:
+    ) -> list[Statistics]:
         """The parts must not overlap."""
         labels = np.full(self.shape[0], -1, np.int32)
         for label, rows in enumerate(parts):
@@ -104,9 +104,9 @@ class StreamedMatrix(Storage):
             return labels[rows], responses[rows], None if weights is None else weights[rows]
 
         strips = range(len(self._tiles.column_cuts) - 1)
-        actions = self._actions(on_tiles.sums, arguments)
+        actions = self._actions(on_tiles.statistics, arguments)
         [total] = self._tiles.totals([[Job(a, band, strips) for band, a in actions.items()]], team)
-        return [total.sums[label] for label in range(len(parts))]
+        return [total.statistics[label] for label in range(len(parts))]
 
     def predict(self, columns: Indices, coefs: Floats, team: Team) -> Floats:
         out = np.zeros((self.shape[0], len(coefs)))
@@ -134,9 +134,9 @@ class StreamedMatrix(Storage):
         if len(columns := np.concatenate(wanted)):
             self._fetch(columns, team)
 
-    def at_hand(self, columns: Indices, team: Team) -> tuple[Matrix, Indices]:
+    def at_hand(self, columns: Indices, team: Team) -> tuple[DesignMatrix, Indices]:
         array, positions = self._fetch(columns, team)
-        matrix: Matrix = SparseMatrix(array) if self.is_sparse else DenseMatrix(array)
+        matrix: DesignMatrix = SparseMatrix(array) if self.is_sparse else DenseMatrix(array)
         return matrix if self._rows is None else matrix.take_rows(self._rows), positions
 
     def _fetch(self, columns: Indices, team: Team) -> tuple[Any, Indices]:

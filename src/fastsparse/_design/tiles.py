@@ -1,4 +1,4 @@
-"""X cut into tiles: bands of rows by strips of columns, each small enough to be a plain Matrix."""
+"""X cut into tiles: bands of rows by strips of columns, each small enough to hold in memory."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastsparse._arrays import Indices
-from fastsparse._design.matrix import Matrix
+from fastsparse._design.matrix import DesignMatrix
 from fastsparse._team import Team
 
 
@@ -23,7 +23,9 @@ class Action:
     arguments: tuple[Any, ...]
     names: tuple[str, ...] | None
 
-    def __call__(self, tile: Matrix, first_column: int, columns: Indices | None, team: Team) -> Any:
+    def __call__(
+        self, tile: DesignMatrix, first_column: int, columns: Indices | None, team: Team
+    ) -> Any:
         tile.names, tile.first_column = self.names, first_column
         tile = tile if self.rows is None else tile.take_rows(self.rows)
         columns = np.arange(tile.shape[1]) if columns is None else columns
@@ -57,7 +59,7 @@ class Tiles(ABC):
 class LocalTiles(Tiles):
     """Tiles that this process reads one after another, sharing each among its threads."""
 
-    load: Callable[[slice, slice], Matrix]
+    load: Callable[[slice, slice], DesignMatrix]
 
     def totals(self, groups: Sequence[Sequence[Job]], team: Team) -> Iterable[Any]:
         def perform(job: Job) -> Any:

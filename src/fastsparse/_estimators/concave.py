@@ -39,7 +39,7 @@ class LocalMinima(Penalised):
         """The end of a path down to alpha, or the minimum nearest to the warm start."""
         grid = np.array([alpha])
         if problem.n_features <= UNSCREENED_COLUMNS and problem.family.is_least_squares:
-            problem = problem.summed(self.team)
+            problem = problem.on_gram(self.team)
         if self.effort.warm_start is None:
             start = replace(self, grid=DefaultGrid(1, 1.0)).solve(problem).alphas[0]
             end = max(alpha, start * STEP_RATIO ** (2 * MOST_STEPS))
@@ -53,8 +53,8 @@ class LocalMinima(Penalised):
             null_loss = problem.observations.null_model(problem.fit_intercept).loss
             if problem.family.saturates(np.array([null_loss, solved.losses[-1]]))[-1]:
                 raise SeparationError(
-                    f"at alpha {alpha:.4g}, columns that the penalty no longer shrinks separate y's "
-                    "classes, so no finite coefficients are best. Raise alpha or gamma"
+                    f"at alpha {alpha:.4g}, columns that the penalty no longer shrinks separate "
+                    "y's classes, so no finite coefficients are best. Raise alpha or gamma"
                 )
         return as_path(solved, self.model)[-1]
 

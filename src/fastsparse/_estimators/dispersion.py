@@ -8,14 +8,14 @@ from functools import partial
 import numpy as np
 
 from fastsparse._blas import one_blas_thread
-from fastsparse._design.sums import Sums
+from fastsparse._design.statistics import Statistics
 from fastsparse._results.deferred import Deferred
 from fastsparse._solvers.errors import linear_predictions
 from fastsparse._solvers.linear.ols import solve_ols
-from fastsparse._solvers.linear.root import find_root
+from fastsparse._solvers.linear.r_factor import find_r_factor
 from fastsparse._solvers.linear.system import System
 from fastsparse._solvers.problem import Effort, Observations, Problem, Tally
-from fastsparse._solvers.solutions import Solutions, Stretch
+from fastsparse._solvers.solutions import DenseSolutions, Solutions
 from fastsparse._team import Team
 
 ROWS_PER_COLUMN = 2  # a model's residuals give the variance with more than this
@@ -23,19 +23,21 @@ ROWS_PER_COLUMN = 2  # a model's residuals give the variance with more than this
 # That model is least squares for so many columns or entries. Beyond, it is the path's best.
 MOST_COLUMNS, MOST_ENTRIES = 1000, 1e7
 
-CLOSE_FIT = 1e-9  # of the first model's loss: below it, sums have too few digits for the residual
+CLOSE_FIT = (
+    1e-9  # of the first model's loss: below it, statistics have too few digits for the residual
+)
 
 # Whole numbers that vary this much more than counts would are amounts, such as whole dollars.
 MOST_FOR_COUNTS = 30
 
 
-def needs_sums(data: Observations) -> bool:
+def needs_gram(data: Observations) -> bool:
     n, p = data.matrix.shape
     return data.family.is_linear_model and n > ROWS_PER_COLUMN * p and p <= MOST_COLUMNS
 
 
 def dispersion(
-    problem: Problem, solved: Solutions | Stretch, team: Team
+    problem: Problem, solved: Solutions | DenseSolutions, team: Team
 ) -> float | Deferred[float] | None:
     """For one observation. None if no model leaves enough residuals to estimate it from."""
     n, p = problem.data.n_rows, problem.n_features
@@ -51,21 +53,21 @@ def dispersion(
     if problem.has_rows and solved.losses[-1] < CLOSE_FIT * solved.losses[0]:
         with one_blas_thread():
             return solve_ols(System(problem, team), Effort(1e-6, 10_000)).sigma ** 2
-    data = problem.summed(team).data if p <= MOST_COLUMNS else problem.data
-    data = data if isinstance(data, Sums) else data.take_columns(np.arange(p))
+    data = problem.on_gram(team).data if p <= MOST_COLUMNS else problem.data
+    data = data if isinstance(data, Statistics) else data.take_columns(np.arange(p))
     return Deferred(partial(_residual_variance, data, problem.fit_intercept, tally.count))
 
 
-def _residual_variance(data: Observations | Sums, fit_intercept: bool, count: float) -> float:
+def _residual_variance(data: Observations | Statistics, fit_intercept: bool, count: float) -> float:
     with one_blas_thread(), Team() as team:
-        sums = data if isinstance(data, Sums) else data.sums(team)
-        system = System(Problem(sums, fit_intercept, standardize=False), team)
-        root = find_root(system, np.arange(system.p))
-    return 2 * count * root.least_loss / max(count - len(root.basis) - fit_intercept, 1)
+        statistics = data if isinstance(data, Statistics) else data.statistics(team)
+        system = System(Problem(statistics, fit_intercept, standardize=False), team)
+        qr = find_r_factor(system, np.arange(system.p))
+    return 2 * count * qr.least_loss / max(count - len(qr.basis) - fit_intercept, 1)
 
 
 def _of_likelihood(
-    problem: Problem, solved: Solutions | Stretch, tally: Tally, team: Team
+    problem: Problem, solved: Solutions | DenseSolutions, tally: Tally, team: Team
 ) -> float | None:
     """1 for counts; else Pearson's estimate, from the path's last model."""
     data, family, per_weight = problem.observations, problem.family, tally.count / tally.weight

@@ -7,32 +7,32 @@ from typing import Self
 from fastsparse._estimators.extension import Curves
 from fastsparse._results.path import Path
 from fastsparse._solvers.problem import Observations, Problem
-from fastsparse._solvers.solutions import Solutions, Stretch
+from fastsparse._solvers.solutions import DenseSolutions, Solutions
 from fastsparse._solvers.task import PathState
 from fastsparse._team import Team
 
 
-class Estimator[Solved: (Solutions, Stretch)](ABC):
+class Estimator[Solved: (Solutions, DenseSolutions)](ABC):
     """Fits a sequence of models, from the simplest to the most complex, to any rows."""
 
     team: Team
     is_convex = True  # so that a gap above tol is a failure, to be warned of
-    resumes = False  # whether a longer grid goes on from trails, and leaves the earlier models be
+    resumes = False  # whether a longer grid goes on from states, and leaves the earlier models be
 
     @abstractmethod
     def uses_gram(self, data: Observations, for_folds: bool) -> bool:
-        """Whether its problems are better given as sums. It must take observations regardless.
+        """Whether its problems are better given as statistics. It must take rows regardless.
 
         Folds share the work of forming them.
         """
 
     @abstractmethod
-    def solve(self, problem: Problem, trails: Sequence[PathState] = ()) -> Solved:
-        """The models on all rows. It may use a trail, to go on when the grid is `extended`."""
+    def solve(self, problem: Problem, states: Sequence[PathState] = ()) -> Solved:
+        """The models on all rows. It may use a state, to go on when the grid is `extended`."""
 
     @abstractmethod
     def solve_folds(
-        self, problems: Sequence[Problem], whole: Solved, trails: Sequence[PathState]
+        self, problems: Sequence[Problem], whole: Solved, states: Sequence[PathState]
     ) -> list[Solved]:
         """For each problem, a model for each of those that `solve` gave."""
 
@@ -43,7 +43,7 @@ class Estimator[Solved: (Solutions, Stretch)](ABC):
     def path(self, problem: Problem) -> Path:
         """The first variant on all rows, without cross-validation."""
         if isinstance(problem.data, Observations) and self.uses_gram(problem.data, for_folds=False):
-            problem = problem.summed(self.team)
+            problem = problem.on_gram(self.team)
         path = self.paths(problem, self.solve_alone(problem))[0]
         assert path is not None
         return path

@@ -10,9 +10,9 @@ import numpy as np
 
 from fastsparse._arrays import Floats
 
-# The loss is done falling if so many more stretches like its last would not take it this share
-# below its least. A stretch is so many powers of ten of alpha.
-STRETCHES_AHEAD, LEAST_FALL, STRETCH = 4, 2e-3, 0.5
+# The loss is done falling if so many more windows like its last would not take it this share
+# below its least. A window is so many powers of ten of alpha.
+WINDOWS_AHEAD, LEAST_FALL, WINDOW = 4, 2e-3, 0.5
 CLEAR_RISE = 0.25  # of the least loss
 
 # An extension is as long as all before it, within these powers of ten. The smallest alphas cost by
@@ -31,12 +31,12 @@ class Curves:
 
     losses: Sequence[Floats]
 
-    def may_fall(self, count: int, stretch: int) -> bool:
-        """Of count models, going by the last stretch of them."""
+    def may_fall(self, count: int, window: int) -> bool:
+        """Of count models, going by the last window of them."""
         least = min((loss.min() for loss in self.losses if len(loss)), default=0.0)
-        tails = [loss[-max(stretch, 2) :] for loss in self.losses if len(loss) == count > 1]
+        tails = [loss[-max(window, 2) :] for loss in self.losses if len(loss) == count > 1]
         return bool(least) and any(
-            tail[-1] - STRETCHES_AHEAD * _fall(tail) < least - LEAST_FALL * abs(least)
+            tail[-1] - WINDOWS_AHEAD * _fall(tail) < least - LEAST_FALL * abs(least)
             for tail in tails
         )
 
@@ -47,7 +47,7 @@ class Curves:
 
 
 def _fall(losses: Floats) -> float:
-    """Over a stretch, at the pace of its end; or of all of it, for a count that moves in jumps."""
+    """Over a window, at the pace of its end; or of all of it, for a count that moves in jumps."""
     recent = max(len(losses) // 4, 1) if np.diff(losses).all() else len(losses) - 1
     pace = max((losses[-1 - recent] - losses[-1]) / recent, losses[-2] - losses[-1], 0)
     return pace * (len(losses) - 1)
@@ -65,7 +65,7 @@ def extension(
         return np.empty(0)
     step, decades = np.log10(alphas[0] / alphas[1]), np.log10(alphas / alphas[-1])
     wanted = np.log10(alphas[-1] / end) if 0 < end < alphas[-1] * 10 ** (-step / 2) else 0
-    if curves.may_fall(len(alphas), int(np.count_nonzero(decades <= STRETCH))):
+    if curves.may_fall(len(alphas), int(np.count_nonzero(decades <= WINDOW))):
         wanted = max(wanted, np.clip(decades[first_count - 1], SHORTEST, LONGEST))
     if is_saturated:  # coefficients then grow only with the logarithm of alpha
         wanted = min(wanted, np.log10(2 * losses[-1] / (SEPARATED * losses[0])))

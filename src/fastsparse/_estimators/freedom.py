@@ -10,16 +10,20 @@ from fastsparse._arrays import Floats
 from fastsparse._penalties.elastic_net import ElasticNet
 from fastsparse._penalties.penalty import at
 from fastsparse._results.deferred import Deferred
-from fastsparse._solvers.linear.trace import Faces, find_traces
+from fastsparse._solvers.linear.trace import ActiveSets, find_traces
 from fastsparse._solvers.linear.trace_estimate import estimate_traces, prefers_estimate
 from fastsparse._solvers.problem import Observations, Problem
-from fastsparse._solvers.solutions import Solutions, Stretch
+from fastsparse._solvers.solutions import DenseSolutions, Solutions
 from fastsparse._solvers.task import adapt
 from fastsparse._team import Team
 
 
 def degrees_of_freedom(
-    problem: Problem, penalty: ElasticNet, solutions: Solutions | Stretch, relax: float, team: Team
+    problem: Problem,
+    penalty: ElasticNet,
+    solutions: Solutions | DenseSolutions,
+    relax: float,
+    team: Team,
 ) -> Floats | Deferred[Floats] | None:
     """The trace of ∂ŷ/∂y without the intercept, or None if that is the number of non-zeros.
 
@@ -44,12 +48,12 @@ def degrees_of_freedom(
         and not is_estimated
         and strategy.gram_is_smaller(data.matrix, len(columns))
     ):
-        data = data.sums(team)
+        data = data.statistics(team)
     used, penalty = replace(problem, data=data, rows=None), penalty.take_columns(columns)
 
-    def faces() -> Faces:
+    def active_sets() -> ActiveSets:
         with Team() as own_team:
             [adapted] = adapt([(used, penalty)], own_team)
-        return Faces(models.alphas, relax, free, *cast(ElasticNet, adapted).hessians(coefs))
+        return ActiveSets(models.alphas, relax, free, *cast(ElasticNet, adapted).hessians(coefs))
 
-    return Deferred(lambda: (estimate_traces if is_estimated else find_traces)(used, faces()))
+    return Deferred(lambda: (estimate_traces if is_estimated else find_traces)(used, active_sets()))

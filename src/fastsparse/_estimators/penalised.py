@@ -10,7 +10,7 @@ import numpy as np
 
 from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats
-from fastsparse._estimators.dispersion import dispersion, needs_sums
+from fastsparse._estimators.dispersion import dispersion, needs_gram
 from fastsparse._estimators.estimator import Estimator
 from fastsparse._estimators.extension import EXHAUSTED, Curves, extension
 from fastsparse._estimators.turns import Turns
@@ -25,7 +25,9 @@ from fastsparse._solvers.solutions import Solutions
 from fastsparse._solvers.task import PathState, Task
 from fastsparse._team import Team
 
-FOLD_SHARING = 4  # sums that serve all folds are worth as much as for a grid this many times longer
+FOLD_SHARING = (
+    4  # statistics that serve all folds are worth as much as for a grid this many times longer
+)
 
 # A model costs about the cube of its support, so one extension of the grid should add only so many
 # columns and this share of the support.
@@ -56,18 +58,18 @@ class Penalised(Estimator[Solutions]):
         is_uncapped, count = self.effort.max_features is None, data.family.n_outputs
         n_models = len(self.grid) * (FOLD_SHARING if for_folds and is_uncapped else 1)
         is_thorough = self.is_open and is_uncapped and data.family.is_linear_model
-        return strategy.forms_gram(data.matrix, n_models, count, is_thorough, needs_sums(data))
+        return strategy.forms_gram(data.matrix, n_models, count, is_thorough, needs_gram(data))
 
-    def solve(self, problem: Problem, trails: Sequence[PathState] = ()) -> Solutions:
-        return self.solve_tasks([Task(problem, self.penalty, self.grid, self.effort, *trails)])[0]
+    def solve(self, problem: Problem, states: Sequence[PathState] = ()) -> Solutions:
+        return self.solve_tasks([Task(problem, self.penalty, self.grid, self.effort, *states)])[0]
 
     def solve_folds(
-        self, problems: Sequence[Problem], whole: Solutions, trails: Sequence[PathState]
+        self, problems: Sequence[Problem], whole: Solutions, states: Sequence[PathState]
     ) -> list[Solutions]:
         effort = replace(self.effort, max_features=None)
         return self.solve_tasks([
             Task(problem, self.penalty, whole.alphas, effort, state)
-            for problem, state in zip_longest(problems, trails)
+            for problem, state in zip_longest(problems, states)
         ])  # fmt: skip
 
     def solve_tasks(self, tasks: Sequence[Task]) -> list[Solutions]:

@@ -26,13 +26,13 @@ from fastsparse._solvers.linear.ridge import (
 )
 from fastsparse._solvers.linear.system import LinearSolutions, System
 from fastsparse._solvers.problem import Effort, Observations, Problem
-from fastsparse._solvers.solutions import Solutions, Stretch
+from fastsparse._solvers.solutions import DenseSolutions, Solutions
 from fastsparse._solvers.task import PathState
 from fastsparse._team import Team
 
 
 @dataclass(frozen=True)
-class RidgeEstimator(Estimator[Stretch]):
+class RidgeEstimator(Estimator[DenseSolutions]):
     factors: PerColumn
     grid: Floats | SpectralGrid
     effort: Effort
@@ -44,7 +44,7 @@ class RidgeEstimator(Estimator[Stretch]):
         n, p = data.matrix.shape
         return p < n and strategy.factorises(p, strategy.ORDER_FOR_DF)
 
-    def solve(self, problem: Problem, trails: Sequence[PathState] = ()) -> LinearSolutions:
+    def solve(self, problem: Problem, states: Sequence[PathState] = ()) -> LinearSolutions:
         ridge = self.solver(problem)
         if strategy.factorises(ridge.system.order, strategy.ORDER_FOR_DF):
             return ridge.solve_exactly(self.grid)
@@ -54,27 +54,27 @@ class RidgeEstimator(Estimator[Stretch]):
         return as_ridge_path(self.solver(problem).solve(self.grid), self.model)[0]
 
     def solve_folds(
-        self, problems: Sequence[Problem], whole: Stretch, trails: Sequence[PathState]
-    ) -> list[Stretch]:
+        self, problems: Sequence[Problem], whole: DenseSolutions, states: Sequence[PathState]
+    ) -> list[DenseSolutions]:
         order = min(problems[0].data.n_rows, problems[0].n_features)
         work = len(problems) * order**3 * (strategy.factorises(order, strategy.ORDER_FOR_DF))
         return self.team.map(lambda own: self.solver(own).solve(whole.alphas), problems, work)
 
-    def paths(self, problem: Problem, solved: Stretch) -> list[Path]:
+    def paths(self, problem: Problem, solved: DenseSolutions) -> list[Path]:
         return [self.as_path(problem, solved)]
 
-    def as_path(self, problem: Problem, solved: Stretch) -> RidgePath:
+    def as_path(self, problem: Problem, solved: DenseSolutions) -> RidgePath:
         assert isinstance(solved, LinearSolutions)
-        summed = problem if solved.sums is None else replace(problem, data=solved.sums)
+        on_gram = problem if solved.statistics is None else replace(problem, data=solved.statistics)
         df: Floats | Deferred[Floats] | None = solved.df
         if np.isnan(solved.df).any():  # it was found by iteration
             penalty = ElasticNet.ridge(np.broadcast_to(self.factors, problem.n_features))
             df = degrees_of_freedom(problem, penalty, solved, 0.0, self.team)
         return replace(
-            as_ridge_path(solved, self.model, dispersion(summed, solved, self.team)), _df=df
+            as_ridge_path(solved, self.model, dispersion(on_gram, solved, self.team)), _df=df
         )
 
-    def extended(self, problem: Problem, solved: Stretch, curves: Curves) -> Self | None:
+    def extended(self, problem: Problem, solved: DenseSolutions, curves: Curves) -> Self | None:
         if self.limit(solved):
             return None
         first_count = self.first_count or len(solved.alphas)
@@ -82,7 +82,7 @@ class RidgeEstimator(Estimator[Stretch]):
         grid = np.append(solved.alphas, more)
         return replace(self, grid=grid, first_count=first_count) if len(more) else None
 
-    def limit(self, solved: Stretch) -> str | None:
+    def limit(self, solved: DenseSolutions) -> str | None:
         is_open = isinstance(self.grid, SpectralGrid) and self.grid.min_ratio is None
         return None if is_open or self.first_count else "alphas"
 

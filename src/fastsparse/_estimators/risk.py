@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from fastsparse._arrays import Floats
-from fastsparse._design.matrix import Matrix
+from fastsparse._design.matrix import DesignMatrix
 from fastsparse._solvers.linear.ridge import Ridge, SpectralGrid
 
 
 def exact_parts(
-    ridge: Ridge, grid: Floats | SpectralGrid, new: Matrix, truth: Floats, sigma: float
+    ridge: Ridge, grid: Floats | SpectralGrid, new: DesignMatrix, truth: Floats, sigma: float
 ) -> tuple[Floats, Floats, Floats]:
     """The alphas, squared biases and variances, for a ridge problem whose y has no noise.
 
@@ -25,7 +25,7 @@ def exact_parts(
         moved = new.predict(average.columns, coefs, system.team) - coefs @ system.means
         return (moved**2).mean(axis=0)
 
-    free, penalised = len(standard.free_basis), standard.block.n_columns
+    free, penalised = len(standard.free_basis), standard.operator.n_columns
     unshrunk = spread(standard.expand(np.zeros((free, penalised)), np.eye(free))).sum()
     shrunk = spread(standard.expand(spectrum.right(), np.zeros(free)))
     shrunk = (spectrum.squares + average.alphas[:, None]) ** -2 @ shrunk

@@ -14,12 +14,12 @@ from fastsparse._results.subset_path import SubsetPath
 from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._solvers.solutions import Solutions
 from fastsparse._solvers.subsets.goal import Goal
-from fastsparse._solvers.subsets.on_sums import prefers_sums
+from fastsparse._solvers.subsets.on_gram import forms_gram
 from fastsparse._solvers.subsets.solve import solve_subsets
 from fastsparse._solvers.task import PathState
 from fastsparse._team import Team
 
-STRETCH_SHARE, LEAST_STRETCH = 0.2, 3  # of the sizes: the last ones, which show the loss's trend
+WINDOW_SHARE, LEAST_WINDOW = 0.2, 3  # of the sizes: the last ones, which show the loss's trend
 MOST_PER_ROW = 0.75  # columns; a fold has few more rows than this
 
 
@@ -37,13 +37,13 @@ class BestSubsets(Estimator[Solutions]):
         return replace(self.goal, time_limit=None, for_fold=True)
 
     def uses_gram(self, data: Observations, for_folds: bool) -> bool:
-        return prefers_sums(data, self._fold_goal)
+        return forms_gram(data, self._fold_goal)
 
-    def solve(self, problem: Problem, trails: Sequence[PathState] = ()) -> Solutions:
+    def solve(self, problem: Problem, states: Sequence[PathState] = ()) -> Solutions:
         return solve_subsets(problem, self.goal, self.team)
 
     def solve_folds(
-        self, problems: Sequence[Problem], whole: Solutions, trails: Sequence[PathState]
+        self, problems: Sequence[Problem], whole: Solutions, states: Sequence[PathState]
     ) -> list[Solutions]:
         goal, team = self._fold_goal, self.team
         work = 1e4 * len(problems) * problems[0].n_features * len(goal.sizes)
@@ -59,7 +59,7 @@ class BestSubsets(Estimator[Solutions]):
         longer = min(2 * self.goal.sizes[-1], self._free, int(MOST_PER_ROW * self.model.n_rows))
         if self.given_end or longer < count or is_exact:
             return None
-        if not curves.may_fall(count, max(int(STRETCH_SHARE * count), LEAST_STRETCH)):
+        if not curves.may_fall(count, max(int(WINDOW_SHARE * count), LEAST_WINDOW)):
             return None
         return replace(self, goal=replace(self.goal, sizes=range(longer + 1)))
 

@@ -12,7 +12,7 @@ from scipy.linalg import lapack, solve_triangular
 
 from fastsparse._arrays import Floats
 from fastsparse._blas import one_blas_thread
-from fastsparse._design.sums import Sums
+from fastsparse._design.statistics import Statistics
 from fastsparse._penalties.penalty import Penalty, PerColumn, at
 from fastsparse._solvers.grid import ALIKE
 from fastsparse._solvers.problem import Observations, Problem, column_moments
@@ -42,7 +42,7 @@ class Turns:
     @classmethod
     def of(cls, problem: Problem, penalty: Penalty, team: Team) -> Self:
         p, data = problem.n_features, problem.data
-        if not isinstance(data, Sums):
+        if not isinstance(data, Statistics):
             data.matrix.survey(team)
         [penalty] = adapt([(problem, penalty)], team)
         reciprocals, ridges = np.maximum(*penalty.reciprocal_thresholds()), penalty.ridge_terms(p)
@@ -94,9 +94,9 @@ class Turns:
         n, p = problem.count, problem.n_features
         if not p < min(n - 2, MOST_CONTRASTED + 1):
             return np.inf
-        sums = problem.summed(team).data
-        assert isinstance(sums, Sums)
-        products = sums.mean_products(problem.fit_intercept)
+        statistics = problem.on_gram(team).data
+        assert isinstance(statistics, Statistics)
+        products = statistics.mean_products(problem.fit_intercept)
         norms = np.sqrt(np.where(products.diagonal() > 0, products.diagonal(), 1))
         norms *= 1 + 1e-10 * np.arange(len(norms))  # or rounding would choose among equal pivots
         total, linear = products.diagonal()[p:].sum(), products[:p, p:] / norms[:p, None]
@@ -145,7 +145,7 @@ def _last(values: Floats, n: float) -> float:
 def _response_scales(problem: Problem) -> tuple[float, float]:
     """The loss's curvature and the residual's deviation, at the null model."""
     data, p, centred = problem.data, problem.n_features, problem.fit_intercept
-    if isinstance(data, Sums):
+    if isinstance(data, Statistics):
         squares = data.products.diagonal()[p:] / data.weight
         return 1.0, float((squares if centred else squares + data.means[p:] ** 2).sum() ** 0.5)
     return problem.null_curvature(), data.null_model(centred).deviation

@@ -39,8 +39,8 @@ class Binomial(Family):
         classes, codes = find_classes(labels[kept])
         if len(classes) > 2:
             raise ValueError(
-                f"y has {len(classes)} distinct values, but the binomial family takes two labels or "
-                "proportions in [0, 1]; for more classes use family='multinomial'"
+                f"y has {len(classes)} distinct values, but the binomial family takes two labels "
+                "or proportions in [0, 1]; for more classes use family='multinomial'"
             )
         return codes.astype(float), replace(self, classes=classes)
 

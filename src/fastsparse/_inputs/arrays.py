@@ -1,4 +1,4 @@
-"""From a dense or sparse array in memory to a Matrix."""
+"""From a dense or sparse array in memory to a DesignMatrix."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""From a Dask array or data frame to a Matrix. Importing this module imports Dask."""
+"""From a Dask array or data frame to a DesignMatrix. Importing this module imports Dask."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -9,7 +9,7 @@ from scipy import sparse
 
 from fastsparse._checks.values import real_array
 from fastsparse._design.cluster import DaskTiles
-from fastsparse._design.matrix import Matrix
+from fastsparse._design.matrix import DesignMatrix
 from fastsparse._design.streamed import StreamedMatrix
 from fastsparse._inputs.arrays import check_shape, read_in_memory
 from fastsparse._inputs.columns import Column
@@ -19,7 +19,7 @@ from fastsparse._inputs.columns import Column
 SPARSE_ENTRIES = 10
 
 
-def read_chunked(X: Any) -> Matrix:
+def read_chunked(X: Any) -> DesignMatrix:
     """Unknown chunk sizes take a pass to find."""
     if np.isnan(X.shape).any():
         X = X.copy().compute_chunk_sizes()
@@ -49,7 +49,7 @@ class ChunkedFrame:
     def columns(self) -> tuple[Column, ...]:
         return tuple(map(Column, self.names))
 
-    def read(self, columns: Sequence[Column]) -> Matrix:
+    def read(self, columns: Sequence[Column]) -> DesignMatrix:
         dtypes = self._frame.dtypes
         for column in columns:
             if column.name not in self._labels:
@@ -65,7 +65,7 @@ class ChunkedFrame:
         return read_chunked(frame.to_dask_array(lengths=tuple(lengths)))
 
 
-def _load(is_sparse: bool, chunks: list[Any]) -> Matrix:
+def _load(is_sparse: bool, chunks: list[Any]) -> DesignMatrix:
     """Chunks side by side, all sparse or all dense, whatever each one turned out to be."""
     parts = [_convert(chunk, is_sparse) for chunk in chunks]
     if len(parts) > 1:

@@ -11,8 +11,8 @@ import numpy as np
 
 from fastsparse._arrays import Floats
 from fastsparse._checks.values import per_column, real_array
-from fastsparse._design.matrix import Matrix
-from fastsparse._design.sums import Sums
+from fastsparse._design.matrix import DesignMatrix
+from fastsparse._design.statistics import Statistics
 from fastsparse._inputs.columns import Column, distinct
 from fastsparse._inputs.matrix import MatrixLike, read_matrix
 lazy from fastsparse._inputs.chunked import ChunkedFrame
@@ -57,7 +57,7 @@ class Features:
         is_empty = len(shape) == 2 and isinstance(shape[0], int) and shape[0] == 0
         return is_empty and (is_frame(X) or shape[1] == self.count)
 
-    def read(self, X: MatrixLike) -> Matrix:
+    def read(self, X: MatrixLike) -> DesignMatrix:
         """New rows, with the columns that the model was fitted on."""
         if isinstance(X, Prepared) and X._features == self:
             return X._matrix
@@ -122,14 +122,14 @@ class Prepared:
     """What a `Design` holds: X as it was given, and as it was read."""
 
     _given: MatrixLike
-    _matrix: Matrix
+    _matrix: DesignMatrix
     _features: Features
 
 
 class Summary:
     """What a `Gram` holds."""
 
-    _sums: Sums
+    _statistics: Statistics
     _features: Features
     _has_means: bool
 
@@ -141,7 +141,7 @@ def as_given(X: MatrixLike) -> MatrixLike:
     return X._given if isinstance(X, Prepared) else X
 
 
-def read_features(X: MatrixLike) -> tuple[Matrix, Features]:
+def read_features(X: MatrixLike) -> tuple[DesignMatrix, Features]:
     """The rows to fit, and what to remember of their columns."""
     if isinstance(X, Prepared):
         return X._matrix, X._features

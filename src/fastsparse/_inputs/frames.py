@@ -1,4 +1,4 @@
-"""From a data frame of any library to a Matrix. Importing this module imports narwhals."""
+"""From a data frame of any library to a DesignMatrix. Importing this module imports narwhals."""
 
 import reprlib
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from fastsparse._arrays import Indices
 from fastsparse._checks.arrow import TOO_WIDE, column_to_numpy
 from fastsparse._checks.values import is_null, real_array
 from fastsparse._design.dense import DenseMatrix
-from fastsparse._design.matrix import Matrix
+from fastsparse._design.matrix import DesignMatrix
 from fastsparse._design.side_by_side import SideBySide
 from fastsparse._design.sparse import SparseMatrix
 from fastsparse._inputs.columns import Column
@@ -62,7 +62,7 @@ class Frame:
             for name, dtype in self._dtypes.items()
         )
 
-    def read(self, columns: Sequence[Column]) -> Matrix:
+    def read(self, columns: Sequence[Column]) -> DesignMatrix:
         """These columns, found by name."""
         for column in columns:
             if column.name not in self._labels:

@@ -9,8 +9,8 @@ from scipy import linalg
 
 from fastsparse._arrays import Floats
 from fastsparse._checks.values import number, per_column, real_array, require
-from fastsparse._design.responses import find_sums
-from fastsparse._design.sums import Sums
+from fastsparse._design.responses import find_statistics
+from fastsparse._design.statistics import Statistics
 from fastsparse._families.gaussian import GAUSSIAN
 from fastsparse._inputs.alignment import is_reordered, require_aligned
 from fastsparse._inputs.features import Features, Summary, read_features
@@ -67,9 +67,9 @@ class Gram(Summary):
         if x_mean is not None:
             means[:p] = _finite_vector("x_mean", x_mean, p)
             means[p:] = _finite_vector("y_mean", y_mean, 1)
-        self._sums = Sums(products, means, np.zeros(p + 1), n, max(round(n), 1))
+        self._statistics = Statistics(products, means, np.zeros(p + 1), n, max(round(n), 1))
         self._features, self._has_means = Features(p), x_mean is not None
-        self._n_rows, self._has_repeats = self._sums.n_rows, float(n).is_integer()
+        self._n_rows, self._has_repeats = self._statistics.n_rows, float(n).is_integer()
 
     @classmethod
     def from_data(
@@ -92,15 +92,19 @@ class Gram(Summary):
         with Team() as team:
             matrix, weights, kept = read_weights(matrix, sample_weight, team)
             response, _ = read_response(GAUSSIAN, y, n, kept)
-            sums = find_sums(matrix, response[:, None], weights, team)
+            statistics = find_statistics(matrix, response[:, None], weights, team)
         are_repeats = weights is None or is_whole(weights)
-        return cls._of(sums, features, len(response), are_repeats)
+        return cls._of(statistics, features, len(response), are_repeats)
 
     @classmethod
-    def _of(cls, sums: Sums, features: Features, n_rows: int, has_repeats: bool) -> Self:
+    def _of(
+        cls, statistics: Statistics, features: Features, n_rows: int, has_repeats: bool
+    ) -> Self:
         """Weights count as repeated rows only if those of every pooled chunk could be."""
-        gram, has_repeats = cls.__new__(cls), has_repeats and sums.weight < LARGEST_COUNT
-        gram._sums = replace(sums, n_rows=round(sums.weight) if has_repeats else n_rows)
+        gram, has_repeats = cls.__new__(cls), has_repeats and statistics.weight < LARGEST_COUNT
+        gram._statistics = replace(
+            statistics, n_rows=round(statistics.weight) if has_repeats else n_rows
+        )
         gram._features, gram._has_means = features, True
         gram._n_rows, gram._has_repeats = n_rows, has_repeats
         return gram
@@ -120,7 +124,9 @@ class Gram(Summary):
                     f"{one!r} where the other has {another!r}"
                 )
         counts = self._n_rows + other._n_rows, self._has_repeats and other._has_repeats
-        return self._of(self._sums + other._sums, ours if ours.names else theirs, *counts)
+        return self._of(
+            self._statistics + other._statistics, ours if ours.names else theirs, *counts
+        )
 
     def __radd__(self, other: int) -> Self:
         """Lets the built-in `sum` start from 0."""
@@ -128,31 +134,31 @@ class Gram(Summary):
 
     @property
     def xtx(self) -> Floats:
-        return _read_only(self._sums.products[:-1, :-1])
+        return _read_only(self._statistics.products[:-1, :-1])
 
     @property
     def xty(self) -> Floats:
-        return _read_only(self._sums.products[-1, :-1])
+        return _read_only(self._statistics.products[-1, :-1])
 
     @property
     def yty(self) -> float:
-        return float(self._sums.products[-1, -1])
+        return float(self._statistics.products[-1, -1])
 
     @property
     def n(self) -> float:
-        return float(self._sums.weight)
+        return float(self._statistics.weight)
 
     @property
     def x_mean(self) -> Floats | None:
-        return self._sums.means[:-1] if self._has_means else None
+        return self._statistics.means[:-1] if self._has_means else None
 
     @property
     def y_mean(self) -> float | None:
-        return float(self._sums.means[-1]) if self._has_means else None
+        return float(self._statistics.means[-1]) if self._has_means else None
 
     def __repr__(self) -> str:
         means = "with" if self._has_means else "without"
-        return f"Gram({self._sums.n_rows:,} rows, {self._features.count:,} columns, {means} means)"
+        return f"Gram({self._statistics.n_rows:,} rows, {self._features.count:,} columns, {means} means)"
 
 
 def _require_one_order(columns: Any, **labelled: Any) -> None:

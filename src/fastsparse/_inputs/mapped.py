@@ -1,4 +1,4 @@
-"""From memory maps to a Matrix that streams them, and never holds anything of their size."""
+"""From memory maps to a DesignMatrix that streams them, and never holds anything of their size."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastsparse import _strategy as strategy
 from fastsparse._design.dense import DenseMatrix
-from fastsparse._design.matrix import Matrix
+from fastsparse._design.matrix import DesignMatrix
 from fastsparse._design.streamed import StreamedMatrix
 from fastsparse._design.tiles import LocalTiles
 
@@ -23,18 +23,18 @@ def is_large_map(values: Any, is_sparse: bool) -> bool:
     return isinstance(values.obj if isinstance(values, memoryview) else values, mmap)
 
 
-def stream_dense(array: NDArray[Any]) -> Matrix:
+def stream_dense(array: NDArray[Any]) -> DesignMatrix:
     (n, p), (size, width, _) = array.shape, strategy.tile()
     height = max(size // (min(p, width) * array.itemsize), 1)
     cuts = np.append(np.arange(0, n, height), n), np.append(np.arange(0, p, width), p)
 
-    def load(rows: slice, columns: slice) -> Matrix:
+    def load(rows: slice, columns: slice) -> DesignMatrix:
         return DenseMatrix(array[rows, columns])
 
     return StreamedMatrix(LocalTiles(*cuts, array.dtype, False, array.size, load))
 
 
-def stream_compressed(X: Any, read: Callable[[Any], Matrix]) -> Matrix:
+def stream_compressed(X: Any, read: Callable[[Any], DesignMatrix]) -> DesignMatrix:
     """A valid CSR or CSC matrix, in runs of rows or columns that `read` converts when needed."""
     (n, p), starts = X.shape, X.indptr
     cuts = starts.searchsorted(np.arange(0, starts[-1], strategy.tile().sparse_entries))
@@ -44,7 +44,9 @@ def stream_compressed(X: Any, read: Callable[[Any], Matrix]) -> Matrix:
     return StreamedMatrix(LocalTiles(rows, columns, X.dtype, True, int(starts[-1]), load))
 
 
-def _load_compressed(X: Any, read: Callable[[Any], Matrix], rows: slice, columns: slice) -> Matrix:
+def _load_compressed(
+    X: Any, read: Callable[[Any], DesignMatrix], rows: slice, columns: slice
+) -> DesignMatrix:
     lines = rows if X.format == "csr" else columns
     starts = X.indptr[lines.start : lines.stop + 1]
     # SciPy's slicing and constructors would copy the entries.

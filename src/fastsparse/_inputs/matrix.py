@@ -1,4 +1,4 @@
-"""From whatever was passed as X to a Matrix."""
+"""From whatever was passed as X to a DesignMatrix."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from fastsparse._checks.values import real_array
-from fastsparse._design.matrix import Matrix
+from fastsparse._design.matrix import DesignMatrix
 from fastsparse._inputs import mapped
 from fastsparse._inputs.arrays import check_shape, inspect_compressed, read_in_memory
 lazy from fastsparse._inputs.chunked import read_chunked
@@ -15,7 +15,7 @@ type MatrixLike = Any
 """A NumPy, SciPy sparse or Dask array, nested lists, a data frame, a `Design` or a `Gram`."""
 
 
-def read_matrix(X: MatrixLike) -> Matrix:
+def read_matrix(X: MatrixLike) -> DesignMatrix:
     if hasattr(type(X), "compute_chunk_sizes"):
         return read_chunked(X)
     if isinstance(X, np.ndarray) and mapped.is_large_map(X, is_sparse=False):

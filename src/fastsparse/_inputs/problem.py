@@ -83,7 +83,7 @@ def _read_summary(X: Summary, y: Any, options: DataOptions) -> Problem:
         raise ValueError("sample_weight and offset cannot apply to a Gram, which holds no rows")
     if not (family := family_of(options)).is_linear_model:
         raise ValueError(f"a Gram serves only least squares, not family={family.name!r}")
-    return Problem(X._sums, options["fit_intercept"] and X._has_means, _standardizes(options))
+    return Problem(X._statistics, options["fit_intercept"] and X._has_means, _standardizes(options))
 
 
 def _standardizes(options: DataOptions) -> bool:

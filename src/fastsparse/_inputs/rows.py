@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastsparse._arrays import Floats
 from fastsparse._checks.responses import Rows, read_labels
 from fastsparse._checks.values import as_array, per_row, real_array, require
-from fastsparse._design.matrix import Matrix
+from fastsparse._design.matrix import DesignMatrix
 from fastsparse._families.family import Family
 from fastsparse._solvers.problem import Tally
 from fastsparse._team import Team
@@ -18,8 +18,8 @@ RATE_ROUNDING = 3e-7  # so that rates may have been stored as float32
 
 
 def read_weights(
-    matrix: Matrix, value: ArrayLike | None, team: Team
-) -> tuple[Matrix, Floats | None, Rows]:
+    matrix: DesignMatrix, value: ArrayLike | None, team: Team
+) -> tuple[DesignMatrix, Floats | None, Rows]:
     """The rows of positive weight, their weights, and which they are."""
     if value is None:
         return matrix, None, slice(None)

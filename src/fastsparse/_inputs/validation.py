@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._checks.responses import read_labels
 from fastsparse._checks.values import count, flag, optional
-from fastsparse._design.sums import Sums
+from fastsparse._design.statistics import Statistics
 from fastsparse._inputs.call import Call
 from fastsparse._inputs.features import as_given
 from fastsparse._inputs.matrix import MatrixLike
@@ -102,7 +102,7 @@ def read_validation(
 ) -> Validation:
     """X and y are as the user gave them. Folds are stratified by the observations' classes."""
     data, options = call.problem.data, call.options
-    if isinstance(data, Sums):
+    if isinstance(data, Statistics):
         raise TypeError("cross-validation needs the rows of X, which a Gram does not hold")
     weights, offset = options["sample_weight"], options["offset"]
     kept = np.ones(len(data.y), bool) if weights is None else np.ravel(weights) > 0

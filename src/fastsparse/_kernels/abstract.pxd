@@ -1,4 +1,4 @@
-"""A method that releases the GIL cannot raise, so a missing one is refused as its object is made."""
+"""A method that releases the GIL cannot raise, so a missing one is refused up front."""
 
 
 cdef inline int require(object kernel, dict is_defined) except -1:

@@ -45,5 +45,5 @@ class Concave(Penalty):
     def reciprocal_thresholds(self) -> tuple[PerColumn, PerColumn]:
         return self.reciprocals, self.reciprocals
 
-    def start(self, columns: Indices, gradient: Floats) -> float:
-        return super().start(columns, gradient) * (1 + START_MARGIN)
+    def start(self, columns: Indices, correlation: Floats) -> float:
+        return super().start(columns, correlation) * (1 + START_MARGIN)

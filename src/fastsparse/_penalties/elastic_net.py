@@ -57,7 +57,7 @@ class ElasticNet(Penalty):
         return 2 if self.l1_ratio < 1 else super().gram_preference
 
     def hessians(self, coefs: Floats) -> tuple[Floats, Floats | None, Indices | None]:
-        """At each row's non-zeros and an alpha of 1: the diagonals, radials and labels of Faces."""
+        """At each row's non-zeros and an alpha of 1: the last three fields of `ActiveSets`."""
         return self.terms(np.arange(coefs.shape[1]))[1:2], None, None
 
     def kernel(self, columns: Indices) -> PenaltyKernel:

@@ -57,8 +57,12 @@ class GroupLasso(ElasticNet):
         columns, scaled = np.arange(coefs.shape[1]), coefs * self.scales
         norms = np.sqrt([np.bincount(self.labels, row**2, 1)[self.labels] for row in scaled])
         norms[norms == 0] = np.inf
-        bends = self._weights(columns) * self.scales**2 / norms
-        return super().hessians(coefs)[0] + bends, np.sqrt(bends) * scaled / norms, self.labels
+        curvatures = self._weights(columns) * self.scales**2 / norms
+        return (
+            super().hessians(coefs)[0] + curvatures,
+            np.sqrt(curvatures) * scaled / norms,
+            self.labels,
+        )
 
     def curvature_root(self, alpha: float, coef: Floats, active: Indices) -> Floats:
         [diagonal], radials, labels = self.take_columns(active).hessians(coef[None, active])
@@ -84,8 +88,8 @@ class GroupLasso(ElasticNet):
     ) -> tuple[Indices, Floats]:
         entrants = np.isin(self.labels, self.labels[violators]).nonzero()[0]
         labels, squares = self.labels[entrants], at(self.scales, entrants) ** 2
-        stiffness = np.bincount(labels, norms[entrants] ** 2 / squares)[labels]
-        return entrants, violations[entrants] / (stiffness * squares)
+        lipschitz = np.bincount(labels, norms[entrants] ** 2 / squares)[labels]
+        return entrants, violations[entrants] / (lipschitz * squares)
 
     @property
     def is_curved(self) -> bool:
@@ -116,8 +120,8 @@ class GroupLasso(ElasticNet):
         pool(np.atleast_2d(ratios), self.labels[columns], self.roots[columns], self.group_ratio)
         return ratios
 
-    def start(self, columns: Indices, gradient: Floats) -> float:
-        ratios = np.abs(gradient) * at(self.reciprocal_thresholds()[0], columns)
+    def start(self, columns: Indices, correlation: Floats) -> float:
+        ratios = np.abs(correlation) * at(self.reciprocal_thresholds()[0], columns)
         largest = ratios.max(initial=0)
         if largest == 0 or self.group_ratio == 1:
             return float(self.pooled(ratios, columns).max(initial=0))

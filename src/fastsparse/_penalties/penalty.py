@@ -62,10 +62,10 @@ class Penalty(ABC):
         terms[2] = -terms[3]
         return ElasticNetKernel(terms)
 
-    def start(self, columns: Indices, gradient: Floats) -> float:
-        """The least level that holds these columns, given their gradient at the path's start."""
+    def start(self, columns: Indices, correlation: Floats) -> float:
+        """The least level that holds these columns, given their correlation at the path's start."""
         up, down = (at(reciprocals, columns) for reciprocals in self.reciprocal_thresholds())
-        return float(np.maximum(gradient * up, -gradient * down).max(initial=0))
+        return float(np.maximum(correlation * up, -correlation * down).max(initial=0))
 
     def confine(self, columns: Indices, coef: Floats) -> None:
         """Move coef to the nearest point with a finite penalty, as the solver needs to start."""

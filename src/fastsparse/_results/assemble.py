@@ -8,7 +8,7 @@ from fastsparse._results.deferred import Deferred
 from fastsparse._results.fit import Fit
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
-from fastsparse._solvers.solutions import Solutions, Stretch
+from fastsparse._solvers.solutions import DenseSolutions, Solutions
 
 
 def as_fit(solutions: Solutions, model: Model, *, convex: bool = True) -> Fit:
@@ -38,7 +38,7 @@ def as_path(
     )  # fmt: skip
 
 
-def warn_if_uncertified(solutions: Solutions | Stretch, tol: float) -> None:
+def warn_if_uncertified(solutions: Solutions | DenseSolutions, tol: float) -> None:
     gaps = solutions.gaps
     if not gaps.max() > tol:
         return

@@ -10,7 +10,7 @@ from fastsparse._arrays import Floats
 from fastsparse._design.sparse import SparseMatrix
 from fastsparse._results.deferred import Deferred
 from fastsparse._results.schema import decode
-from fastsparse._solvers.linear.trace import Faces, find_traces
+from fastsparse._solvers.linear.trace import ActiveSets, find_traces
 from fastsparse._solvers.problem import Observations, Problem
 
 # Format 1 called its records by the names of version 0.1.0's classes.
@@ -38,7 +38,7 @@ def from_format_1(node: Any, arrays: Mapping[str, Any]) -> Any:
             return {"dict": {key: from_format_1(item, arrays) for key, item in items.items()}}
         case {"class": "SlowDf", "fields": fields}:  # which has no other records in it
             own = decode({"dict": fields | {"faces": {"dict": fields["faces"]["fields"]}}}, arrays)
-            return _df_from_columns(**own | {"faces": Faces(**own["faces"])})
+            return _df_from_columns(**own | {"faces": ActiveSets(**own["faces"])})
         case {"class": name, "fields": fields}:
             own = {
                 key.removeprefix("_"): from_format_1(item, arrays) for key, item in fields.items()
@@ -51,7 +51,7 @@ def from_format_1(node: Any, arrays: Mapping[str, Any]) -> Any:
 
 
 def _df_from_columns(
-    columns: Any, weights: Floats | None, fit_intercept: bool, faces: Faces
+    columns: Any, weights: Floats | None, fit_intercept: bool, faces: ActiveSets
 ) -> Deferred[Floats]:
     """A path of version 0.1.0 could hold the columns that it used, in place of a slow df."""
     matrix = SparseMatrix(csc_array(columns.T))

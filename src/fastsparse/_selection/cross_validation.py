@@ -65,7 +65,7 @@ class Trial:
         self, estimator: Estimator[Any], problem: Problem, folds: Folds, n_folds: int, judge: Judge
     ) -> None:
         self.estimator, self._problem, self._folds, self._judge = estimator, problem, folds, judge
-        self._trails = [PathState() for _ in range((1 + n_folds) * estimator.resumes)]
+        self._states = [PathState() for _ in range((1 + n_folds) * estimator.resumes)]
         self._separating: dict[int, SeparationError] = {}  # the folds that can fit nothing
         self._n_folds, self._n_scored = n_folds, 0
         self._by_fold: dict[int, list[Score]] = {}
@@ -125,7 +125,7 @@ class Trial:
     def _run(self) -> None:
         estimator, first = self.estimator, self._n_scored * self.estimator.resumes
         try:
-            self.whole = estimator.solve(self._problem, self._trails[:1])
+            self.whole = estimator.solve(self._problem, self._states[:1])
         except SeparationError:
             if (penalised := estimator.without_zero()) is None:
                 raise
@@ -140,8 +140,8 @@ class Trial:
             problems = {k: split.of(self._problem) for k, split in splits.items()}
             solved = self._solve(problems)
             if len(batch) < self._n_folds:  # there is only room for one batch's working sets
-                for trail in self._trails[1:]:
-                    trail.working_set = None
+                for state in self._states[1:]:
+                    state.working_set = None
             variants = estimator.variants(
                 [problems[k] for k in solved], [own.tail(first) for own in solved.values()]
             )
@@ -171,15 +171,15 @@ class Trial:
 
     def _solve(self, problems: dict[int, Problem]) -> dict[int, Any]:
         """A fold that separates loses its alpha of 0 or, if that is not enough, every model."""
-        trails = [self._trails[1 + k] for k in problems if self._trails]
+        states = [self._states[1 + k] for k in problems if self._states]
         if not problems:
             return {}
         try:
-            solved = self.estimator.solve_folds([*problems.values()], self.whole, trails)
+            solved = self.estimator.solve_folds([*problems.values()], self.whole, states)
             return dict(zip(problems, solved, strict=True))
         except SeparationError as error:
-            for trail in trails:
-                trail.working_set = None
+            for state in states:
+                state.working_set = None
             if len(problems) > 1:
                 return {
                     k: own

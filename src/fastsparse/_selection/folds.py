@@ -10,7 +10,7 @@ from operator import add
 import numpy as np
 
 from fastsparse._arrays import Indices
-from fastsparse._design.sums import Sums
+from fastsparse._design.statistics import Statistics
 from fastsparse._inputs.validation import Fold, Validation
 from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._team import Team
@@ -21,8 +21,8 @@ BATCH = 16  # folds at a time, each of which holds a weight for every row, or a 
 @dataclass(frozen=True)
 class Split:
     fold: Fold
-    training: Observations | Sums
-    held_out: Sums | None = None  # if they are at hand anyway
+    training: Observations | Statistics
+    held_out: Statistics | None = None  # if they are at hand anyway
 
     def of(self, whole: Problem) -> Problem:
         """The problem on the training rows."""
@@ -49,20 +49,21 @@ class OverlappingFolds:
 
     def __init__(self, data: Observations, folds: Sequence[Fold], team: Team) -> None:
         self._data, self._folds, self._team = data, folds, team
-        self.whole = data.sums(team)
+        self.whole = data.statistics(team)
 
     def batches(self) -> Iterator[list[Split]]:
         for batch in _batched(self._folds, BATCH):
             yield [Split(fold, self._sum(_training(self._data, fold))) for fold in batch]
 
-    def _sum(self, training: Observations) -> Sums:
-        return training.without_idle_rows().sums(self._team)
+    def _sum(self, training: Observations) -> Statistics:
+        return training.without_idle_rows().statistics(self._team)
 
 
 class PartitionedFolds:
     """Folds that partition the rows, as sums of products: one Gram matrix's work serves them all.
 
-    Sums are only ever pooled, since subtracting a fold's from the total could lose every digit.
+    Statistics are only ever pooled, since subtracting a fold's from the total could lose every
+    digit.
     """
 
     def __init__(self, data: Observations, folds: Sequence[Fold], team: Team) -> None:
@@ -81,18 +82,18 @@ class PartitionedFolds:
             training = _leave_each_out(held_out, self._totals[:index] + self._totals[index + 1 :])
             yield list(map(Split, batch, training, held_out, strict=False))
 
-    def _sum(self, rows: Indices) -> Sums:
-        return self._data.take_rows(rows).sums(self._team)
+    def _sum(self, rows: Indices) -> Statistics:
+        return self._data.take_rows(rows).statistics(self._team)
 
-    def _sum_each(self, batch: Sequence[Fold]) -> list[Sums]:
-        return self._data.sums_by_part([fold.test for fold in batch], self._team)
+    def _sum_each(self, batch: Sequence[Fold]) -> list[Statistics]:
+        return self._data.statistics_by_part([fold.test for fold in batch], self._team)
 
 
 type Folds = WeightedFolds | OverlappingFolds | PartitionedFolds
 
 
-def arrange(data: Observations, validation: Validation, summed: bool, team: Team) -> Folds:
-    if not summed:
+def arrange(data: Observations, validation: Validation, on_gram: bool, team: Team) -> Folds:
+    if not on_gram:
         return WeightedFolds(data, validation.folds)
     kind = PartitionedFolds if validation.is_partition else OverlappingFolds
     return kind(data, validation.folds, team)
@@ -107,7 +108,7 @@ def _batched(folds: Sequence[Fold], size: int) -> list[Sequence[Fold]]:
     return [folds[start : start + size] for start in range(0, len(folds), size)]
 
 
-def _leave_each_out(parts: list[Sums], outside: list[Sums]) -> list[Sums]:
+def _leave_each_out(parts: list[Statistics], outside: list[Statistics]) -> list[Statistics]:
     """For each part, all the others pooled with those outside."""
     after = list(accumulate(parts[:0:-1], add))
     before = [reduce(add, outside)] if outside else []

@@ -13,14 +13,14 @@ from fastsparse._selection.folds import Split
 from fastsparse._selection.metrics import SQUARED_ERROR
 from fastsparse._solvers.errors import linear_predictions, mean_deviances
 from fastsparse._solvers.problem import Problem
-from fastsparse._solvers.solutions import Stretch
+from fastsparse._solvers.solutions import DenseSolutions
 from fastsparse._team import Team
 
 # A metric such as AUC or R² needs a fold to have so many rows, and every class. Else it is applied
 # to all held-out rows at once, and its error comes from the spread of so many groups of them.
 LEAST_ROWS, GROUPS = 3, 10
 
-SAME_LEVEL = 1e-12  # predictions this near the null model's, relative to it and to y, tie with it
+SAME_SHIFT = 1e-12  # predictions this near the null model's, relative to it and to y, tie with it
 
 
 @dataclass(frozen=True)
@@ -61,13 +61,13 @@ class Judge:
         if self._pools:
             self._kinds = data.family.labels(data.y)
             self._pools = not all(self._suffices(fold.test) for fold in validation.folds)
-        self._levels_folds = (
+        self._unshifts_folds = (
             self._pools
             and problem.fit_intercept
-            and self.metric.ignores_level(self._y, data.weights)
+            and self.metric.ignores_shift(self._y, data.weights)
         )
 
-    def score(self, split: Split, models: Stretch) -> Score:
+    def score(self, split: Split, models: DenseSolutions) -> Score:
         fold, keep = split.fold, self._validation.keep_predictions or self._pools
         rows = partial(self._data.take_rows, fold.test)
         if not len(models.alphas):
@@ -87,7 +87,7 @@ class Judge:
         """For the first count models, which all these folds have fitted."""
         tests = np.concatenate([score.fold.test for score in scores])
         if self._pools:
-            parts = [self._levelled(score)[:, :count] for score in scores]
+            parts = [self._unshifted(score)[:, :count] for score in scores]
             return self._pooled(tests, np.concatenate(parts))
         losses = np.array([score.losses[:count] for score in scores])
         shares = np.array([self._weights[score.fold.test].sum() for score in scores])
@@ -110,23 +110,23 @@ class Judge:
         weights = self._data.weights
         return self.metric.score(self._y[rows], linear, None if weights is None else weights[rows])
 
-    def in_sample(self, model: Stretch) -> float:
+    def in_sample(self, model: DenseSolutions) -> float:
         """One model's loss on all the rows."""
         linear = linear_predictions(self._data, model, self._team)
         if (offset := self._validation.offset) is not None:
             linear += offset[:, None]
         return float(self.metric.score(self._y, linear, self._data.weights)[0])
 
-    def _levelled(self, score: Score) -> Floats:
+    def _unshifted(self, score: Score) -> Floats:
         """A fold's intercept moves against its held-out y, which would rank those rows wrongly."""
         assert score.linear is not None
-        if not self._levels_folds:
+        if not self._unshifts_folds:
             return score.linear
         data, weights = self._data, self._weights * score.fold.training_counts(len(self._y))
         offset = np.zeros(data.y.shape) if data.offset is None else data.offset
-        level = data.family.null_intercepts(data.y, offset, weights / weights.sum())
-        linear = score.linear - level
-        return linear * (np.abs(linear) > SAME_LEVEL * (np.abs(level) + np.abs(data.y).max()))
+        shift = data.family.null_intercepts(data.y, offset, weights / weights.sum())
+        linear = score.linear - shift
+        return linear * (np.abs(linear) > SAME_SHIFT * (np.abs(shift) + np.abs(data.y).max()))
 
     def _suffices(self, rows: Indices) -> bool:
         if self._kinds is None:
@@ -156,4 +156,4 @@ def _standard_errors(losses: Floats, shares: Floats, count: float) -> Floats:
         return np.full(losses.shape[1], np.nan)
     deviations = losses - np.average(losses, 0, shares)
     roots = np.sqrt(shares[:, None] / (shares.sum() * (count - 1)))
-    return np.hypot.reduce(deviations * roots, axis=0)  # squares could overflow
+    return np.array(np.hypot.reduce(deviations * roots))  # squares could overflow

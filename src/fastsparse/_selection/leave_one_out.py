@@ -77,7 +77,7 @@ def _any_curve(
         loss, spread = _squared_error_curve(iter([(slice(None), errors)]), data)
     else:
         count, scored = min(ERROR_GROUPS, len(y)), predicted
-        if fit_intercept and metric.ignores_level(y, data.weights):  # as `Judge` does
+        if fit_intercept and metric.ignores_shift(y, data.weights):  # as `Judge` does
             scored = predicted - ((weights @ data.y - weights * data.y) / (1 - weights))[:, None]
         groups = [slice(first, None, count) for first in range(count)]
         loss, *parts = (

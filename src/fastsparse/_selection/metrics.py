@@ -16,7 +16,7 @@ class Metric:
     score: Callable[[Floats, Floats, Floats | None], Floats]
     is_row_mean: bool = False  # if not, it needs rows of every kind at once
 
-    def ignores_level(self, y: Floats, weights: Floats | None) -> bool:
+    def ignores_shift(self, y: Floats, weights: Floats | None) -> bool:
         """Whether it only compares predictions with each other, as AUC and correlation do."""
         linear = np.random.default_rng(0).normal(size=(len(y), 1, *y.shape[1:]))
         shift = np.linspace(3, 1, y[0].size).reshape(y.shape[1:])

@@ -19,7 +19,7 @@ from fastsparse._solvers.driver import checked, follow, open_set, solve
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.problem import Effort, Problem
 from fastsparse._solvers.refinement.objective import MOST_EXCUSED
-from fastsparse._solvers.solutions import Solutions, Stretch, as_reports
+from fastsparse._solvers.solutions import DenseSolutions, Solutions, as_reports
 from fastsparse._solvers.task import Task
 from fastsparse._team import Team
 
@@ -28,9 +28,10 @@ OVERSHOOT = 0.97  # of the secant's alpha, so that a good forecast closes the br
 EXACT_TOL = 1e-13  # the gap inside the bracket, and the share by which a budget may be missed
 SAME = 1e-10  # the share by which two solves of one problem may differ in their loss or norm
 VANISHED = 1e-9  # of its last value; a coefficient that is extrapolated to less has reached 0
-# A loss from sums is known to the first share of the null loss. Where that is more than the second
-# share of the loss itself, it comes from the rows, and is known to the third share of y's squares.
-SUMS_ROUNDING, LOSS_ROUNDING, ROWS_ROUNDING = 1e-14, 1e-8, 1e-27
+# A loss from statistics is known to the first share of the null loss. Where that is more than the
+# second share of the loss itself, it comes from the rows, and is known to the third share of y's
+# squares.
+GRAM_LOSS_ROUNDING, LOSS_ROUNDING, ROWS_ROUNDING = 1e-14, 1e-8, 1e-27
 LOST = 0.5  # a gap that shows that rounding has won, as it will at every smaller alpha
 NEAR_END = 1e-3  # the share by which the norm may still grow, from a vanishing alpha to 0
 TYPICAL_STEPS, MAX_STEPS = 10, 300
@@ -100,12 +101,12 @@ class MaxLoss(Constraint):
 
 @dataclass(frozen=True)
 class SquareRoot(Constraint):
-    """alpha = level * sigma, where sigma² = 2 * loss."""
+    """alpha = lambda0 * sigma, where sigma² = 2 * loss."""
 
-    level: float
+    lambda0: float
 
     def sides(self, point: Point) -> tuple[float, float]:
-        return point.alpha**2, 2 * self.level**2 * point.loss
+        return point.alpha**2, 2 * self.lambda0**2 * point.loss
 
 
 def solve_constrained(
@@ -119,7 +120,7 @@ def solve_constrained(
         constraint.check_start(start)
     if isinstance(constraint, SquareRoot):  # every larger alpha has the same solution
         return replace(
-            start.solutions, alphas=np.array([constraint.level * (2 * start.loss) ** 0.5])
+            start.solutions, alphas=np.array([constraint.lambda0 * (2 * start.loss) ** 0.5])
         )
     return start.solutions
 
@@ -139,10 +140,10 @@ class Walk:
         """That of its loss."""
         null_loss, intercepts = self._set.null_loss, point.solutions.intercepts
         if not self._problem.has_rows:
-            return SUMS_ROUNDING * null_loss
+            return GRAM_LOSS_ROUNDING * null_loss
         least = ROWS_ROUNDING * (null_loss + float((intercepts**2).sum()))
         least += min(float(point.solutions.noises[0]) ** 2, MOST_EXCUSED * null_loss)
-        return min(SUMS_ROUNDING * null_loss, LOSS_ROUNDING * point.loss) + least
+        return min(GRAM_LOSS_ROUNDING * null_loss, LOSS_ROUNDING * point.loss) + least
 
     def prove(self, alpha: float, near: Point) -> Point:
         """Solve on all columns."""
@@ -174,21 +175,21 @@ class Walk:
         columns = self._set.columns
         if ((coef * signs < 0) | (coef < self._penalty.lower) | (coef > self._penalty.upper)).any():
             return None
-        gradient_at = self._set.quadratic().gradient_at
-        slope = (gradient_at(coef[columns]) + gradient_at(later.coef[columns])) / 2
+        correlations_at = self._set.quadratic().correlations_at
+        slope = (correlations_at(coef[columns]) + correlations_at(later.coef[columns])) / 2
         loss = max(later.loss - float(slope @ (coef - later.coef)[columns]), 0.0)
-        coefs, floor = coef[None, columns], SUMS_ROUNDING * self._set.null_loss
-        trusts_sums = not (self._has_stalled and self._problem.has_rows)
-        if trusts_sums and loss > floor and loss > self._least[0] * (1 + SAME) + floor:
+        coefs, floor = coef[None, columns], GRAM_LOSS_ROUNDING * self._set.null_loss
+        trusts_gram = not (self._has_stalled and self._problem.has_rows)
+        if trusts_gram and loss > floor and loss > self._least[0] * (1 + SAME) + floor:
             return None
         reports = as_reports([loss], loss, 1, later.solutions.n_iter[0])
-        stretch = Stretch(np.zeros(1), columns, coefs, self._set.intercepts(coefs), reports)
-        stretch.noises[:] = later.solutions.noises
-        if trusts_sums and floor <= LOSS_ROUNDING * loss:
-            stretch.gaps[0] = self._least[1] + SAME
+        batch = DenseSolutions(np.zeros(1), columns, coefs, self._set.intercepts(coefs), reports)
+        batch.noises[:] = later.solutions.noises
+        if trusts_gram and floor <= LOSS_ROUNDING * loss:
+            batch.gaps[0] = self._least[1] + SAME
         else:  # only the rows can tell whether any other column would fit better
-            stretch.doubts[0] = UNPROVED
-        limit = self._point(stretch.compressed())
+            batch.flags[0] = UNPROVED
+        limit = self._point(batch.compressed())
         end = self._point(checked(self._problem, self._set, limit.solutions))
         end = replace(end, loss=end.loss * (end.loss > self.rounding(end)))
         return end if abs(end.norm - limit.norm) <= self.tol * limit.norm else None
@@ -207,10 +208,10 @@ class Walk:
         self._has_stalled |= solutions.gaps[0] > self._effort.tol
         # A budget needs the loss's own digits, even where the penalty dwarfs it.
         if (
-            SUMS_ROUNDING * self._set.null_loss > LOSS_ROUNDING * solutions.losses[0]
+            GRAM_LOSS_ROUNDING * self._set.null_loss > LOSS_ROUNDING * solutions.losses[0]
             and self._problem.has_rows
         ):
-            solutions.doubts[0] = int(solutions.doubts[0]) | INEXACT_LOSS
+            solutions.flags[0] = int(solutions.flags[0]) | INEXACT_LOSS
         return self._point(checked(self._problem, self._set, solutions))
 
     def _point(self, solutions: Solutions) -> Point:

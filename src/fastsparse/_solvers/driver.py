@@ -14,9 +14,9 @@ import numpy as np
 from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats
 from fastsparse._design.dense import DenseMatrix
-from fastsparse._design.sums import Sums
+from fastsparse._design.statistics import Statistics
 from fastsparse._solvers.grid import DefaultGrid
-from fastsparse._solvers.linear.root import find_root
+from fastsparse._solvers.linear.r_factor import find_r_factor
 from fastsparse._solvers.linear.system import System
 from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._solvers.refinement.refine import refine
@@ -57,7 +57,7 @@ def solve(tasks: Sequence[Task], team: Team) -> list[Solutions]:
 def uses_gram(kin: Sequence[Task]) -> bool:
     """For tasks that could share one."""
     first, data = kin[0], kin[0].problem.data
-    if isinstance(data, Sums) or first.working_set:
+    if isinstance(data, Statistics) or first.working_set:
         return not isinstance(first.working_set, ScreenedSet)
     if not data.family.is_least_squares:
         return False
@@ -123,10 +123,10 @@ def _solve_screened(tasks: list[Task], team: Team) -> dict[Task, Solutions]:
 def _solve_on_r_factor(task: Task, team: Team) -> Solutions:
     """A Gram matrix is screened by way of a few rows that have the same sums of products."""
     system = System(task.problem, team)
-    root = find_root(system, np.arange(system.p))
-    gain = np.sqrt(len(root.target) + 1)  # which undoes the rows' weights
-    matrix = DenseMatrix(gain * np.vstack([root.factor, np.zeros(system.p)]))
-    rows = Observations(matrix, gain * np.append(root.target, np.sqrt(2 * root.least_loss)), None)
+    qr = find_r_factor(system, np.arange(system.p))
+    gain = np.sqrt(len(qr.target) + 1)  # which undoes the rows' weights
+    matrix = DenseMatrix(gain * np.vstack([qr.factor, np.zeros(system.p)]))
+    rows = Observations(matrix, gain * np.append(qr.target, np.sqrt(2 * qr.least_loss)), None)
     [penalty] = adapt([(task.problem, task.penalty)], team)
     own = screened_set(Problem(rows, False, False), penalty, len(task.grid), task.effort, team)
     solved = follow(own, task.grid)
@@ -150,7 +150,7 @@ def _complete(task: Task, new: Solutions | None) -> Solutions:
 def _gram_key(task: Task) -> Hashable:
     """The same for tasks that differ in neither weights nor centring, and can share X'WX."""
     problem, data = task.problem, task.problem.data
-    if isinstance(data, Sums) or task.working_set or not data.family.is_linear_model:
+    if isinstance(data, Statistics) or task.working_set or not data.family.is_linear_model:
         return task
     return id(data.weights), problem.fit_intercept, task.penalty.is_convex
 

@@ -7,16 +7,16 @@ import numpy as np
 from fastsparse._arrays import Floats
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.stacked import stacked
-from fastsparse._design.sums import Sums
+from fastsparse._design.statistics import Statistics
 from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._solvers.sets.outputs import Outputs
-from fastsparse._solvers.solutions import Stretch
+from fastsparse._solvers.solutions import DenseSolutions
 from fastsparse._team import Team
 
-LEAST_SHARE = 1e-7  # of the squares of its terms: an error from sums then has eight digits
+LEAST_SHARE = 1e-7  # of the squares of its terms: an error from statistics then has eight digits
 
 
-def linear_predictions(data: Observations, models: Stretch, team: Team) -> Floats:
+def linear_predictions(data: Observations, models: DenseSolutions, team: Team) -> Floats:
     """A column for each model."""
     matrix = stacked(data.matrix, data.family.shape)
     linear = matrix.predict(models.columns, models.coefs, team) + models.intercepts
@@ -24,11 +24,14 @@ def linear_predictions(data: Observations, models: Stretch, team: Team) -> Float
 
 
 def mean_deviances(
-    rows: Callable[[], Observations] | None, sums: Sums | None, models: Stretch, team: Team
+    rows: Callable[[], Observations] | None,
+    statistics: Statistics | None,
+    models: DenseSolutions,
+    team: Team,
 ) -> Floats:
-    """For least squares, the mean squared errors: from sums, unless they have too few digits."""
-    if sums is not None:
-        errors, energies = _from_sums(sums, models, team)
+    """For least squares they come from statistics, unless those have too few digits."""
+    if statistics is not None:
+        errors, energies = _from_statistics(statistics, models, team)
         if rows is None or (errors >= LEAST_SHARE * energies).all():
             return errors
     assert rows is not None
@@ -37,14 +40,14 @@ def mean_deviances(
     return np.einsum("i,ij->j", data.unit_weights(), deviances)
 
 
-def training_losses(problem: Problem, models: Stretch, team: Team) -> Floats:
+def training_losses(problem: Problem, models: DenseSolutions, team: Team) -> Floats:
     data = problem.data
-    if isinstance(data, Sums):
+    if isinstance(data, Statistics):
         return mean_deviances(problem.rows, data, models, team) / 2
     return mean_deviances(lambda: data, None, models, team) / 2
 
 
-def _from_sums(data: Sums, models: Stretch, team: Team) -> tuple[Floats, Floats]:
+def _from_statistics(data: Statistics, models: DenseSolutions, team: Team) -> tuple[Floats, Floats]:
     """Also returns the sums of the squares of the terms that cancelled."""
     # An error is [x, y]·v + intercept, for v = [coef, -1]: its variance plus its squared mean.
     p, count = data.n_features, len(data.anchors) - data.n_features

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices
-from fastsparse._design.matrix import Matrix
-from fastsparse._design.responses import find_sums
-from fastsparse._design.sums import Sums
+from fastsparse._design.matrix import DesignMatrix
+from fastsparse._design.responses import find_statistics
+from fastsparse._design.statistics import Statistics
 from fastsparse._families.family import Family
 from fastsparse._families.gaussian import GAUSSIAN
 from fastsparse._families.multigaussian import Multigaussian
@@ -28,7 +28,7 @@ class NullModel(NamedTuple):
 class Observations:
     """Rows of X and y. A fold is the same matrix with a weight of 0 on the rows held out."""
 
-    matrix: Matrix
+    matrix: DesignMatrix
     y: Floats
     weights: Floats | None  # non-negative, on any scale; None for equal weights
     family: Family = GAUSSIAN
@@ -41,13 +41,17 @@ class Observations:
     def take_columns(self, columns: Indices) -> Self:
         return replace(self, matrix=self.matrix.take_columns(columns))
 
-    def sums(self, team: Team) -> Sums:
-        sums = find_sums(self.matrix, self.y.reshape(len(self.y), -1), self.weights, team)
-        return replace(sums, shape=self.family.shape) if self.family.shape else sums
+    def statistics(self, team: Team) -> Statistics:
+        statistics = find_statistics(
+            self.matrix, self.y.reshape(len(self.y), -1), self.weights, team
+        )
+        return replace(statistics, shape=self.family.shape) if self.family.shape else statistics
 
-    def sums_by_part(self, parts: Sequence[Indices], team: Team) -> list[Sums]:
-        each = self.matrix.sums_by_part(parts, self.y.reshape(len(self.y), -1), self.weights, team)
-        return [replace(sums, shape=self.family.shape) for sums in each]
+    def statistics_by_part(self, parts: Sequence[Indices], team: Team) -> list[Statistics]:
+        each = self.matrix.statistics_by_part(
+            parts, self.y.reshape(len(self.y), -1), self.weights, team
+        )
+        return [replace(statistics, shape=self.family.shape) for statistics in each]
 
     def take_rows(self, rows: Indices) -> Self:
         weights = None if self.weights is None else self.weights[rows]
@@ -100,10 +104,10 @@ class Tally:
 class Problem:
     """A loss: the data, and how the model treats them."""
 
-    data: Observations | Sums
+    data: Observations | Statistics
     fit_intercept: bool
     standardize: bool
-    # If data is sums, the rows that they sum, for a solver that finds too few digits in them.
+    # If data is statistics, the rows that they sum, for a solver that finds too few digits in them.
     rows: Callable[[], Observations] | None = None
     tally: Tally | None = None  # for the user's own problem, and not for a fold
 
@@ -114,12 +118,12 @@ class Problem:
 
     @property
     def has_rows(self) -> bool:
-        """Its own, or those that its sums are of. Only a user's Gram has none."""
+        """Its own, or those that its statistics are of. Only a user's Gram has none."""
         return isinstance(self.data, Observations) or self.rows is not None
 
     @property
     def observations(self) -> Observations:
-        """Its own rows, or those that its sums are of."""
+        """Its own rows, or those that its statistics are of."""
         if isinstance(self.data, Observations):
             return self.data
         assert self.rows is not None
@@ -131,12 +135,12 @@ class Problem:
             return 1.0
         return self.observations.null_model(fit_intercept).curvature
 
-    def summed(self, team: Team) -> Self:
-        if isinstance(data := self.data, Sums):
+    def on_gram(self, team: Team) -> Self:
+        if isinstance(data := self.data, Statistics):
             return self
-        return replace(self, data=data.sums(team), rows=lambda: data)
+        return replace(self, data=data.statistics(team), rows=lambda: data)
 
-    def unsummed(self) -> Self:
+    def on_rows(self) -> Self:
         return self if self.rows is None else replace(self, data=self.rows(), rows=None)
 
     @property
@@ -152,7 +156,7 @@ class Problem:
     @property
     def n_features(self) -> int:
         data = self.data
-        return data.n_features if isinstance(data, Sums) else data.matrix.shape[1]
+        return data.n_features if isinstance(data, Statistics) else data.matrix.shape[1]
 
 
 def column_moments(problems: Sequence[Problem], team: Team) -> tuple[Floats, Floats]:
@@ -160,9 +164,9 @@ def column_moments(problems: Sequence[Problem], team: Team) -> tuple[Floats, Flo
     if all(isinstance(problem.data, Observations) for problem in problems):
         rows = [problem.observations for problem in problems]
         return rows[0].matrix.moments(np.array([data.unit_weights() for data in rows]), team)
-    sums = [problem.data for problem in problems if isinstance(problem.data, Sums)]
-    means = np.array([data.means[: data.n_features] for data in sums])
-    return means, np.array([data.variances for data in sums])
+    statistics = [problem.data for problem in problems if isinstance(problem.data, Statistics)]
+    means = np.array([data.means[: data.n_features] for data in statistics])
+    return means, np.array([data.variances for data in statistics])
 
 
 def deviations(variances: Floats) -> Floats:

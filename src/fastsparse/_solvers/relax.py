@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fastsparse._arrays import Floats
-from fastsparse._design.sums import Sums
+from fastsparse._design.statistics import Statistics
 from fastsparse._kernels.penalties.elastic_net import ElasticNetKernel
 from fastsparse._penalties.elastic_net import ElasticNet
 from fastsparse._solvers.problem import Effort, Problem
@@ -14,7 +14,7 @@ from fastsparse._solvers.sets.gram import GramSet
 from fastsparse._solvers.sets.opening import screened_set
 from fastsparse._solvers.sets.separation import SeparationError
 from fastsparse._solvers.sets.working_set import WorkingSet
-from fastsparse._solvers.solutions import Solutions, Stretch
+from fastsparse._solvers.solutions import DenseSolutions, Solutions
 from fastsparse._team import Team
 
 
@@ -49,11 +49,11 @@ def relax(
 
 
 def _open(
-    problem: Problem, penalty: ElasticNet, lasso: Stretch, effort: Effort, team: Team
+    problem: Problem, penalty: ElasticNet, lasso: DenseSolutions, effort: Effort, team: Team
 ) -> WorkingSet:
     """One set serves the whole path, so its factor is only updated as the support changes."""
     data, fit_intercept = problem.data, problem.fit_intercept
-    if isinstance(data, Sums):
+    if isinstance(data, Statistics):
         return GramSet(data, fit_intercept, penalty, effort, team, lasso.columns)
     working_set = screened_set(problem, penalty, len(lasso.alphas), effort, team)
     working_set.admit(np.setdiff1d(lasso.columns, working_set.columns))  # bounds force some in
@@ -61,11 +61,11 @@ def _open(
 
 
 def _refit(
-    problem: Problem, working_set: WorkingSet, lasso: Stretch, terms: Floats, least: int
-) -> Stretch:
+    problem: Problem, working_set: WorkingSet, lasso: DenseSolutions, terms: Floats, least: int
+) -> DenseSolutions:
     """Solve at an alpha of 0, within the bounds, with the columns off the support pinned at 0."""
     supports, effort = lasso.coefs != 0, working_set.effort
-    refits: list[Stretch] = [lasso[:0]]
+    refits: list[DenseSolutions] = [lasso[:0]]
     for k, support in enumerate(supports):
         if k and np.array_equal(support, supports[k - 1]):
             refits.append(refits[-1])
@@ -78,13 +78,15 @@ def _refit(
             if k < least:
                 raise
             break
-        if refit.doubts[0]:
+        if refit.flags[0]:
             refit = _refined(problem, refit, np.where(support, terms[2:], 0), working_set)
         refits.append(refit)
-    return Stretch.join(refits)
+    return DenseSolutions.join(refits)
 
 
-def _refined(problem: Problem, refit: Stretch, bounds: Floats, working_set: WorkingSet) -> Stretch:
+def _refined(
+    problem: Problem, refit: DenseSolutions, bounds: Floats, working_set: WorkingSet
+) -> DenseSolutions:
     lower, upper = np.zeros((2, problem.n_coefs))
     lower[refit.columns], upper[refit.columns] = bounds
     own, pinned = working_set, ElasticNet(lower=lower, upper=upper)

@@ -35,12 +35,12 @@ class Reported:
 
     @property
     def noises(self) -> Floats:
-        """The rounding error of the solver's gradients, for a column of length 1."""
+        """The rounding error of the solver's correlations, for a column of length 1."""
         return self.reports[:, 4]
 
     @property
-    def doubts(self) -> Floats:
-        """The solver's reasons for doubt, until `refine` has settled them."""
+    def flags(self) -> Floats:
+        """The solver's flags, until `refine` has settled them."""
         return self.reports[:, 5]
 
 
@@ -50,7 +50,7 @@ def as_reports(losses: Any, objectives: Any, gaps: Any, n_iter: Any) -> Floats:
 
 
 @dataclass(frozen=True)
-class Stretch(Reported):
+class DenseSolutions(Reported):
     """Consecutive solutions on a working set, with a row for each."""
 
     alphas: Floats
@@ -59,8 +59,8 @@ class Stretch(Reported):
     intercepts: Floats
     reports: Floats
 
-    def __getitem__(self, rows: slice | Indices) -> Stretch:
-        return Stretch(
+    def __getitem__(self, rows: slice | Indices) -> DenseSolutions:
+        return DenseSolutions(
             self.alphas[rows],
             self.columns,
             self.coefs[rows],
@@ -72,23 +72,23 @@ class Stretch(Reported):
     def sizes(self) -> Indices:
         return (self.coefs != 0).sum(axis=1)
 
-    def expanded(self) -> Stretch:
+    def expanded(self) -> DenseSolutions:
         return self
 
-    def head(self, count: int) -> Stretch:
+    def head(self, count: int) -> DenseSolutions:
         return self[:count]
 
-    def tail(self, first: int) -> Stretch:
+    def tail(self, first: int) -> DenseSolutions:
         return self[first:]
 
     @staticmethod
-    def join(parts: Sequence[Stretch]) -> Stretch:
+    def join(parts: Sequence[DenseSolutions]) -> DenseSolutions:
         """Of parts on the same columns."""
         alphas, coefs, intercepts, reports = (
             np.concatenate([getattr(part, name) for part in parts])
             for name in ("alphas", "coefs", "intercepts", "reports")
         )
-        return Stretch(alphas, parts[0].columns, coefs, intercepts, reports)
+        return DenseSolutions(alphas, parts[0].columns, coefs, intercepts, reports)
 
     def compressed(self) -> Solutions:
         sizes, indices, values = compress(self.coefs, self.columns.argsort(), self.columns)
@@ -126,7 +126,7 @@ class Solutions(Reported):
         coef[self.indices[last]] = self.values[last]
         return coef
 
-    def expanded(self) -> Stretch:
+    def expanded(self) -> DenseSolutions:
         """With dense coefficients, on the columns that any of them uses."""
         places = np.zeros(self.indices.max(initial=-1) + 1, np.intp)  # quicker than a sort
         places[self.indices] = 1
@@ -134,7 +134,7 @@ class Solutions(Reported):
         places[columns] = np.arange(len(columns))
         coefs = np.zeros((len(self.alphas), len(columns)))
         coefs[np.arange(len(coefs)).repeat(self.sizes), places[self.indices]] = self.values
-        return Stretch(self.alphas, columns, coefs, self.intercepts, self.reports)
+        return DenseSolutions(self.alphas, columns, coefs, self.intercepts, self.reports)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

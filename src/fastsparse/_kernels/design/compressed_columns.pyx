@@ -51,7 +51,8 @@ cdef class CompressedColumns(Columns):
             rows, values = rows[entries], values[entries]
         self.starts, self.rows, self.values, self.outputs = starts, rows, values, outputs
         self.size, self.n, self.split = len(sources), round_up(n, WIDTH), split
-        self.pass_work = SPARSE_ENTRY_WORK * (self.starts[self.size] - self.starts[0] + 4 * self.size)
+        entries = self.starts[self.size] - self.starts[0]
+        self.pass_work = SPARSE_ENTRY_WORK * (entries + 4 * self.size)
 
     cdef double product(self, Py_ssize_t j, const double* vector) noexcept nogil:
         cdef const int32_t* rows = &self.rows[0]

@@ -1,13 +1,13 @@
 from collections.abc import Callable
 
 from fastsparse._arrays import Floats, Indices
-from fastsparse._kernels.design.reader import Source
+from fastsparse._kernels.design.reader import Reader
 
 def correlate(
-    X: Source, columns: Indices | None, residuals: Floats, out: Floats, start: int, stop: int
+    X: Reader, columns: Indices | None, residuals: Floats, out: Floats, start: int, stop: int
 ) -> None: ...
 def moments(
-    X: Source,
+    X: Reader,
     weights: Floats,
     anchor_rows: Indices,
     means: Floats,
@@ -15,7 +15,7 @@ def moments(
     start: int,
     stop: int,
 ) -> None: ...
-def gather(X: Source, columns: Indices, first_row: int, out: Floats) -> None: ...
+def gather(X: Reader, columns: Indices, first_row: int, out: Floats) -> None: ...
 def weigh(
     block: Floats,
     weights: Floats,
@@ -28,7 +28,7 @@ def weigh(
     stop: int,
 ) -> None: ...
 def cross_products(
-    X: Source,
+    X: Reader,
     responses: Floats,
     weights: Floats | None,
     anchor_row: int,

@@ -3,7 +3,7 @@
 from libc.math cimport sqrt
 from libc.string cimport memcpy, memset
 
-from fastsparse._kernels.design.reader cimport Source
+from fastsparse._kernels.design.reader cimport Reader
 from fastsparse._kernels.vectors cimport (
     TILE, WIDTH, add_products, aligned, dot, mean_from, mirror, round_up, subtract_rows
 )
@@ -34,18 +34,18 @@ cdef inline double total_of(const double* x, Py_ssize_t n) noexcept nogil:
 
 
 cdef add_rows(
-    Source X, const double[:, ::1] residuals, double[:, ::1] out, Py_ssize_t start, Py_ssize_t stop
+    Reader X, const double[:, ::1] residuals, double[:, ::1] out, Py_ssize_t start, Py_ssize_t stop
 ):
     """`correlate` for a few residuals, which would not repay transposing an X stored by row."""
     cdef const double[:, ::1] negated = np.negative(residuals)
-    cdef Py_ssize_t first = start, row, lane, count
+    cdef Py_ssize_t first = start, row, rhs, count
     with nogil:
         while first < stop:
             row, count = 0, min(stop - first, 4 * ROW_BLOCK)
             while row < X.n:
-                for lane in range(out.shape[0]):
+                for rhs in range(out.shape[0]):
                     subtract_rows(
-                        &out[lane, first], &negated[lane, row],
+                        &out[rhs, first], &negated[rhs, row],
                         X.rows_in_place() + row * X.row_step + first, X.row_step,
                         min(<Py_ssize_t>WIDTH, X.n - row), count,
                     )
@@ -54,7 +54,7 @@ cdef add_rows(
 
 
 def correlate(
-    Source X, const Py_ssize_t[::1] columns, const double[:, ::1] residuals, double[:, ::1] out,
+    Reader X, const Py_ssize_t[::1] columns, const double[:, ::1] residuals, double[:, ::1] out,
     Py_ssize_t start, Py_ssize_t stop,
 ):
     """out[l, k] += X[:, columns[k]] · residuals[l], for k from start to stop; None lists all."""
@@ -82,7 +82,7 @@ def correlate(
 
 
 def moments(
-    Source X, const double[:, ::1] weights, const Py_ssize_t[::1] anchor_rows,
+    Reader X, const double[:, ::1] weights, const Py_ssize_t[::1] anchor_rows,
     double[:, ::1] means, double[:, ::1] variances, Py_ssize_t start, Py_ssize_t stop,
 ):
     """Each column's mean and variance under each row of weights, which sums to 1.
@@ -133,7 +133,7 @@ def moments(
             first += count
 
 
-def gather(Source X, const Py_ssize_t[::1] columns, Py_ssize_t first_row, double[:, :] out):
+def gather(Reader X, const Py_ssize_t[::1] columns, Py_ssize_t first_row, double[:, :] out):
     """out[k, i] = X[first_row + i, columns[k]]."""
     cdef Py_ssize_t stride = out.strides[0] // sizeof(double)
     with nogil:
@@ -159,7 +159,7 @@ def weigh(
 
 
 def cross_products(
-    Source X, const double[:, :] responses, const double[::1] weights, Py_ssize_t anchor_row,
+    Reader X, const double[:, :] responses, const double[::1] weights, Py_ssize_t anchor_row,
     double[::1] anchors, double[::1] offsets, double[:, ::1] products,
     Py_ssize_t start, Py_ssize_t stop, checkpoint,
 ):
@@ -215,15 +215,15 @@ def cross_products(
 
 def subtract_fitted(const double[:, :] block, const double[:, ::1] coefs, double[:, :] out):
     """out -= coefs @ block, in pieces of block that stay cached for every row of coefs."""
-    cdef Py_ssize_t count = coefs.shape[1], n = out.shape[1], first, row = 0, lane
+    cdef Py_ssize_t count = coefs.shape[1], n = out.shape[1], first, row = 0, rhs
     cdef Py_ssize_t stride = block.strides[0] // sizeof(double)
     with nogil:
         while row < n:
             first = 0
             while first < count:
-                for lane in range(coefs.shape[0]):
+                for rhs in range(coefs.shape[0]):
                     subtract_rows(
-                        &out[lane, row], &coefs[lane, first], &block[first, row], stride,
+                        &out[rhs, row], &coefs[rhs, first], &block[first, row], stride,
                         min(64, count - first), min(<Py_ssize_t>ROW_BLOCK, n - row),
                     )
                 first += 64

@@ -3,12 +3,12 @@ from typing import Any
 from numpy.typing import NDArray
 
 from fastsparse._arrays import Floats
-from fastsparse._kernels.design.reader import Source
+from fastsparse._kernels.design.reader import Reader
 
-def make(X: Source, levels: NDArray[Any], statistics: Floats, start: int, stop: int) -> None: ...
+def make(X: Reader, codes: NDArray[Any], statistics: Floats, start: int, stop: int) -> None: ...
 def round_residuals(residuals: Floats, scale: float, out: NDArray[Any], totals: Floats) -> None: ...
 def correlate(
-    levels: NDArray[Any],
+    codes: NDArray[Any],
     steps: Floats,
     means: Floats,
     residuals: NDArray[Any],

@@ -2,14 +2,14 @@ cdef enum Storage:
     FLOAT64, FLOAT32, INT8, UINT8, BOOL, INT32, INT64, OTHER
 
 
-cdef struct Block:
+cdef struct Window:
     # Rows and columns of X. A NULL list stands for consecutive indices from the first.
     const Py_ssize_t* rows
     const Py_ssize_t* columns
     Py_ssize_t first_row, n_rows, first_column, n_columns
 
 
-cdef class Source:
+cdef class Reader:
     cdef object array
     cdef const Py_ssize_t[::1] rows
     cdef const void* data
@@ -29,4 +29,4 @@ cdef class Source:
         const Py_ssize_t* columns, Py_ssize_t first_column, Py_ssize_t n_columns,
         double* out, Py_ssize_t stride,
     ) except -1 nogil
-    cdef int load_by_numpy(self, Block block, double* out, Py_ssize_t stride) except -1
+    cdef int load_by_numpy(self, Window window, double* out, Py_ssize_t stride) except -1

@@ -4,6 +4,6 @@ from numpy.typing import NDArray
 
 from fastsparse._arrays import Indices
 
-class Source:
+class Reader:
     def __init__(self, array: NDArray[Any], rows: Indices | None = None) -> None: ...
     def panel_height(self, partners: int) -> int: ...

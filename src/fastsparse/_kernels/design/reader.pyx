@@ -42,38 +42,38 @@ cdef inline bint is_by_column(Py_ssize_t row_step, Py_ssize_t column_step) noexc
 
 
 cdef void copy_by_column(
-    const stored* X, Py_ssize_t row_step, Py_ssize_t column_step, Block block,
+    const stored* X, Py_ssize_t row_step, Py_ssize_t column_step, Window window,
     double* out, Py_ssize_t stride,
 ) noexcept nogil:
     cdef Py_ssize_t i, j
     cdef const stored* column
-    for j in range(block.n_columns):
-        column = X + pick(block.columns, block.first_column + j) * column_step
-        if block.rows == NULL and row_step == 1:
-            for i in range(block.n_rows):
-                out[j * stride + i] = <double>column[block.first_row + i]
+    for j in range(window.n_columns):
+        column = X + pick(window.columns, window.first_column + j) * column_step
+        if window.rows == NULL and row_step == 1:
+            for i in range(window.n_rows):
+                out[j * stride + i] = <double>column[window.first_row + i]
         else:
-            for i in range(block.n_rows):
+            for i in range(window.n_rows):
                 out[j * stride + i] = <double>column[
-                    pick(block.rows, block.first_row + i) * row_step
+                    pick(window.rows, window.first_row + i) * row_step
                 ]
 
 
 cdef void copy_by_row(
-    const stored* X, Py_ssize_t row_step, Py_ssize_t column_step, Block block,
+    const stored* X, Py_ssize_t row_step, Py_ssize_t column_step, Window window,
     double* out, Py_ssize_t stride,
 ) noexcept nogil:
     """Read WIDTH rows side by side, so that each write fills a cache line."""
-    cdef Py_ssize_t band, i, j, k, at, first, count, whole = block.n_rows // WIDTH
+    cdef Py_ssize_t band, i, j, k, at, first, count, whole = window.n_rows // WIDTH
     cdef (const stored*)[WIDTH] rows
     cdef double[RUN * WIDTH] lines
     for band in range(whole):
         i, first = band * WIDTH, 0
         for k in range(WIDTH):
-            rows[k] = X + pick(block.rows, block.first_row + i + k) * row_step
-        while first < block.n_columns:
-            count, at = min(<Py_ssize_t>RUN, block.n_columns - first), block.first_column + first
-            if block.columns == NULL and column_step == 1:
+            rows[k] = X + pick(window.rows, window.first_row + i + k) * row_step
+        while first < window.n_columns:
+            count, at = min(<Py_ssize_t>RUN, window.n_columns - first), window.first_column + first
+            if window.columns == NULL and column_step == 1:
                 for j in range(count):
                     for k in range(WIDTH):
                         lines[j * WIDTH + k] = <double>rows[k][at + j]
@@ -81,27 +81,27 @@ cdef void copy_by_row(
                 for j in range(count):
                     for k in range(WIDTH):
                         lines[j * WIDTH + k] = <double>rows[k][
-                            pick(block.columns, at + j) * column_step
+                            pick(window.columns, at + j) * column_step
                         ]
             for j in range(count):
                 memcpy(out + (first + j) * stride + i, lines + j * WIDTH, WIDTH * sizeof(double))
             first += count
-    block.first_row += whole * WIDTH
-    block.n_rows -= whole * WIDTH
-    copy_by_column(X, row_step, column_step, block, out + whole * WIDTH, stride)
+    window.first_row += whole * WIDTH
+    window.n_rows -= whole * WIDTH
+    copy_by_column(X, row_step, column_step, window, out + whole * WIDTH, stride)
 
 
 cdef inline void copy(
-    const stored* X, Py_ssize_t row_step, Py_ssize_t column_step, Block block,
+    const stored* X, Py_ssize_t row_step, Py_ssize_t column_step, Window window,
     double* out, Py_ssize_t stride,
 ) noexcept nogil:
     if is_by_column(row_step, column_step):
-        copy_by_column(X, row_step, column_step, block, out, stride)
+        copy_by_column(X, row_step, column_step, window, out, stride)
     else:
-        copy_by_row(X, row_step, column_step, block, out, stride)
+        copy_by_row(X, row_step, column_step, window, out, stride)
 
 
-cdef class Source:
+cdef class Reader:
     """An array of any real dtype and layout, or the given rows of one."""
 
     def __init__(self, array, const Py_ssize_t[::1] rows=None):
@@ -150,42 +150,42 @@ cdef class Source:
         double* out, Py_ssize_t stride,
     ) except -1 nogil:
         """out[j * stride + i] = X[first_row + i, columns[first_column + j]]."""
-        cdef Block block = Block(NULL, columns, first_row, n_rows, first_column, n_columns)
+        cdef Window window = Window(NULL, columns, first_row, n_rows, first_column, n_columns)
         cdef Py_ssize_t i, j, down = self.row_step, across = self.column_step
         if self.rows is not None:
-            block.rows = &self.rows[0]
+            window.rows = &self.rows[0]
         if self.storage == FLOAT64:
-            copy(<const double*>self.data, down, across, block, out, stride)
+            copy(<const double*>self.data, down, across, window, out, stride)
         elif self.storage == FLOAT32:
-            copy(<const float*>self.data, down, across, block, out, stride)
+            copy(<const float*>self.data, down, across, window, out, stride)
         elif self.storage == INT8:
-            copy(<const int8_t*>self.data, down, across, block, out, stride)
+            copy(<const int8_t*>self.data, down, across, window, out, stride)
         elif self.storage == UINT8:
-            copy(<const uint8_t*>self.data, down, across, block, out, stride)
+            copy(<const uint8_t*>self.data, down, across, window, out, stride)
         elif self.storage == BOOL:  # any byte but 0 is True
-            copy(<const uint8_t*>self.data, down, across, block, out, stride)
+            copy(<const uint8_t*>self.data, down, across, window, out, stride)
             for j in range(n_columns):
                 for i in range(j * stride, j * stride + n_rows):
                     out[i] = out[i] if out[i] < 1 else 1
         elif self.storage == INT32:
-            copy(<const int32_t*>self.data, down, across, block, out, stride)
+            copy(<const int32_t*>self.data, down, across, window, out, stride)
         elif self.storage == INT64:
-            copy(<const int64_t*>self.data, down, across, block, out, stride)
+            copy(<const int64_t*>self.data, down, across, window, out, stride)
         else:
             with gil:
-                self.load_by_numpy(block, out, stride)
+                self.load_by_numpy(window, out, stride)
         return 0
 
-    cdef int load_by_numpy(self, Block block, double* out, Py_ssize_t stride) except -1:
-        rows = slice(block.first_row, block.first_row + block.n_rows)
-        columns = slice(block.first_column, block.first_column + block.n_columns)
-        if block.columns:
-            columns = np.array([block.columns[j] for j in range(columns.start, columns.stop)])
-        if block.rows:
+    cdef int load_by_numpy(self, Window window, double* out, Py_ssize_t stride) except -1:
+        rows = slice(window.first_row, window.first_row + window.n_rows)
+        columns = slice(window.first_column, window.first_column + window.n_columns)
+        if window.columns:
+            columns = np.array([window.columns[j] for j in range(columns.start, columns.stop)])
+        if window.rows:
             rows = np.asarray(self.rows)[rows]
-            rows = rows[:, None] if block.columns else rows
+            rows = rows[:, None] if window.columns else rows
         cdef const double[:, ::1] values = np.ascontiguousarray(self.array[rows, columns].T, float)
         cdef Py_ssize_t j
-        for j in range(block.n_columns):
-            memcpy(out + j * stride, &values[j, 0], block.n_rows * sizeof(double))
+        for j in range(window.n_columns):
+            memcpy(out + j * stride, &values[j, 0], window.n_rows * sizeof(double))
         return 0

@@ -6,8 +6,8 @@ from fastsparse._arrays import Floats, Indices
 
 type _Array = NDArray[Any]
 
-ESTIMATE_LANES: int
-FITTED_LANES: int
+ESTIMATE_WIDTH: int
+FITTED_WIDTH: int
 
 def inspect(starts: _Array, indices: _Array, limit: int) -> tuple[int, bool]: ...
 def squared_norms(starts: _Array, values: _Array, out: Floats, start: int, stop: int) -> None: ...

@@ -20,10 +20,10 @@ ctypedef fused stored:
     float
 
 cdef enum:
-    LANES = 16  # float32 residuals in one cache line
+    RHS_WIDTH = 16  # float32 residuals in one cache line
 
-ESTIMATE_LANES = LANES
-FITTED_LANES = WIDTH
+ESTIMATE_WIDTH = RHS_WIDTH
+FITTED_WIDTH = WIDTH
 
 
 def inspect(const index[::1] starts, const index[::1] indices, Py_ssize_t limit):
@@ -122,33 +122,34 @@ def estimate(
     const double[::1] units, const float[:, ::1] residuals, float[:, ::1] out,
     Py_ssize_t start, Py_ssize_t stop,
 ):
-    """out[l, j] = X[:, j] · residuals[:, l] / units[j] in float32, for LANES residuals at once."""
-    cdef Py_ssize_t first = start, count, j, k, end, lane
-    cdef float[LANES] sums
-    cdef float[LANES][LANES] finished  # held back so that out is written a cache line at a time
+    """out[l, j] = X[:, j] · residuals[:, l] / units[j] in float32, for RHS_WIDTH residuals."""
+    cdef Py_ssize_t first = start, count, j, k, end, rhs
+    cdef float[RHS_WIDTH] sums
+    cdef float[RHS_WIDTH][RHS_WIDTH] finished  # so that out is written a cache line at a time
     cdef const float* residual
     cdef double scale
     cdef float value
     with nogil:
         while first < stop:
-            count = min(<Py_ssize_t>LANES, stop - first)
+            count = min(<Py_ssize_t>RHS_WIDTH, stop - first)
             for j in range(count):
                 scale = 1 / units[first + j]
-                for lane in range(LANES):
-                    sums[lane] = 0
+                for rhs in range(RHS_WIDTH):
+                    sums[rhs] = 0
                 k, end = starts[first + j], starts[first + j + 1]
-                # Testing the row keeps compilers from vectorising across entries instead of lanes.
+                # Testing the row keeps compilers from vectorising across entries instead of
+                # residuals.
                 while k < end and rows[k] >= 0:
                     value = <float>(values[k] * scale)
-                    residual = &residuals[0, 0] + <Py_ssize_t>rows[k] * LANES
-                    for lane in range(LANES):
-                        sums[lane] += value * residual[lane]
+                    residual = &residuals[0, 0] + <Py_ssize_t>rows[k] * RHS_WIDTH
+                    for rhs in range(RHS_WIDTH):
+                        sums[rhs] += value * residual[rhs]
                     k += 1
-                for lane in range(LANES):
-                    finished[j][lane] = sums[lane]
-            for lane in range(out.shape[0]):
+                for rhs in range(RHS_WIDTH):
+                    finished[j][rhs] = sums[rhs]
+            for rhs in range(out.shape[0]):
                 for j in range(count):
-                    out[lane, first + j] = finished[j][lane]
+                    out[rhs, first + j] = finished[j][rhs]
             first += count
 
 
@@ -158,15 +159,15 @@ def correlate(
     Py_ssize_t start, Py_ssize_t stop,
 ):
     """out[l, k] = X[:, columns[k]] · residuals[l], for k from start to stop."""
-    cdef Py_ssize_t lane, j, k
+    cdef Py_ssize_t rhs, j, k
     cdef double total
     with nogil:
-        for lane in range(residuals.shape[0]):
+        for rhs in range(residuals.shape[0]):
             for j in range(start, stop):
                 total = 0
                 for k in range(starts[columns[j]], starts[columns[j] + 1]):
-                    total += values[k] * residuals[lane, rows[k]]
-                out[lane, j] = total
+                    total += values[k] * residuals[rhs, rows[k]]
+                out[rhs, j] = total
 
 
 def measure_columns(
@@ -246,8 +247,8 @@ def add_fitted(
     const int64_t[::1] starts, const int32_t[::1] rows, const double[::1] values,
     const double[:, ::1] coefs, double[:, ::1] out,
 ):
-    """out += columns @ coefs.T, for at most FITTED_LANES rows of coefs. out has that width."""
-    cdef Py_ssize_t j, k, lane
+    """out += columns @ coefs.T, for at most FITTED_WIDTH rows of coefs. out has that width."""
+    cdef Py_ssize_t j, k, rhs
     cdef double[WIDTH] coef
     cdef double[WIDTH] sums
     cdef double* fitted
@@ -256,17 +257,17 @@ def add_fitted(
         memset(coef, 0, sizeof(coef))
         for j in range(coefs.shape[1]):
             used = False
-            for lane in range(coefs.shape[0]):
-                coef[lane] = coefs[lane, j]
-                used |= coef[lane] != 0
+            for rhs in range(coefs.shape[0]):
+                coef[rhs] = coefs[rhs, j]
+                used |= coef[rhs] != 0
             if not used:
                 continue
             for k in range(starts[j], starts[j + 1]):
                 fitted = &out[0, 0] + <Py_ssize_t>rows[k] * WIDTH
-                for lane in range(WIDTH):
-                    sums[lane] = fitted[lane] + values[k] * coef[lane]
-                for lane in range(WIDTH):
-                    fitted[lane] = sums[lane]
+                for rhs in range(WIDTH):
+                    sums[rhs] = fitted[rhs] + values[k] * coef[rhs]
+                for rhs in range(WIDTH):
+                    fitted[rhs] = sums[rhs]
 
 
 def add_row_products(
@@ -289,20 +290,20 @@ def compress(
     const double[:, ::1] coefs, const Py_ssize_t[::1] order, const Py_ssize_t[::1] columns
 ):
     """Each row's count of non-zeros; then their columns and values, taken in the given order."""
-    cdef Py_ssize_t lane, j, size = 0
-    for lane in range(coefs.shape[0]):
+    cdef Py_ssize_t rhs, j, size = 0
+    for rhs in range(coefs.shape[0]):
         for j in range(coefs.shape[1]):
-            size += coefs[lane, j] != 0
+            size += coefs[rhs, j] != 0
     counts = np.zeros(coefs.shape[0], np.intp)
     indices, data = np.empty(size, np.intp), np.empty(size)
     cdef Py_ssize_t[::1] out_counts = counts, out_indices = indices
     cdef double[::1] out_data = data
     size = 0
-    for lane in range(coefs.shape[0]):
+    for rhs in range(coefs.shape[0]):
         for j in range(coefs.shape[1]):
-            if coefs[lane, order[j]] != 0:
+            if coefs[rhs, order[j]] != 0:
                 out_indices[size] = columns[order[j]]
-                out_data[size] = coefs[lane, order[j]]
-                out_counts[lane] += 1
+                out_data[size] = coefs[rhs, order[j]]
+                out_counts[rhs] += 1
                 size += 1
     return counts, indices, data

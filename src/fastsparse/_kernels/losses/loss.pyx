@@ -28,7 +28,9 @@ cdef double NEGLIGIBLE_MEAN = 1e-15  # of the loss: a smaller deficit is roundin
 cdef class Loss:
     """A subclass with parameters takes them by keyword, after these arguments."""
 
-    def __init__(self, const double[:, ::1] y, const double[:, ::1] offset, const double[::1] roots):
+    def __init__(
+        self, const double[:, ::1] y, const double[:, ::1] offset, const double[::1] roots
+    ):
         require(self, {
             "loss_and_residual": <void*>self.loss_and_residual != <void*>Loss.loss_and_residual,
             "curvature": <void*>self.curvature != <void*>Loss.curvature,

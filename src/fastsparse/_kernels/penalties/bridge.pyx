@@ -20,9 +20,9 @@ cdef class BridgeKernel(ConcaveKernel):
     cdef double cost(self, double strength, double t) noexcept nogil:
         return strength * pow(t, self.q)
 
-    cdef double shrink(self, double strength, double pull, double curvature) noexcept nogil:
+    cdef double shrink(self, double strength, double z, double curvature) noexcept nogil:
         cdef Py_ssize_t _
-        cdef double q = self.q, t = pull / curvature, step
+        cdef double q = self.q, t = z / curvature, step
         cdef double jump = t * 2 * (1 - q) / (2 - q)  # where the minimum is, if it ties with 0
         cdef Piece piece
         if curvature * pow(jump, 2 - q) <= 2 * (1 - q) * strength * (1 + 1e-13):
@@ -30,7 +30,7 @@ cdef class BridgeKernel(ConcaveKernel):
         # The derivative is convex, so Newton's method descends to its larger root.
         for _ in range(MAX_ROOT_STEPS):
             piece = self.piece_at(strength, t)
-            step = (curvature * t - pull + piece.slope) / (curvature + piece.curvature)
+            step = (curvature * t - z + piece.slope) / (curvature + piece.curvature)
             t -= step
             if step <= 1e-9 * t:
                 break

@@ -6,5 +6,5 @@ cdef class ConcaveKernel(PenaltyKernel):
     cdef double power
 
     cdef double cost(self, double strength, double t) noexcept nogil
-    cdef double shrink(self, double strength, double pull, double curvature) noexcept nogil
+    cdef double shrink(self, double strength, double z, double curvature) noexcept nogil
     cdef Piece piece_at(self, double strength, double t) noexcept nogil

@@ -34,8 +34,8 @@ cdef class ConcaveKernel(PenaltyKernel):
     cdef double cost(self, double strength, double t) noexcept nogil:
         """The penalty on a scaled coefficient t > 0."""
 
-    cdef double shrink(self, double strength, double pull, double curvature) noexcept nogil:
-        """argmin over t of curvature * t**2 / 2 - pull * t + cost(t), for a positive pull."""
+    cdef double shrink(self, double strength, double z, double curvature) noexcept nogil:
+        """argmin over t of curvature * t**2 / 2 - z * t + cost(t), for a positive z."""
 
     cdef Piece piece_at(self, double strength, double t) noexcept nogil:
         """The smooth piece of cost that holds t > 0."""
@@ -48,12 +48,12 @@ cdef class ConcaveKernel(PenaltyKernel):
                 total += self.cost(self.alpha * self.factors[j], self.scales[j] * fabs(coef[j]))
         return total
 
-    cdef double threshold(self, Py_ssize_t j, double pull, double curvature) noexcept nogil:
+    cdef double threshold(self, Py_ssize_t j, double z, double curvature) noexcept nogil:
         cdef double t, scale = self.scales[j], strength = self.alpha * self.factors[j]
-        if pull == 0 or self.factors[j] == INFINITY:
+        if z == 0 or self.factors[j] == INFINITY:
             return 0
-        t = self.shrink(strength, fabs(pull) / scale, curvature / (scale * scale))
-        return copysign(t / scale, pull) if t else 0
+        t = self.shrink(strength, fabs(z) / scale, curvature / (scale * scale))
+        return copysign(t / scale, z) if t else 0
 
     cdef Piece piece(self, Py_ssize_t j, double coef) noexcept nogil:
         cdef double scale = self.scales[j], strength = self.alpha * self.factors[j]
@@ -69,15 +69,15 @@ cdef class ConcaveKernel(PenaltyKernel):
         ))
 
     cdef void violations(
-        self, const double* coef, const double* gradient, const double* curvature, double* out
+        self, const double* coef, const double* correlation, const double* curvature, double* out
     ) noexcept nogil:
-        """The step that a sweep would take, as a gradient; 0 for a column that must wait."""
+        """The step that a sweep would take, as a correlation; 0 for a column that must wait."""
         cdef Py_ssize_t j
         cdef double best, strongest = 0, level = pow(self.alpha, 1 / self.power)
         for j in range(self.size):
-            best = self.threshold(j, gradient[j] + curvature[j] * coef[j], curvature[j])
+            best = self.threshold(j, correlation[j] + curvature[j] * coef[j], curvature[j])
             out[j] = curvature[j] * (best - coef[j])
-            if coef[j] == 0 and 0 < fabs(gradient[j]) * self.reciprocals[j] <= level:
+            if coef[j] == 0 and 0 < fabs(correlation[j]) * self.reciprocals[j] <= level:
                 out[j] = 0  # as it would wait outside the working set
             if out[j] != 0 and coef[j] == 0:
                 strongest = max(strongest, out[j] * out[j] / curvature[j])

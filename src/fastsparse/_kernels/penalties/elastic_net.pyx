@@ -26,8 +26,8 @@ cdef class ElasticNetKernel(PenaltyKernel):
             total += self.l1[j] * fabs(coef[j]) + self.l2[j] * coef[j] * coef[j] / 2
         return self.alpha * total
 
-    cdef double threshold(self, Py_ssize_t j, double pull, double curvature) noexcept nogil:
-        cdef double shrunk = soft_threshold(pull, self.alpha * self.l1[j])
+    cdef double threshold(self, Py_ssize_t j, double z, double curvature) noexcept nogil:
+        cdef double shrunk = soft_threshold(z, self.alpha * self.l1[j])
         if shrunk != 0:
             shrunk /= curvature + self.alpha * self.l2[j]
         return clip(shrunk, self.lower[j], self.upper[j])
@@ -44,13 +44,13 @@ cdef class ElasticNetKernel(PenaltyKernel):
         return Piece(low, min(high, 0.0), l2 * coef - l1, l2)
 
     cdef void violations(
-        self, const double* coef, const double* gradient, const double* curvature, double* out
+        self, const double* coef, const double* correlation, const double* curvature, double* out
     ) noexcept nogil:
         cdef Py_ssize_t j
         cdef double b, l1, z, least, most, alpha = self.alpha
         for j in range(self.size):
             b, l1 = coef[j], alpha * self.l1[j]
-            z = gradient[j] - alpha * self.l2[j] * b
+            z = correlation[j] - alpha * self.l2[j] * b
             least = l1 if b > 0 else -l1
             most = -l1 if b < 0 else l1
             least = -INFINITY if b <= self.lower[j] else least

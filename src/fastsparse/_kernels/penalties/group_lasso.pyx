@@ -1,4 +1,4 @@
-"""The group penalty. A group's coefficients are one block of the sweep.
+"""The group penalty. A group's coefficients are one group of the sweep.
 
 Everything is simplest in the scaled coefficients u = scales * b, where a group's terms are
 weight ‖u‖₂ + l1 ‖u‖₁ + l2 ‖u‖² / 2, with the same l1 and l2 for all its members.
@@ -6,7 +6,7 @@ weight ‖u‖₂ + l1 ‖u‖₁ + l2 ‖u‖² / 2, with the same l1 and l2 fo
 
 from libc.math cimport INFINITY, sqrt
 
-from fastsparse._kernels.penalties.penalty cimport Block, Piece, soft_threshold
+from fastsparse._kernels.penalties.penalty cimport Group, Piece, soft_threshold
 from fastsparse._kernels.penalties.elastic_net cimport ElasticNetKernel
 
 import numpy as np
@@ -25,10 +25,10 @@ cdef class GroupLassoKernel(ElasticNetKernel):
         self.labels, self.count = &self.label_array[0], len(weights)
         self.members = labels.argsort(kind="stable")
         self.starts = np.concatenate([[0], np.bincount(labels).cumsum()]).astype(np.intp)
-        self.norms, self.bends = np.zeros((2, self.count))
+        self.norms, self.curvatures = np.zeros((2, self.count))
 
     cdef void locate(self, const double* coef) noexcept nogil:
-        """Find each group's norm, and its bend: its term's slope in u, over u; 0 at zero."""
+        """Find each group's norm, and its curvature: its term's slope in u, over u; 0 at zero."""
         cdef Py_ssize_t k, j, h
         cdef double squares
         for h in range(self.count):
@@ -37,7 +37,7 @@ cdef class GroupLassoKernel(ElasticNetKernel):
                 j = self.members[k]
                 squares += (self.scales[j] * coef[j]) ** 2
             self.norms[h] = sqrt(squares)
-            self.bends[h] = self.alpha * self.weights[h] / self.norms[h] if squares else 0
+            self.curvatures[h] = self.alpha * self.weights[h] / self.norms[h] if squares else 0
 
     cdef double value(self, const double* coef) noexcept nogil:
         cdef Py_ssize_t h
@@ -47,22 +47,22 @@ cdef class GroupLassoKernel(ElasticNetKernel):
             total += self.weights[h] * self.norms[h]
         return self.alpha * total + ElasticNetKernel.value(self, coef)
 
-    cdef Block block(self, Py_ssize_t j) noexcept nogil:
+    cdef Group group(self, Py_ssize_t j) noexcept nogil:
         cdef Py_ssize_t first = self.starts[self.labels[j]], last = self.starts[self.labels[j] + 1]
-        return Block(&self.members[first], last - first, &self.scales[0])
+        return Group(&self.members[first], last - first, &self.scales[0])
 
-    cdef void threshold_block(self, Block block, double* pulls, double stiffness) noexcept nogil:
+    cdef void threshold_group(self, Group group, double* z, double lipschitz) noexcept nogil:
         cdef Py_ssize_t k, j = 0
         cdef double norm = 0, kept
-        for k in range(block.size):
-            j = block.members[k]
-            pulls[k] = self.threshold(j, pulls[k], stiffness * self.scales[j] ** 2)
-            norm += (self.scales[j] * pulls[k]) ** 2
+        for k in range(group.size):
+            j = group.members[k]
+            z[k] = self.threshold(j, z[k], lipschitz * self.scales[j] ** 2)
+            norm += (self.scales[j] * z[k]) ** 2
         if norm:
-            norm, stiffness = sqrt(norm), stiffness + self.ridge(j)
-            kept = soft_threshold(norm, self.alpha * self.weights[self.labels[j]] / stiffness)
-            for k in range(block.size):
-                pulls[k] *= kept / norm
+            norm, lipschitz = sqrt(norm), lipschitz + self.ridge(j)
+            kept = soft_threshold(norm, self.alpha * self.weights[self.labels[j]] / lipschitz)
+            for k in range(group.size):
+                z[k] *= kept / norm
 
     cdef inline double ridge(self, Py_ssize_t j) noexcept nogil:
         return self.alpha * self.l2[j] / self.scales[j] ** 2
@@ -70,26 +70,27 @@ cdef class GroupLassoKernel(ElasticNetKernel):
     cdef Piece piece(self, Py_ssize_t j, double coef) noexcept nogil:
         """The curvature is only the Hessian's diagonal part: a norm has none along itself."""
         cdef Py_ssize_t h = self.labels[j]
-        cdef double bend = self.bends[h] * self.scales[j] ** 2
+        cdef double curvature = self.curvatures[h] * self.scales[j] ** 2
         cdef Piece piece = ElasticNetKernel.piece(self, j, coef)
         if self.norms[h] == 0 and self.alpha * self.weights[h] > 0:
             return Piece(coef, coef, 0, 0)
-        piece.slope += bend * coef
-        piece.curvature += bend
+        piece.slope += curvature * coef
+        piece.curvature += curvature
         return piece
 
     cdef void violations(
-        self, const double* coef, const double* gradient, const double* curvature, double* out
+        self, const double* coef, const double* correlation, const double* curvature, double* out
     ) noexcept nogil:
         cdef Py_ssize_t j, h, k
         cdef double norm, excess
         self.locate(coef)
         for j in range(self.size):
-            out[j] = gradient[j] - self.bends[self.labels[j]] * self.scales[j] ** 2 * coef[j]
+            h = self.labels[j]
+            out[j] = correlation[j] - self.curvatures[h] * self.scales[j] ** 2 * coef[j]
         ElasticNetKernel.violations(self, coef, out, curvature, out)
         for h in range(self.count):
             if self.norms[h] == 0:
-                norm = self.dual_norm(h, gradient, 1)
+                norm = self.dual_norm(h, correlation, 1)
                 excess = soft_threshold(norm, self.alpha * self.weights[h]) / norm if norm else 0
                 for k in range(self.starts[h], self.starts[h + 1]):
                     out[self.members[k]] *= excess

@@ -26,22 +26,22 @@ cdef class McpScadKernel(ConcaveKernel):
         cdef double tapered = max(capped - self.onset * strength, 0.0)
         return strength * capped - tapered * tapered / (2 * (self.gamma - self.onset))
 
-    cdef double shrink(self, double strength, double pull, double curvature) noexcept nogil:
+    cdef double shrink(self, double strength, double z, double curvature) noexcept nogil:
         cdef double first = self.onset * strength, last = self.gamma * strength
         cdef double concavity = 1 / (self.gamma - self.onset), near, far
-        if pull <= strength and curvature > concavity:
+        if z <= strength and curvature > concavity:
             return 0
-        near, far = max(pull - strength, 0.0) / curvature, pull / curvature
+        near, far = max(z - strength, 0.0) / curvature, z / curvature
         if curvature > concavity:
             if near <= first:
                 return near
             if far >= last:
                 return far
-            return (pull - concavity * last) / (curvature - concavity)
+            return (z - concavity * last) / (curvature - concavity)
         # The objective is concave on the taper, so its minimum is on one side or the other.
         near, far = min(near, first), max(far, last)
-        if near * (curvature * near / 2 - pull + strength) <= (
-            far * (curvature * far / 2 - pull) + self.cost(strength, far)
+        if near * (curvature * near / 2 - z + strength) <= (
+            far * (curvature * far / 2 - z) + self.cost(strength, far)
         ):
             return near
         return far

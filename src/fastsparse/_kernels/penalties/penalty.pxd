@@ -17,7 +17,7 @@ cdef struct Piece:
     double low, high, slope, curvature
 
 
-cdef struct Block:
+cdef struct Group:
     # Coordinates that the penalty couples, and every coordinate's scale.
     const Py_ssize_t* members
     Py_ssize_t size
@@ -28,13 +28,13 @@ cdef class PenaltyKernel:
     cdef Py_ssize_t size
     cdef double alpha
     cdef bint is_convex
-    cdef const Py_ssize_t* labels  # each coordinate's block, or NULL if none are coupled
+    cdef const Py_ssize_t* labels  # each coordinate's group, or NULL if none are coupled
 
     cdef double value(self, const double* coef) noexcept nogil
-    cdef double threshold(self, Py_ssize_t j, double pull, double curvature) noexcept nogil
+    cdef double threshold(self, Py_ssize_t j, double z, double curvature) noexcept nogil
     cdef Piece piece(self, Py_ssize_t j, double coef) noexcept nogil
     cdef void violations(
-        self, const double* coef, const double* gradient, const double* curvature, double* out
+        self, const double* coef, const double* correlation, const double* curvature, double* out
     ) noexcept nogil
 
     cdef double dual_scale(self, const double* coef, const double* dual) noexcept nogil
@@ -44,5 +44,5 @@ cdef class PenaltyKernel:
     cdef void reaches(self, double objective, double* out) noexcept nogil
 
     cdef void locate(self, const double* coef) noexcept nogil
-    cdef Block block(self, Py_ssize_t j) noexcept nogil
-    cdef void threshold_block(self, Block block, double* pulls, double stiffness) noexcept nogil
+    cdef Group group(self, Py_ssize_t j) noexcept nogil
+    cdef void threshold_group(self, Group group, double* z, double lipschitz) noexcept nogil

@@ -8,11 +8,11 @@ from fastsparse._kernels.abstract cimport require
 import numpy as np
 
 
-def apply_threshold(const double[::1] x, const double[:] levels, bint hard, double[::1] out):
+def apply_threshold(const double[::1] x, const double[:] t, bint hard, double[::1] out):
     cdef Py_ssize_t i
     with nogil:
         for i in range(x.shape[0]):
-            out[i] = hard_threshold(x[i], levels[i]) if hard else soft_threshold(x[i], levels[i])
+            out[i] = hard_threshold(x[i], t[i]) if hard else soft_threshold(x[i], t[i])
 
 
 cdef class PenaltyKernel:
@@ -36,16 +36,16 @@ cdef class PenaltyKernel:
     cdef double value(self, const double* coef) noexcept nogil:
         """g(coef)."""
 
-    cdef double threshold(self, Py_ssize_t j, double pull, double curvature) noexcept nogil:
-        """argmin over b of curvature * b**2 / 2 - pull * b + gⱼ(b)."""
+    cdef double threshold(self, Py_ssize_t j, double z, double curvature) noexcept nogil:
+        """argmin over b of curvature * b**2 / 2 - z * b + gⱼ(b)."""
 
     cdef Piece piece(self, Py_ssize_t j, double coef) noexcept nogil:
         """The smooth piece of gⱼ that holds coef."""
 
     cdef void violations(
-        self, const double* coef, const double* gradient, const double* curvature, double* out
+        self, const double* coef, const double* correlation, const double* curvature, double* out
     ) noexcept nogil:
-        """How far each gradient is from the nearest one at which its coefficient would stay put."""
+        """How far each correlation is from the nearest that would hold its coefficient still."""
 
     # The next three make the proof, which only a convex penalty has.
 
@@ -80,10 +80,10 @@ cdef class PenaltyKernel:
             out[2, j], out[3, j] = piece.slope, piece.curvature
         return np.asarray(out)
 
-    def violations_at(self, const double[::1] coef, const double[::1] gradient):
+    def violations_at(self, const double[::1] coef, const double[::1] correlation):
         """Only for a convex penalty, which needs no curvatures."""
         cdef double[::1] out = np.empty(self.size)
-        self.violations(&coef[0], &gradient[0], NULL, &out[0])
+        self.violations(&coef[0], &correlation[0], NULL, &out[0])
         return np.asarray(out)
 
     def reaches_at(self, double objective):
@@ -91,13 +91,13 @@ cdef class PenaltyKernel:
         self.reaches(objective, &out[0])
         return np.asarray(out)
 
-    # The rest is only for a penalty that couples its coordinates in blocks.
+    # The rest is only for a penalty that couples its coordinates in groups.
 
     cdef void locate(self, const double* coef) noexcept nogil:
         """Make `piece` describe the penalty around these coefficients."""
 
-    cdef Block block(self, Py_ssize_t j) noexcept nogil:
-        """The block that holds coordinate j."""
+    cdef Group group(self, Py_ssize_t j) noexcept nogil:
+        """The group that holds coordinate j."""
 
-    cdef void threshold_block(self, Block block, double* pulls, double stiffness) noexcept nogil:
-        """`threshold` for a whole block, in place, with curvatures of stiffness * scaleⱼ²."""
+    cdef void threshold_group(self, Group group, double* z, double lipschitz) noexcept nogil:
+        """`threshold` for a whole group, in place, with curvatures of lipschitz * scaleⱼ²."""

@@ -17,14 +17,14 @@ cdef class Newton:
     cdef bint aided  # by a factor, now or whenever one would pay
     cdef bint factored, stale
     cdef Py_ssize_t count
-    cdef Py_ssize_t* face
+    cdef Py_ssize_t* active
     cdef double* shifts
     cdef double* spread
     cdef double* trial_state
     cdef double* low
     cdef double* high
     cdef double* curvature
-    cdef double* gradient
+    cdef double* correlation
     cdef double* residual
     cdef double* direction
     cdef double* gram_direction
@@ -32,15 +32,15 @@ cdef class Newton:
     cdef double* gram_search
     cdef double* preconditioned
     cdef double* gram_preconditioned
-    cdef double* bent
+    cdef double* hessian_search
     cdef double* times
     cdef double* edges
     cdef double* inverses
     cdef object memory
 
     cdef int descend(self, double* coef, double noise, double forcing, double reach) except -1 nogil
-    cdef void find_face(self, const double* coef) noexcept nogil
-    cdef int follow_face(self, const double* coef) except -1 nogil
+    cdef void find_active_set(self, const double* coef) noexcept nogil
+    cdef int follow_active_set(self, const double* coef) except -1 nogil
     cdef int find_direction(self, double forcing) except -1 nogil
     cdef void multiply(self, const double* vector, double* out) noexcept nogil
     cdef Py_ssize_t step(self, double* coef, double reach) noexcept nogil

@@ -11,7 +11,7 @@ from fastsparse._kernels.vectors cimport (
 import numpy as np
 
 # Added to the diagonal, relative to it. Dependent columns then need no special case: the step
-# runs far along their null direction, until a coefficient reaches zero and leaves the face.
+# runs far along their null direction, until a coefficient reaches zero and leaves the active set.
 cdef double DAMPING = 1e-12
 
 cdef enum:

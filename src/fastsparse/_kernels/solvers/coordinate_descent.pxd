@@ -3,14 +3,14 @@ from libc.stdint cimport uint8_t
 from fastsparse._kernels.solvers.certificate cimport DualPoint
 from fastsparse._kernels.solvers.active_set_newton cimport Newton
 from fastsparse._kernels.solvers.meter cimport Meter
-from fastsparse._kernels.penalties.penalty cimport Block, PenaltyKernel
+from fastsparse._kernels.penalties.penalty cimport Group, PenaltyKernel
 from fastsparse._kernels.solvers.quadratics cimport Quadratic
 
 
 cdef class Descent(DualPoint):
     cdef Meter meter
     cdef Py_ssize_t size
-    cdef double loss, objective, gap, doubt
+    cdef double loss, objective, gap, rounding_bound
     cdef object memory
 
     cdef void begin(self, const double* earlier) noexcept nogil
@@ -29,9 +29,9 @@ cdef class Solver(Descent):
     cdef double* violation
     cdef double* fallback
     cdef double* earlier_state
-    cdef double* trail
-    cdef double* trail_state
-    cdef double* stiffness
+    cdef double* previous
+    cdef double* previous_state
+    cdef double* lipschitz
     cdef double* targets
     cdef Py_ssize_t* visits
     cdef Py_ssize_t* last_sweeps
@@ -40,7 +40,7 @@ cdef class Solver(Descent):
     cdef double padding  # the largest share of the diagonal that is there only to cover rounding
 
     cdef Py_ssize_t sweep(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil
-    cdef bint step_block(self, Block block) noexcept nogil
+    cdef bint step_group(self, Group group) noexcept nogil
     cdef void estimate_noise(self) noexcept nogil
     cdef int certify(self, double tol) except -1 nogil
     cdef bint is_stationary(self) noexcept nogil

@@ -9,12 +9,12 @@ from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
-from fastsparse._kernels.solvers.group_newton cimport BlockNewton
+from fastsparse._kernels.solvers.group_newton cimport GroupNewton
 from fastsparse._kernels.solvers.certificate cimport DualPoint, relative_gap
 from fastsparse._kernels.solvers.cholesky cimport DAMPING, Factor
 from fastsparse._kernels.solvers.active_set_newton cimport Newton
 from fastsparse._kernels.solvers.meter cimport Meter
-from fastsparse._kernels.penalties.penalty cimport Block, PenaltyKernel, Piece
+from fastsparse._kernels.penalties.penalty cimport Group, PenaltyKernel, Piece
 from fastsparse._kernels.solvers.quadratics cimport Quadratic
 
 import numpy as np
@@ -22,11 +22,11 @@ import numpy as np
 # Rounding is negligible below this share of tol × objective, for a tol of at least the second.
 cdef double NEGLIGIBLE_SHARE = 0.01, FINEST_TOL = 1e-10
 
-# A column is loose if its gradient's rounding error is more than this share of what its penalty
+# A column is loose if its correlation's rounding error is more than this share of what its penalty
 # can answer. Only the conditioning of the loose columns then bounds what that error hides.
 cdef double LOOSE_SHARE = 1e-7
 
-# The reasons to doubt a solution's report, which add up.
+# The flags on a solution's report, which add up.
 cpdef enum:
     UNPROVED = 1  # the gap is above tol
     INEXACT_LOSS = 2  # the loss's rounding error is not negligible
@@ -43,7 +43,7 @@ cdef Py_ssize_t MAX_SETBACKS = 2, ROUNDS = 10, NEWTON_RETRY = 12
 
 cdef double EXACT = 1e-4  # of tol; a current factor makes the exact answer worth two more tries
 cdef double STRONG_VIOLATION = 0.25  # of the worst one
-cdef double FORCING = 0.1  # how far an inexact Newton step cuts the gradient while signs may change
+cdef double FORCING = 0.1  # how far an inexact Newton step cuts its residual while signs may change
 
 
 cpdef double negligible_share(double tol) noexcept nogil:
@@ -54,7 +54,7 @@ cpdef double negligible_share(double tol) noexcept nogil:
 cdef class Descent(DualPoint):
     """What the solvers of all losses share: the certificate, and the walk along a grid.
 
-    Each keeps its loss and objective, and in doubt a bound on their rounding error.
+    Each keeps its loss and objective, and a bound on their rounding error.
     """
 
     cdef Solver inner(self):
@@ -80,15 +80,15 @@ cdef class Descent(DualPoint):
 
     cdef void bound(self, double tol, double hidden) noexcept nogil:
         """Bound (objective - optimum) / objective, for the least that the objective may be."""
-        cdef double objective = self.objective - min(self.doubt, self.loss)
+        cdef double objective = self.objective - min(self.rounding_bound, self.loss)
         self.gap = relative_gap(self.excess(tol * objective) + hidden, objective)
 
     cdef void measure_stationarity(self, double energy) noexcept nogil:
         """Without convexity, the gap's place is taken by the length of the step that is left, whose
         square is energy, times the residual's length.
         """
-        cdef double objective = self.objective - min(self.doubt, self.loss)
-        self.gap = relative_gap(sqrt(2 * (self.loss + self.doubt) * energy), objective)
+        cdef double objective = self.objective - min(self.rounding_bound, self.loss)
+        self.gap = relative_gap(sqrt(2 * (self.loss + self.rounding_bound) * energy), objective)
 
     def follow(
         self, const double[:] alphas, const double[:] tols, double[::1] earlier,
@@ -98,8 +98,8 @@ cdef class Descent(DualPoint):
         """Solve for each of alphas in turn, and return how many were solved.
 
         The solver's coef is the solution at alpha, and earlier the one at earlier_alpha; NaN stands
-        for none. Each row of reports receives the loss, objective, gap, iterations, the gradients'
-        noise and the reasons for doubt; loose marks the columns that gave one. It stops after a
+        for none. Each row of reports receives the loss, objective, gap, iterations, the
+        correlations' noise and the flags; loose marks the columns that gave one. It stops after a
         solution with more than max_features, or within one on passing max_work.
         """
         cdef Py_ssize_t k, j, support, size = self.size, solved = 0
@@ -116,11 +116,11 @@ cdef class Descent(DualPoint):
                 if self.gap > tols[k] and self.meter.work > max_work:
                     break
                 reports[k, 0], reports[k, 1], reports[k, 2] = self.loss, self.objective, self.gap
-                objective = self.objective - min(self.doubt, self.loss)
+                objective = self.objective - min(self.rounding_bound, self.loss)
                 allowed = negligible_share(tols[k]) * objective
                 reports[k, 4], reports[k, 5] = inner.noise, (
                     UNPROVED * (not self.gap <= tols[k])
-                    + INEXACT_LOSS * (not self.doubt <= allowed)
+                    + INEXACT_LOSS * (not self.rounding_bound <= allowed)
                     + LOOSE_COLUMNS * (not inner.is_resolved(objective, allowed, &loose[0]))
                 )
                 self.record(k)
@@ -136,7 +136,8 @@ cdef class Descent(DualPoint):
 
 cdef class Solver(Descent):
     def __init__(
-        self, Quadratic quadratic, PenaltyKernel penalty, Factor factor, double[::1] coef, Meter meter
+        self, Quadratic quadratic, PenaltyKernel penalty, Factor factor, double[::1] coef,
+        Meter meter,
     ):
         """The solver starts from coef and works on it in place."""
         cdef Py_ssize_t size = quadratic.size
@@ -144,32 +145,33 @@ cdef class Solver(Descent):
         cdef Py_ssize_t[::1] visits = np.zeros(2 * size + 1, np.intp)
         self.memory, self.size = (numbers, visits, coef), size
         self.quadratic, self.penalty, self.meter = quadratic, penalty, meter
-        method = BlockNewton if penalty.labels else Newton
+        method = GroupNewton if penalty.labels else Newton
         self.newton = method(quadratic, penalty, factor, meter)
         self.coef, self.visits, self.last_sweeps = &coef[0], &visits[0], &visits[size]
         self.dual, self.violation, self.fallback = &numbers[0], &numbers[size], &numbers[2 * size]
-        self.stiffness, self.targets = &numbers[3 * size], &numbers[4 * size]
-        self.trail, self.earlier_state = &numbers[5 * size], &numbers[6 * size]
-        self.trail_state = self.earlier_state + quadratic.state_size
+        self.lipschitz, self.targets = &numbers[3 * size], &numbers[4 * size]
+        self.previous, self.earlier_state = &numbers[5 * size], &numbers[6 * size]
+        self.previous_state = self.earlier_state + quadratic.state_size
 
     cdef Py_ssize_t sweep(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil:
-        """Cyclic coordinate descent: minimise over each of these coordinates, or its block.
+        """Cyclic coordinate descent: minimise over each of these coordinates, or its group.
 
         Returns how many entered or left the support.
         """
         cdef Py_ssize_t k, j, changes = 0
         cdef double* state = self.quadratic.state
-        cdef double curvature, pull, old, new
+        cdef double curvature, z, old, new
         self.sweeps += 1
         self.largest_move = 0
         for k in range(count):
             j = coordinates[k]
             if self.penalty.labels:
-                changes += self.step_block(self.penalty.block(j))
+                changes += self.step_group(self.penalty.group(j))
                 continue
             old, curvature = self.coef[j], self.quadratic.diagonal[j]
-            pull = self.quadratic.gradient(j, state) + curvature * old if curvature else 0
-            new = self.penalty.threshold(j, pull, curvature)
+            # The column's correlation with the partial residual, which leaves out its own term.
+            z = self.quadratic.correlation(j, state) + curvature * old if curvature else 0
+            new = self.penalty.threshold(j, z, curvature)
             if new == old or (new != 0 and 0 < (new - old) ** 2 * curvature <= self.noise ** 2):
                 continue
             self.quadratic.move(j, new - old, state)
@@ -179,56 +181,56 @@ cdef class Solver(Descent):
         self.meter.add(count * self.quadratic.column_work)
         return changes
 
-    cdef bint step_block(self, Block block) noexcept nogil:
-        """Minimise over a block, once a sweep, as if its curvature were alike in all directions.
+    cdef bint step_group(self, Group group) noexcept nogil:
+        """Minimise over a group, once a sweep, as if its curvature were alike in all directions.
 
-        That stiffness starts as the largest along any coordinate, and is raised whenever a step
-        meets enough more to risk an ascent.
+        That Lipschitz constant starts as the largest along any coordinate, and is raised whenever a
+        step meets enough more to risk an ascent.
         """
-        cdef Py_ssize_t k, j, first = block.members[0]
+        cdef Py_ssize_t k, j, first = group.members[0]
         cdef bint changed = False
         cdef const double* diagonal = self.quadratic.diagonal
         cdef double* state = self.quadratic.state
-        cdef double* stiffness = self.stiffness + first
-        cdef double step, length, bend
+        cdef double* lipschitz = self.lipschitz + first
+        cdef double step, length, energy
         if self.last_sweeps[first] == self.sweeps:
             return 0
         self.last_sweeps[first] = self.sweeps
-        for k in range(block.size):
-            j = block.members[k]
-            stiffness[0] = max(stiffness[0], diagonal[j] / block.scales[j] ** 2)
+        for k in range(group.size):
+            j = group.members[k]
+            lipschitz[0] = max(lipschitz[0], diagonal[j] / group.scales[j] ** 2)
             self.fallback[j] = self.coef[j]
-            self.dual[j] = self.quadratic.gradient(j, state)
+            self.dual[j] = self.quadratic.correlation(j, state)
         while True:
-            for k in range(block.size):
-                j = block.members[k]
+            for k in range(group.size):
+                j = group.members[k]
                 self.targets[k] = (diagonal[j] != 0) * (
-                    self.dual[j] + stiffness[0] * block.scales[j] ** 2 * self.fallback[j]
+                    self.dual[j] + lipschitz[0] * group.scales[j] ** 2 * self.fallback[j]
                 )
-            self.penalty.threshold_block(block, self.targets, stiffness[0])
-            length = bend = 0
-            for k in range(block.size):
-                j = block.members[k]
+            self.penalty.threshold_group(group, self.targets, lipschitz[0])
+            length = energy = 0
+            for k in range(group.size):
+                j = group.members[k]
                 if self.targets[k] != self.coef[j]:
                     self.quadratic.move(j, self.targets[k] - self.coef[j], state)
                     self.coef[j] = self.targets[k]
-            for k in range(block.size):
-                j = block.members[k]
+            for k in range(group.size):
+                j = group.members[k]
                 step = self.coef[j] - self.fallback[j]
                 if step * step * diagonal[j] > 100 * self.noise ** 2:
-                    length += (block.scales[j] * step) ** 2
-                    bend += step * (self.dual[j] - self.quadratic.gradient(j, state))
-            if not bend > 1.5 * stiffness[0] * length:
+                    length += (group.scales[j] * step) ** 2
+                    energy += step * (self.dual[j] - self.quadratic.correlation(j, state))
+            if not energy > 1.5 * lipschitz[0] * length:
                 break
-            stiffness[0] = bend / length
-        for k in range(block.size):
-            j = block.members[k]
+            lipschitz[0] = energy / length
+        for k in range(group.size):
+            j = group.members[k]
             changed |= (self.fallback[j] == 0) != (self.coef[j] == 0)
-        self.largest_move = max(self.largest_move, length * stiffness[0])
+        self.largest_move = max(self.largest_move, length * lipschitz[0])
         return changed
 
     cdef double divergence(self, double scale) noexcept nogil:
-        return (1 - scale) ** 2 * (self.loss + self.doubt)
+        return (1 - scale) ** 2 * (self.loss + self.rounding_bound)
 
     cdef Solver inner(self):
         return self
@@ -236,15 +238,15 @@ cdef class Solver(Descent):
     cdef int certify(self, double tol) except -1 nogil:
         """Bound the gap, with the residual as the dual point.
 
-        A gradient that is within its own rounding error of optimal counts as optimal, which is how
-        unpenalised columns, whose z must be 0, come to be feasible. `is_resolved` says if that is
-        safe.
+        A correlation that is within its own rounding error of optimal counts as optimal, which is
+        how unpenalised columns, whose z must be 0, come to be feasible. `is_resolved` says if that
+        is safe.
         """
         cdef Py_ssize_t j, size = self.quadratic.size, support = 0
         cdef const double* diagonal = self.quadratic.diagonal
         cdef double energy = 2 * self.quadratic.null_loss
         for j in range(size):
-            self.dual[j] = self.quadratic.gradient(j, self.quadratic.state) if diagonal[j] else 0
+            self.dual[j] = self.quadratic.correlation(j, self.quadratic.state) if diagonal[j] else 0
             energy += diagonal[j] * self.coef[j] * self.coef[j]
             support += self.coef[j] != 0
         self.noise = DBL_EPSILON * (8 + sqrt(support)) * sqrt(energy)
@@ -259,7 +261,7 @@ cdef class Solver(Descent):
 
         self.loss = self.quadratic.loss(self.coef)
         self.objective = self.loss + self.penalty.value(self.coef)
-        self.doubt = self.noise * sqrt(energy)
+        self.rounding_bound = self.noise * sqrt(energy)
         if self.penalty.is_convex:
             self.bound(tol, 0)
         else:
@@ -267,7 +269,7 @@ cdef class Solver(Descent):
         return self.meter.add(size * self.quadratic.column_work / 2)
 
     cdef bint is_stationary(self) noexcept nogil:
-        """Whether no gradient shows a way on."""
+        """Whether no correlation shows a way on."""
         cdef Py_ssize_t j
         for j in range(self.size):
             if self.violation[j]:
@@ -275,7 +277,7 @@ cdef class Solver(Descent):
         return True
 
     cdef bint is_resolved(self, double objective, double allowed, uint8_t* loose) noexcept nogil:
-        """Whether the gradients' noise hides no more gain than allowed. If not, mark the loose.
+        """Whether the correlations' noise hides no more gain than allowed. If not, mark the loose.
 
         What it hides grows as they near each other's span, which the factor's pivots show.
         """
@@ -292,7 +294,7 @@ cdef class Solver(Descent):
                 place = self.newton.factor.places[j] if factored else -1
                 pivot = self.newton.factor.inverse_pivots[place] ** -2 if place >= 0 else 0
                 pivot /= diagonal[j]
-                hidden = max(hidden, self.doubt / sqrt(pivot * (pivot > least_pivot)))
+                hidden = max(hidden, self.rounding_bound / sqrt(pivot * (pivot > least_pivot)))
         if hidden <= allowed:
             return True
         for j in range(self.size):
@@ -306,8 +308,8 @@ cdef class Solver(Descent):
     cdef int find_signs(self, double tol, bint thorough) except -1 nogil:
         """Sweep the violators, and then the support for as long as it changes much.
 
-        Unless thorough, it leaves the face to Newton's method. Each false entrant costs that method
-        a row of its factor, so of a crowd of violators only the stronger ones are swept.
+        Unless thorough, it leaves the active set to Newton's method. Each false entrant costs that
+        method a row of its factor, so of a crowd of violators only the stronger ones are swept.
         """
         cdef Py_ssize_t j, k, _, changes, count = 0, support = 0
         cdef const double* diagonal = self.quadratic.diagonal
@@ -366,7 +368,7 @@ cdef class Solver(Descent):
             self.visits[count] = j
             count += self.coef[j] != 0 or self.violation[j] != 0
         for _ in range(rounds):
-            self.push(self.trail, self.trail_state, max(age - 1, 0) / (age + 2.0))
+            self.push(self.previous, self.previous_state, max(age - 1, 0) / (age + 2.0))
             for _way in range(2):  # one way alone has oscillations, which momentum would feed
                 self.sweep(self.visits, count)
                 for j in range(count // 2):

@@ -1,5 +1,7 @@
 from fastsparse._kernels.penalties.group_lasso cimport GroupLassoKernel
-from fastsparse._kernels.solvers.group_preconditioners cimport ColumnLevel, RadialLevel
+from fastsparse._kernels.solvers.group_preconditioners cimport (
+    ColumnPreconditioner, RadialPreconditioner
+)
 from fastsparse._kernels.solvers.active_set_newton cimport Newton
 from fastsparse._kernels.solvers.quadratics cimport Quadratic
 
@@ -10,11 +12,11 @@ cdef class CoupledGram(Quadratic):
     cdef double[::1] radials
 
 
-cdef class BlockNewton(Newton):
+cdef class GroupNewton(Newton):
     cdef GroupLassoKernel groups
     cdef CoupledGram coupled
-    cdef RadialLevel by_radial
-    cdef ColumnLevel by_column
+    cdef RadialPreconditioner by_radial
+    cdef ColumnPreconditioner by_column
     cdef const double* coef
     cdef double product_work, affordable, alpha
     cdef Py_ssize_t iterations, n_groups

@@ -1,7 +1,7 @@
 """Newton's method for a group penalty, whose Hessian moves too fast for one factor to follow it.
 
-A group's norm is stiff across its own direction, and flat along that *radial* one. So the
-preconditioner has two levels. The first takes that stiffness in all directions, with G cut to its
+A group's norm is curved across its own direction, and flat along that *radial* one. So the
+preconditioner has two levels. The first takes that curvature in all directions, with G cut to its
 diagonal or, if several outputs share G, whole. The second solves along the radials, where the
 problem is a lasso with a column for each group. Radials turn slowly along a path, so their factor
 lasts. A factor of the whole Hessian takes over where it is cheap, or the levels do not suffice.
@@ -12,7 +12,9 @@ from libc.string cimport memcpy
 
 from fastsparse._kernels.solvers.cholesky cimport DAMPING, Factor, factor_work
 from fastsparse._kernels.penalties.group_lasso cimport GroupLassoKernel
-from fastsparse._kernels.solvers.group_preconditioners cimport ColumnLevel, RadialLevel
+from fastsparse._kernels.solvers.group_preconditioners cimport (
+    ColumnPreconditioner, RadialPreconditioner
+)
 from fastsparse._kernels.solvers.active_set_newton cimport Newton, update_factor
 from fastsparse._kernels.solvers.meter cimport Meter
 from fastsparse._kernels.solvers.quadratics cimport Quadratic, StackedQuadratic
@@ -39,7 +41,7 @@ cdef double RADIAL_DAMPING = 1e-6  # of the diagonal, since old radials may be w
 
 
 cdef class CoupledGram(Quadratic):
-    """G - radials radials' within each block, for a factor to read."""
+    """G - radials radials' within each group, for a factor to read."""
 
     def __init__(self, Quadratic quadratic, GroupLassoKernel groups):
         self.quadratic, self.groups, self.radials = quadratic, groups, np.zeros(quadratic.size)
@@ -54,16 +56,16 @@ cdef class CoupledGram(Quadratic):
         return self.state
 
 
-cdef class BlockNewton(Newton):
+cdef class GroupNewton(Newton):
     def __init__(self, Quadratic quadratic, GroupLassoKernel penalty, Factor factor, Meter meter):
         """A given factor only shows that there is a Gram matrix: none would last between calls."""
         cdef Py_ssize_t size = quadratic.size
         super().__init__(quadratic, penalty, None if factor is None else Factor(), meter)
         self.groups, self.coupled, self.factored = penalty, CoupledGram(quadratic, penalty), False
-        self.by_radial = RadialLevel(quadratic, penalty, factor is not None, meter)
+        self.by_radial = RadialPreconditioner(quadratic, penalty, factor is not None, meter)
         if factor is not None and isinstance(quadratic, StackedQuadratic):
-            self.by_column = ColumnLevel(quadratic, meter)
-        # Indexed as the face is.
+            self.by_column = ColumnPreconditioner(quadratic, meter)
+        # Indexed as the active set is.
         self.owners = np.empty(size, np.intp)
         self.units, self.radials, self.correction, self.gram_correction = np.empty((4, size))
         # Indexed by group.
@@ -75,31 +77,32 @@ cdef class BlockNewton(Newton):
         for k in range(self.count):
             self.sums[self.owners[k]] += weights[k] * vector[k]
 
-    cdef int follow_face(self, const double* coef) except -1 nogil:
+    cdef int follow_active_set(self, const double* coef) except -1 nogil:
         """The factors follow it in `prepare`, which knows the radials."""
         return 0
 
     cdef int prepare(self, const double* coef) except -1 nogil:
         """A group's Hessian is diag(curvature) - radials radials', and its direction is units."""
         cdef Py_ssize_t k, j, h
-        cdef double diagonal
+        cdef double diagonal, across
         self.squares[:] = 0
         self.radial_shifts[:] = 0
         for k in range(self.count):
-            j = self.face[k]
+            j = self.active[k]
             h = self.owners[k] = self.groups.labels[j]
             self.units[k] = coef[j] / (self.groups.norms[h] or 1)
-            self.radials[k] = sqrt(self.groups.bends[h]) * self.groups.scales[j] ** 2
+            self.radials[k] = sqrt(self.groups.curvatures[h]) * self.groups.scales[j] ** 2
             self.radials[k] *= self.units[k]
             self.curvature[k] *= 1 + DAMPING  # which covers the rounding of that difference
             self.inverses[k] = 1 / (self.quadratic.diagonal[j] + self.curvature[k])
             self.squares[h] += self.units[k] ** 2 * self.quadratic.diagonal[j]
             self.radial_shifts[h] += self.units[k] ** 2 * self.groups.alpha * self.groups.l2[j]
         self.n_groups = 0
-        for h in range(self.groups.count):  # gains make up for the stiffness that radials lack
+        for h in range(self.groups.count):  # gains make up for the curvature that radials lack
             self.radial_shifts[h] += RADIAL_DAMPING * self.squares[h]
             diagonal = self.squares[h] + self.radial_shifts[h]
-            self.gains[h] = 1 / diagonal - 1 / (diagonal + self.groups.bends[h]) if diagonal else 0
+            across = diagonal + self.groups.curvatures[h]
+            self.gains[h] = 1 / diagonal - 1 / across if diagonal else 0
             self.n_groups += diagonal != 0
         if self.alpha != self.groups.alpha:
             self.alpha, self.iterations = self.groups.alpha, 0
@@ -127,14 +130,14 @@ cdef class BlockNewton(Newton):
             return 0
         self.coupled.radials[:] = 0
         for k in range(self.count):
-            j = self.face[k]
+            j = self.active[k]
             if self.factor.places[j] < 0:  # the old members' radials are gone
                 self.coupled.radials[j], self.shifts[j] = self.radials[k], self.curvature[k]
                 self.coupled.diagonal[j] = self.quadratic.diagonal[j] - self.radials[k] ** 2
         return update_factor(self.factor, self.coupled, self.shifts, self.meter)
 
     cdef int review_levels(self, bint moved) except -1 nogil:
-        """Rebuild those that are due, and follow the face if it has moved."""
+        """Rebuild those that are due, and follow the active set if it has moved."""
         cdef double cost = self.by_radial.gram_work + factor_work(self.n_groups)
         cdef bint due = self.by_radial.is_due(cost, RADIAL_PRODUCTS * self.product_work)
         if due:
@@ -166,7 +169,7 @@ cdef class BlockNewton(Newton):
         if iteration:
             self.review_factor(False)
         if self.factored:
-            self.factor.solve(self.face, self.count, self.residual, self.preconditioned)
+            self.factor.solve(self.active, self.count, self.residual, self.preconditioned)
             self.multiply(self.preconditioned, self.gram_preconditioned)
             self.factor.credit += (iteration > 0) * work
             return self.meter.add(work)
@@ -201,7 +204,7 @@ cdef class BlockNewton(Newton):
         else:
             for k in range(self.count):
                 out[k] = self.residual[k] / (
-                    share * self.quadratic.diagonal[self.face[k]] + self.curvature[k]
+                    share * self.quadratic.diagonal[self.active[k]] + self.curvature[k]
                 )
         if not self.by_radial.built:
             self.sum_by_group(&self.units[0], self.residual)
@@ -238,19 +241,19 @@ cdef class BlockNewton(Newton):
         self.sum_by_group(&self.radials[0], self.direction)
         for k in range(self.count):
             h = self.owners[k]
-            inward, norm = -self.sums[h], self.groups.norms[h] * sqrt(self.groups.bends[h])
+            inward, norm = -self.sums[h], self.groups.norms[h] * sqrt(self.groups.curvatures[h])
             if inward * self.times[k] > norm > 0:
                 self.times[k], self.edges[k] = norm / inward, 0
 
     cdef double shorten(self, double length) noexcept nogil:
         """Halve it until the objective is sure to gain a good part of what its model does."""
         cdef Py_ssize_t k, j
-        self.curve(self.direction, self.gram_direction, self.bent)
-        cdef double scaled, energy = dot(self.direction, self.bent, self.count)
+        self.curve(self.direction, self.gram_direction, self.hessian_search)
+        cdef double scaled, energy = dot(self.direction, self.hessian_search, self.count)
         self.sums[:] = 0
         self.squares[:] = 0
         for k in range(self.count):
-            j = self.face[k]
+            j = self.active[k]
             scaled = self.groups.scales[j] ** 2 * self.direction[k]
             self.sums[self.owners[k]] += scaled * self.units[k]
             self.squares[self.owners[k]] += scaled * self.direction[k]
@@ -261,22 +264,22 @@ cdef class BlockNewton(Newton):
     cdef double excess(self, double length) noexcept nogil:
         """How far the objective may be above its model, given the direction's sums and squares."""
         cdef Py_ssize_t k, j, h
-        cdef double norm, along, across, pull, size, total = 0
+        cdef double norm, along, across, net_correlation, size, total = 0
         for h in range(self.groups.count):
             norm = self.groups.norms[h]
             along = norm + length * self.sums[h]
             across = length ** 2 * max(self.squares[h] - self.sums[h] ** 2, 0.0)
             if along > AT_ZERO * norm:
-                total += self.groups.bends[h] * across * (
+                total += self.groups.curvatures[h] * across * (
                     norm / (sqrt(along ** 2 + across) + along) - 0.5
                 )
         for k in range(self.count):  # a group that stops at zero drops its move across
-            j, h = self.face[k], self.owners[k]
+            j, h = self.active[k], self.owners[k]
             norm = self.groups.norms[h]
-            if self.groups.bends[h] and norm + length * self.sums[h] <= AT_ZERO * norm:
+            if self.groups.curvatures[h] and norm + length * self.sums[h] <= AT_ZERO * norm:
                 across = length * (self.direction[k] - self.sums[h] * self.units[k])
-                pull = self.gradient[k] - self.penalty.piece(j, self.coef[j]).slope
+                net_correlation = self.correlation[k] - self.penalty.piece(j, self.coef[j]).slope
                 size = self.groups.starts[h + 1] - self.groups.starts[h]
-                total += across * (pull - length * self.bent[k])
+                total += across * (net_correlation - length * self.hessian_search[k])
                 total += across ** 2 * (self.curvature[k] + size * self.quadratic.diagonal[j]) / 2
         return total

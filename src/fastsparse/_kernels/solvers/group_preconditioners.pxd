@@ -5,7 +5,7 @@ from fastsparse._kernels.solvers.meter cimport Meter
 from fastsparse._kernels.solvers.quadratics cimport Quadratic, StackedQuadratic
 
 
-cdef class Level:
+cdef class Preconditioner:
     cdef Factor factor
     cdef Meter meter
     cdef bint built
@@ -17,7 +17,7 @@ cdef class Level:
     cdef bint is_due(self, double cost, double allowance) noexcept nogil
 
 
-cdef class RadialLevel(Level):
+cdef class RadialPreconditioner(Preconditioner):
     cdef Quadratic quadratic, shared, gram
     cdef GroupLassoKernel groups
     cdef bint explicit
@@ -31,7 +31,7 @@ cdef class RadialLevel(Level):
     cdef void solve(self, double* sums, const double* inverses) noexcept nogil
 
 
-cdef class ColumnLevel(Level):
+cdef class ColumnPreconditioner(Preconditioner):
     cdef StackedQuadratic stack
     cdef Py_ssize_t[::1] ranks, positions
     cdef double[::1] rescales

@@ -1,4 +1,4 @@
-"""The small factors from which `blocks.pyx` makes a preconditioner. Either may be out of date."""
+"""The two levels of `group_newton.pyx`'s preconditioner. Either may be out of date."""
 
 from libc.math cimport INFINITY, sqrt
 from libc.string cimport memcpy
@@ -19,7 +19,7 @@ cdef double BUILD_OVERHEAD = 50_000
 cdef Py_ssize_t BAND = 64  # rows of a Gram matrix between checkpoints
 
 
-cdef class Level:
+cdef class Preconditioner:
     """A factor on some of size members. Its credit is the work of iterations since it was built."""
 
     def __init__(self, Py_ssize_t size, Py_ssize_t n_outputs, Meter meter):
@@ -36,7 +36,7 @@ cdef class Level:
         return True
 
 
-cdef class RadialLevel(Level):
+cdef class RadialPreconditioner(Preconditioner):
     """U'GU, where U has a column for each group: its coefficients over their norm."""
 
     def __init__(self, Quadratic quadratic, GroupLassoKernel groups, bint explicit, Meter meter):
@@ -57,7 +57,7 @@ cdef class RadialLevel(Level):
             self.gram_work = INFINITY
 
     cdef int measure(self, const double* coef) except -1:
-        """Form it for all groups. One at zero would enter along its gradient."""
+        """Form it for all groups. One at zero would enter along its correlation."""
         cdef Py_ssize_t j, h, count = self.groups.count, size = self.quadratic.size
         cdef double[::1] units = np.empty(size), squares = np.zeros(count)
         gram = aligned_zeros(count, count)
@@ -65,7 +65,7 @@ cdef class RadialLevel(Level):
             for j in range(size):
                 h, units[j] = self.groups.labels[j], coef[j]
                 if self.groups.norms[h] == 0:
-                    units[j] = self.quadratic.gradient(j, self.quadratic.state)
+                    units[j] = self.quadratic.correlation(j, self.quadratic.state)
                     units[j] /= self.groups.scales[j] ** 2
                 squares[h] += (self.groups.scales[j] * units[j]) ** 2
             for j in range(size):
@@ -144,7 +144,7 @@ cdef class RadialLevel(Level):
             sums[self.members[k]] = self.right[k]
 
 
-cdef class ColumnLevel(Level):
+cdef class ColumnPreconditioner(Preconditioner):
     """G + diag(curvature) on the columns that several outputs share, where it is alike for all."""
 
     def __init__(self, StackedQuadratic stack, Meter meter):
@@ -153,21 +153,21 @@ cdef class ColumnLevel(Level):
         self.ranks, self.positions = np.empty((2, stack.size), np.intp)
 
     cdef int follow(self, Newton newton) except -1 nogil:
-        """Cover the face. A young group softens fast, so rescale the factor to today's diagonal."""
+        """Cover the active set. A young group's curvature falls fast, so rescale the factor."""
         cdef Py_ssize_t k, c
         cdef double diagonal
         self.shifts[:] = 0
         self.count = 0
         for k in range(newton.count):
-            c = self.stack.sources[newton.face[k]]
+            c = self.stack.sources[newton.active[k]]
             if self.shifts[c] == 0:
                 self.members[self.count], self.ranks[c] = c, self.count
                 self.shifts[c] = newton.curvature[k]
                 self.count += 1
         update_factor(self.factor, self.stack.shared, &self.shifts[0], self.meter)
         for k in range(newton.count):
-            c = self.stack.sources[newton.face[k]]
-            self.positions[k] = self.stack.outputs[newton.face[k]] * self.count + self.ranks[c]
+            c = self.stack.sources[newton.active[k]]
+            self.positions[k] = self.stack.outputs[newton.active[k]] * self.count + self.ranks[c]
             diagonal = self.stack.shared.diagonal[c] + self.factor.shifts[self.factor.places[c]]
             self.rescales[k] = sqrt(diagonal * newton.inverses[k])
         return 0

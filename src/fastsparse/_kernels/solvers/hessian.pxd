@@ -15,14 +15,14 @@ cdef class Hessian:
     cdef bint measured, couples_rows
     cdef double gram_work, wasted
     cdef double[:, ::1] gram, loadings, triangle
-    cdef double[::1] linear, pull, scratch
+    cdef double[::1] linear, intercept_score, scratch
 
     cdef int renew(self) except -1 nogil
     cdef int measure(self) except -1 nogil
     cdef int eliminate_intercepts(self) except -1 nogil
     cdef int fill_gram(self) except -1 nogil
     cdef double predict(self, const double* start, const double* end, double* out) noexcept nogil
-    cdef int expand(self, const double* coef, double* gradient) except -1 nogil
+    cdef int expand(self, const double* coef, double* correlation) except -1 nogil
     cdef double eliminated(self, Py_ssize_t j) noexcept nogil
     cdef double margin(self, Py_ssize_t j) noexcept nogil
     cdef bint is_blind(self, const double* coef, Newton newton, double* scratch) noexcept nogil

@@ -24,8 +24,9 @@ cdef double MARGIN = 1e-13
 # harmless if they are exactly dependent, but then the fit's squared terms do not cancel so much.
 cdef double RESOLUTION = 1e-10, CANCELLATION = 1e5
 
-# A row with no curvature gets this share of ‖residual‖² / loss, or a column on such rows alone would
-# pass for an empty one. With less, steps overshoot while few rows are curved; with more, they crawl.
+# A row with no curvature gets this share of ‖residual‖² / loss, or a column on such rows alone
+# would pass for an empty one. With less, steps overshoot while few rows are curved; with more, they
+# crawl.
 cdef double FLAT_SHARE = 1e-3
 
 
@@ -38,7 +39,7 @@ cdef class Hessian:
         # Adding a constant to all of a coupled loss's outputs changes nothing.
         self.n_intercepts = loss.n_outputs - loss.couples_outputs if fit_intercept else 0
         self.triangle = np.zeros((self.n_intercepts + 1, self.n_intercepts + 1))
-        self.pull = np.zeros(self.n_intercepts + 1)
+        self.intercept_score = np.zeros(self.n_intercepts + 1)
         self.scratch = np.empty((1 + loss.n_outputs) * loss.n)
         self.wasted = np.inf
 
@@ -153,24 +154,24 @@ cdef class Hessian:
             energy = max(energy + dot(back, back + n, n), 0.0)
         return energy
 
-    cdef int expand(self, const double* coef, double* gradient) except -1 nogil:
-        """Centre the quadratic on the loss's current point, coef. gradient is scratch space."""
+    cdef int expand(self, const double* coef, double* correlation) except -1 nogil:
+        """Centre the quadratic on the loss's current point, coef. correlation is scratch space."""
         cdef Py_ssize_t k, m, j, n = self.loss.n, size = self.columns.size
         cdef double* linear = &self.linear[0]
-        cdef double* pull = &self.pull[0]
-        self.columns.correlate(self.loss.residual, gradient)
+        cdef double* intercept_score = &self.intercept_score[0]
+        self.columns.correlate(self.loss.residual, correlation)
         for k in range(self.n_intercepts):
-            pull[k] = dot(self.loss.roots, self.loss.residual + k * n, n)
+            intercept_score[k] = dot(self.loss.roots, self.loss.residual + k * n, n)
             for m in range(k):
-                pull[k] -= self.triangle[m, k] * pull[m]
-            pull[k] /= self.triangle[k, k]
-            add_scaled(gradient, -pull[k], &self.loadings[k, 0], size)
+                intercept_score[k] -= self.triangle[m, k] * intercept_score[m]
+            intercept_score[k] /= self.triangle[k, k]
+            add_scaled(correlation, -intercept_score[k], &self.loadings[k, 0], size)
         memset(linear, 0, size * sizeof(double))
         self.quadratic.reset(coef)
         for j in range(size):
-            linear[j] = gradient[j] - self.quadratic.gradient(j, self.quadratic.state)
+            linear[j] = correlation[j] - self.quadratic.correlation(j, self.quadratic.state)
         self.quadratic.null_loss = self.loss.value + (
-            max(dot(coef, linear, size) + dot(coef, gradient, size), 0.0) / 2
+            max(dot(coef, linear, size) + dot(coef, correlation, size), 0.0) / 2
         )
         self.quadratic.reset(coef)
         return 0
@@ -194,7 +195,7 @@ cdef class Hessian:
         cdef double* solved = newton.direction
         cdef double energy = 0
         for k in range(newton.count):
-            j = newton.face[k]
+            j = newton.active[k]
             if diagonal[j] < RESOLUTION * self.eliminated(j):
                 return True
             scratch[k] = diagonal[j] * coef[j]
@@ -203,14 +204,14 @@ cdef class Hessian:
             return False
         if not newton.factored:
             return True
-        newton.factor.solve(newton.face, newton.count, scratch, solved)  # an inverse iteration
+        newton.factor.solve(newton.active, newton.count, scratch, solved)  # an inverse iteration
         return RESOLUTION * dot(scratch, solved, newton.count) > energy
 
     cdef void intercept_step(self, const double* step, double* out) noexcept nogil:
         """The best step in the intercepts to go with a step in the coefficients."""
         cdef Py_ssize_t k, m
         for k in range(self.n_intercepts - 1, -1, -1):
-            out[k] = self.pull[k] - dot(&self.loadings[k, 0], step, self.columns.size)
+            out[k] = self.intercept_score[k] - dot(&self.loadings[k, 0], step, self.columns.size)
             for m in range(k + 1, self.n_intercepts):
                 out[k] -= self.triangle[k, m] * out[m]
             out[k] /= self.triangle[k, k]
@@ -220,7 +221,7 @@ cdef class WeightedQuadratic(Quadratic):
     """The quadratic without a Gram matrix.
 
     Its state is Xb, then coupling·Xb for each row, then Sb, and last the multiple of `linear` that
-    the gradient includes: 1, or 0 for a product with the Hessian alone.
+    the correlation includes: 1, or 0 for a product with the Hessian alone.
     """
 
     cdef Columns columns
@@ -242,7 +243,7 @@ cdef class WeightedQuadratic(Quadratic):
     cdef const double* origin(self) noexcept nogil:
         return &self.zero_fit[0]
 
-    cdef double gradient(self, Py_ssize_t j, const double* state) noexcept nogil:
+    cdef double correlation(self, Py_ssize_t j, const double* state) noexcept nogil:
         cdef Py_ssize_t m, at = self.columns.outputs[j] * self.n
         cdef double total = self.linear[j] * state[self.state_size - 1]
         total -= self.columns.weighted_product(j, self.weights.variance + at, state + at)
@@ -272,7 +273,7 @@ cdef class WeightedQuadratic(Quadratic):
     cdef double loss(self, const double* coef) noexcept nogil:
         cdef Py_ssize_t i
         cdef const double* rest = self.state + self.pooled_at
-        cdef double bend = -dot(rest, rest, self.state_size - 1 - self.pooled_at)
+        cdef double energy = -dot(rest, rest, self.state_size - 1 - self.pooled_at)
         for i in range(self.pooled_at):
-            bend += self.weights.variance[i] * self.state[i] * self.state[i]
-        return max(self.null_loss - dot(coef, &self.linear[0], self.size) + bend / 2, 0.0)
+            energy += self.weights.variance[i] * self.state[i] * self.state[i]
+        return max(self.null_loss - dot(coef, &self.linear[0], self.size) + energy / 2, 0.0)

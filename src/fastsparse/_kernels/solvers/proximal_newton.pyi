@@ -8,7 +8,7 @@ from fastsparse._kernels.solvers.hessian import Hessian
 from fastsparse._kernels.solvers.meter import Meter
 from fastsparse._kernels.solvers.quadratics import Quadratic
 
-LEVEL: float
+FLAT: float
 
 class ProximalNewton(Descent):
     intercept: Floats

@@ -2,12 +2,12 @@
 
 Each iteration hands the Solver a quadratic with the loss's gradient, and searches along the step
 d that it returns. The dual point is the residual that the quadratic predicts, r - WXd. Its
-products with the columns are the quadratic's gradients, so it is feasible whenever the Solver's
+products with the columns are the quadratic's correlations, so it is feasible whenever the Solver's
 is, however old the weights W are; and the gap is of second order in what the step left undone.
 
 With a concave penalty the quadratic may mislead, since its minimum can be far off. A step that does
-not descend is then replaced by one on the penalty's tangent, which lies above it: Zou and Li's local
-linear approximation.
+not descend is then replaced by one on the penalty's tangent, which lies above it: Zou and Li's
+local linear approximation.
 """
 
 from libc.float cimport DBL_EPSILON
@@ -41,8 +41,8 @@ cdef Py_ssize_t MOST_LEAD = 5  # alphas ahead for which a Hessian is made; furth
 # A jump from 0 is shortened to no less than this, and must then gain this share of its energy.
 cdef double LEAST_JUMP = 1e-3, LEAST_GAIN = 0.01
 
-cdef double TRACE = 1e-7  # of a step's move: a row that rises less counts as level
-LEVEL = TRACE
+cdef double TRACE = 1e-7  # of a step's move: a row that rises less counts as flat
+FLAT = TRACE
 
 cdef enum:  # the rows of the intercepts
     LATEST, EARLIER, BEFORE, STEP
@@ -271,7 +271,7 @@ cdef class ProximalNewton(Descent):
             return self.descend_locally(tol, max_work, limit, energy)
         energy[0] = self.take_step(self.solver, tol, max_work)
         share = self.search(limit)
-        self.doubt = self.rounding()
+        self.rounding_bound = self.rounding()
         self.bound(tol, 0)
         if self.gap <= tol:
             self.count_margin(tol)
@@ -292,7 +292,7 @@ cdef class ProximalNewton(Descent):
             self.solver.estimate_noise()  # in place of that of a step refused
             if share < 1:  # as along a direction that separates some rows, where steps stay long
                 energy[0] = min(energy[0], self.worst_violation())
-        self.doubt = self.rounding()
+        self.rounding_bound = self.rounding()
         self.measure_stationarity(max(energy[0], left))
         return share
 
@@ -314,11 +314,11 @@ cdef class ProximalNewton(Descent):
 
     cdef double worst_violation(self) except -1 nogil:
         """The energy of the longest step in one coefficient, and of the intercepts'."""
-        cdef const double* pull = &self.hessian.pull[0]
+        cdef const double* score = &self.hessian.intercept_score[0]
         self.hessian.expand(self.coef, self.before)
         self.take_tangent()
         self.on_tangent.certify(0)
-        return self.on_tangent.worst_violation + dot(pull, pull, self.hessian.n_intercepts)
+        return self.on_tangent.worst_violation + dot(score, score, self.hessian.n_intercepts)
 
     cdef double divergence(self, double scale) noexcept nogil:
         return self.datafit.divergence(self.dual_point, scale)

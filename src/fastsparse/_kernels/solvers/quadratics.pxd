@@ -8,7 +8,7 @@ cdef class Quadratic:
     cdef object memory
 
     cdef int allocate(self, Py_ssize_t size, Py_ssize_t state_size) except -1
-    cdef double gradient(self, Py_ssize_t j, const double* state) noexcept nogil
+    cdef double correlation(self, Py_ssize_t j, const double* state) noexcept nogil
     cdef void move(self, Py_ssize_t j, double step, double* state) noexcept nogil
     cdef void move_all(self, const double* steps, double* state) noexcept nogil
     cdef void move_each(

@@ -1,7 +1,7 @@
 """The loss ‖y - Xb‖² / 2 on a working set, in each of the forms that the solver can run on.
 
-A form keeps a *state* that is affine in b, from which any coordinate's gradient is cheap to read:
-the gradients themselves for a Gram matrix, and the residual for gathered columns.
+A form keeps a *state* that is affine in b, from which any coordinate's correlation is cheap to
+read: the correlations themselves for a Gram matrix, and the residual for gathered columns.
 """
 
 from libc.string cimport memcpy
@@ -27,7 +27,7 @@ cdef class Quadratic:
     cdef const double* origin(self) noexcept nogil:
         """The state at b = 0."""
 
-    cdef double gradient(self, Py_ssize_t j, const double* state) noexcept nogil:
+    cdef double correlation(self, Py_ssize_t j, const double* state) noexcept nogil:
         """xⱼ'r."""
 
     cdef void move(self, Py_ssize_t j, double step, double* state) noexcept nogil:
@@ -62,15 +62,15 @@ cdef class Quadratic:
         memcpy(self.state, self.origin(), self.state_size * sizeof(double))
         self.move_all(coef, self.state)
 
-    def gradient_at(self, const double[::1] coef):
-        gradient = np.empty(self.size)
-        cdef double[::1] out = gradient
+    def correlations_at(self, const double[::1] coef):
+        correlation = np.empty(self.size)
+        cdef double[::1] out = correlation
         cdef Py_ssize_t j
         with nogil:
             self.reset(&coef[0])
             for j in range(self.size):
-                out[j] = self.gradient(j, self.state)
-        return gradient
+                out[j] = self.correlation(j, self.state)
+        return correlation
 
 
 cdef class GramQuadratic(Quadratic):
@@ -87,7 +87,7 @@ cdef class GramQuadratic(Quadratic):
     cdef const double* origin(self) noexcept nogil:
         return &self.linear[0]
 
-    cdef double gradient(self, Py_ssize_t j, const double* state) noexcept nogil:
+    cdef double correlation(self, Py_ssize_t j, const double* state) noexcept nogil:
         return state[j]
 
     cdef const double* products(self, Py_ssize_t j) noexcept nogil:
@@ -154,7 +154,7 @@ cdef class ResidualQuadratic(Quadratic):
     cdef const double* origin(self) noexcept nogil:
         return &self.zero_fit[0]
 
-    cdef double gradient(self, Py_ssize_t j, const double* state) noexcept nogil:
+    cdef double correlation(self, Py_ssize_t j, const double* state) noexcept nogil:
         return self.shifts[j] * state[self.state_size - 1] - self.columns.product(j, state)
 
     cdef void move(self, Py_ssize_t j, double step, double* state) noexcept nogil:
@@ -201,8 +201,8 @@ cdef class StackedQuadratic(Quadratic):
     cdef const double* origin(self) noexcept nogil:
         return &self.zero_fit[0]
 
-    cdef double gradient(self, Py_ssize_t j, const double* state) noexcept nogil:
-        return self.shared.gradient(self.sources[j], state + self.outputs[j] * self.stride)
+    cdef double correlation(self, Py_ssize_t j, const double* state) noexcept nogil:
+        return self.shared.correlation(self.sources[j], state + self.outputs[j] * self.stride)
 
     cdef const double* products(self, Py_ssize_t j) noexcept nogil:
         cdef Py_ssize_t i

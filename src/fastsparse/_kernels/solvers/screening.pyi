@@ -11,7 +11,7 @@ def find_directions(
     mixtures: Floats,
     errors: Floats,
 ) -> int: ...
-def bound_pressures(
+def bound_kkt_ratios(
     estimates: Estimates,
     mixtures: Floats,
     errors: Floats,
@@ -34,4 +34,4 @@ def forecast(
     down: Floats,
     out: Estimates,
 ) -> None: ...
-def pool(pulls: Floats | Estimates, labels: Indices, roots: Floats, ratio: float) -> None: ...
+def pool(own_ratios: Floats | Estimates, labels: Indices, roots: Floats, ratio: float) -> None: ...

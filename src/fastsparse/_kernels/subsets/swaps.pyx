@@ -80,12 +80,12 @@ cdef class Search:
         return np.array(self.factor[count, :count]), rss
 
     cdef Py_ssize_t strongest(self) noexcept nogil:
-        """The column of greatest pressure, or -1 if none is above 1."""
+        """The column of greatest gain ratio, or -1 if none is above 1."""
         cdef Py_ssize_t j, best = -1
         cdef double most = 1
         for j in range(self.tableau.size):
-            if self.tableau.pressures[j] > most:
-                best, most = j, self.tableau.pressures[j]
+            if self.tableau.gain_ratios[j] > most:
+                best, most = j, self.tableau.gain_ratios[j]
         return best
 
     cdef void resize(self, Py_ssize_t size) noexcept nogil:

@@ -31,7 +31,7 @@ cdef class Tableau:
     cdef double* products
     cdef double* squares
     cdef double* least
-    cdef double* pressures
+    cdef double* gain_ratios
     cdef double rss, work
     cdef object memory
 

@@ -1,6 +1,6 @@
 """Least squares on a changing subset, with every addition and swap scored after refitting.
 
-The columns and y have unit length, ridge term included. A column's *pressure* is what it would
+The columns and y have unit length, ridge term included. A column's gain ratio is what it would
 gain, over what the member that it replaces would cost: above 1, the swap lowers the RSS.
 """
 
@@ -37,7 +37,7 @@ cdef class Tableau:
         self.wanted = np.zeros(self.size + 1, np.uint8)
         self.products = aligned(&memory[0])
         self.squares, self.least = self.products + stride, self.products + 2 * stride
-        self.pressures, self.rows = self.products + 3 * stride, self.products + 4 * stride
+        self.gain_ratios, self.rows = self.products + 3 * stride, self.products + 4 * stride
 
     cdef void reset(self) noexcept nogil:
         """Go back to the kept columns."""
@@ -128,35 +128,35 @@ cdef class Tableau:
         )
 
     cdef void press_additions(self) noexcept nogil:
-        """Set each column's pressure on a vacant place, which costs next to nothing."""
+        """Set each column's gain ratio on a vacant place, which costs next to nothing."""
         cdef Py_ssize_t j
-        cdef double* pressures = self.pressures
+        cdef double* gain_ratios = self.gain_ratios
         cdef const double* products = self.products
         cdef const double* squares = self.squares
         cdef const double* least = self.least
         for j in range(self.stride):
-            pressures[j] = gain(products[j], squares[j], least[j]) * (1 / negligible())
+            gain_ratios[j] = gain(products[j], squares[j], least[j]) * (1 / negligible())
         self.work += 8 * self.stride
 
     cdef void press_swaps(self) noexcept nogil:
-        """Set each column's greatest pressure on a member: `swap_gain` over `cost`."""
+        """Set each column's greatest gain ratio on a member: `swap_gain` over `cost`."""
         cdef Py_ssize_t place, j
-        cdef double* pressures = self.pressures
+        cdef double* gain_ratios = self.gain_ratios
         cdef const double* products = self.products
         cdef const double* squares = self.squares
         cdef const double* least = self.least
         cdef const double* u
-        cdef double square, product, weight, pressure
-        memset(pressures, 0, self.stride * sizeof(double))
+        cdef double square, product, weight, gain_ratio
+        memset(gain_ratios, 0, self.stride * sizeof(double))
         for place in range(self.locked, self.count):
             u, square = self.rows + place * self.stride, -1 / squares[self.members[place]]
             product = products[self.members[place]] * square
             weight = 1 / (self.cost(place) + negligible())
             for j in range(self.stride):
-                pressure = weight * gain(
+                gain_ratio = weight * gain(
                     products[j] + u[j] * product, squares[j] + u[j] * u[j] * square, least[j]
                 )
-                pressures[j] = pressure if pressure > pressures[j] else pressures[j]
+                gain_ratios[j] = gain_ratio if gain_ratio > gain_ratios[j] else gain_ratios[j]
         self.work += 3 * self.count * self.stride
 
 
@@ -165,7 +165,7 @@ def scan(
     const Py_ssize_t[:, ::1] supports, const Py_ssize_t[::1] counts, const Py_ssize_t[::1] sizes,
     list estimates, const double[::1] scales, double[::1] out, Py_ssize_t start, Py_ssize_t stop,
 ):
-    """Find the greatest pressure of X's columns start to stop on any of some subsets.
+    """Find the greatest gain ratio of X's columns start to stop on any of some subsets.
 
     gram and linear cover the subsets' members. The products of member i with X's columns are
     estimates[i] * scales, and y's come last. Subset s has counts[s] members, and
@@ -197,5 +197,5 @@ def scan(
                 else:
                     tableau.press_swaps()
                 for j in range(width):
-                    out[first + j] = max(out[first + j], tableau.pressures[used + j])
+                    out[first + j] = max(out[first + j], tableau.gain_ratios[used + j])
             first += width

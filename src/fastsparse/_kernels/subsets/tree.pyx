@@ -210,7 +210,7 @@ cdef class Tree:
         terms = np.array([np.ones(size), scales, np.zeros(size)])
         cdef PenaltyKernel penalty = McpScadKernel(terms, 0, 1)
         cdef Solver solver = Solver(quadratic, penalty, None, v, self.meter)
-        cdef double* pulls = node.row
+        cdef double* gains = node.row
         cdef double z, bound, value, share, shares, excess, step = 0, reach = 0.5
         with nogil:
             quadratic.reset(&v[0])
@@ -220,11 +220,11 @@ cdef class Tree:
                     z = quadratic.state[j] + node.ridge[j] * v[j]
                     bound -= v[j] * (node.products[j] - z)
                     value -= v[j] * (node.products[j] + z)
-                    pulls[j] = z * z / node.ridge[j]
-                bound -= sum_of_largest(pulls, size, vacant)
+                    gains[j] = z * z / node.ridge[j]
+                bound -= sum_of_largest(gains, size, vacant)
                 if bound >= self.cutoff - negligible():
                     return True
-                node.level = node.level or sqrt(pulls[vacant - 1]) / 2 + negligible()
+                node.level = node.level or sqrt(gains[vacant - 1]) / 2 + negligible()
                 shares = excess = 0
                 for j in range(size):
                     share = min(1.0, scales[j] * fabs(v[j]) / node.level)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastsparse._arrays import Floats
-from fastsparse._solvers.linear.root import TRUSTED_PIVOT
+from fastsparse._solvers.linear.r_factor import TRUSTED_PIVOT
 from fastsparse._solvers.linear.standard import Standard
 from fastsparse._solvers.linear.system import Answers, System
 from fastsparse._team import Team
@@ -40,24 +40,24 @@ def solve_tall(system: System, weights: Floats, alpha: float) -> Answers | None:
 
 def solve_wide(standard: Standard, alpha: float) -> Answers | None:
     """c = B'(BB' + alpha)⁻¹t."""
-    block, shifts = standard.block, np.full(standard.block.n_rows, alpha)
-    found = _solve_shifted(block.row_products(), shifts, standard.target, standard.system.team)
+    operator, shifts = standard.operator, np.full(standard.operator.n_rows, alpha)
+    found = _solve_shifted(operator.row_products(), shifts, standard.target, standard.system.team)
     if found is None:
         return None
     loss = ((alpha * found.solution + found.error) ** 2).sum() / 2
-    coef, excess = block.correlate(found.solution), (found.error**2).sum() / 2
+    coef, excess = operator.correlate(found.solution), (found.error**2).sum() / 2
     return Answers.of_one(coef, loss, excess, found.df)
 
 
 def interpolate(standard: Standard) -> Floats | None:
     """The exact fit of least norm, c = B'(BB')⁻¹t, if only centring makes B's rows dependent."""
-    block, system = standard.block, standard.system
-    products = block.row_products()
+    operator, system = standard.operator, standard.system
+    products = operator.row_products()
     if system.problem.fit_intercept:  # which leaves one null direction, that t has no share in
         roots = np.sqrt(system.observations.unit_weights())
         products += np.outer(products.diagonal().mean() * roots, roots)
     found = _solve_shifted(products, np.zeros(system.n), standard.target, system.team)
-    return block.correlate(found.solution) if found else None
+    return operator.correlate(found.solution) if found else None
 
 
 def _solve_shifted(gram: Floats, shifts: Floats, vector: Floats, team: Team) -> Shifted | None:

@@ -9,7 +9,7 @@ from scipy.sparse.linalg import LinearOperator, lsqr
 
 from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats
-from fastsparse._solvers.linear.root import lengths, probe
+from fastsparse._solvers.linear.r_factor import lengths, probe
 from fastsparse._solvers.linear.standard import Standard
 from fastsparse._solvers.linear.system import Answers, System
 
@@ -42,28 +42,32 @@ def trial(system: System, cubes: float, share: float = 1.0) -> Limit | None:
 
 def iterate(standard: Standard, alphas: Floats, tol: float, limit: Limit) -> Answers:
     """Solve for decreasing alphas."""
-    block, target = standard.block, standard.target
+    operator, target = standard.operator, standard.target
     positive = alphas[alphas > 0]
     floor = PERFECT * standard.system.null_loss
 
     # The gap of (c, θ) is ‖t - Bc - θ‖² / 2 + ‖B'θ - alpha c‖² / (2 alpha). Either side's
     # equations zero one term by construction, and their residual is the other.
-    if block.n_rows <= block.n_columns:
+    if operator.n_rows <= operator.n_columns:
         goal = TOL_SHARE * 2 * floor, TOL_SHARE * tol * positive
-        duals, n_iter = _shifted_gradients(block.row_products_times, target, positive, goal, limit)
-        coefs = block.correlate(duals)
-        residuals = target - block.times(coefs)
+        duals, n_iter = _shifted_gradients(
+            operator.row_products_times, target, positive, goal, limit
+        )
+        coefs = operator.correlate(duals)
+        residuals = target - operator.times(coefs)
         excesses = _dot(errors := residuals - positive[:, None] * duals, errors) / 2
     else:
 
         def multiply(coef: Floats) -> Floats:
-            return block.correlate(block.times(coef))
+            return operator.correlate(operator.times(coef))
 
         scale = TOL_SHARE * positive
         goal = scale * (tol * _dot(target, target) + 2 * floor), -scale * tol
-        coefs, n_iter = _shifted_gradients(multiply, block.correlate(target), positive, goal, limit)
-        residuals = target - block.times(coefs)
-        errors = block.correlate(residuals) - positive[:, None] * coefs
+        coefs, n_iter = _shifted_gradients(
+            multiply, operator.correlate(target), positive, goal, limit
+        )
+        residuals = target - operator.times(coefs)
+        errors = operator.correlate(residuals) - positive[:, None] * coefs
         excesses = _dot(errors, errors) / (2 * positive)
     losses = _dot(residuals, residuals) / 2
 
@@ -79,16 +83,16 @@ def interpolate(standard: Standard, loss: float, limit: Limit) -> Floats | None:
 
     That is so if a vector in general position, once centred, can be fitted too.
     """
-    block, system, zero = standard.block, standard.system, np.zeros(1)
+    operator, system, zero = standard.operator, standard.system, np.zeros(1)
     roots = np.sqrt(system.observations.unit_weights()) * system.problem.fit_intercept
     test = probe(system.n)
     test -= _dot(test, roots) * roots
     for vector, allowed in (test, PROBE_SHARE / system.n), (standard.target, 2 * loss):
         goal = TOL_SHARE * allowed, 0.0
-        [dual], _ = _shifted_gradients(block.row_products_times, vector, zero, goal, limit)
-        if not _dot(errors := vector - block.row_products_times(dual), errors) <= allowed:
+        [dual], _ = _shifted_gradients(operator.row_products_times, vector, zero, goal, limit)
+        if not _dot(errors := vector - operator.row_products_times(dual), errors) <= allowed:
             return None
-    return block.correlate(dual)
+    return operator.correlate(dual)
 
 
 def _shifted_gradients(
@@ -121,9 +125,9 @@ def _shifted_gradients(
                 return solutions, iteration
 
         product = multiply(searches[-1]) + shifts[-1] * searches[-1]
-        if not (bend := _dot(searches[-1], product)) > 0:  # M is singular, and the shift 0
+        if not (energy := _dot(searches[-1], product)) > 0:  # M is singular, and the shift 0
             return solutions, iteration
-        step = size / bend
+        step = size / energy
         residual -= step * product
         now, before = ratios[done:], earlier_ratios[done:]
         growth = 1 + step * (shifts[done:] - shifts[-1])
@@ -140,18 +144,18 @@ def _shifted_gradients(
 
 def _least_norm(standard: Standard, max_iter: int) -> tuple[Floats, float, float, int]:
     """LSQR from 0 stays in B's row space, so it ends at the solution of least norm."""
-    block, target = standard.block, standard.target
-    shape = block.n_rows, block.n_columns
-    operator = LinearOperator(shape, block.times, block.correlate, dtype=float)
-    coef, residual, n_iter = np.zeros(block.n_columns), target, 0
+    operator, target = standard.operator, standard.target
+    shape = operator.n_rows, operator.n_columns
+    wrapped = LinearOperator(shape, operator.times, operator.correlate, dtype=float)
+    coef, residual, n_iter = np.zeros(operator.n_columns), target, 0
     for _ in range(CORRECTIONS):
         step, _, more, *_ = lsqr(
-            operator, residual, atol=1e-16, btol=1e-14, conlim=0, iter_lim=max_iter - n_iter
+            wrapped, residual, atol=1e-16, btol=1e-14, conlim=0, iter_lim=max_iter - n_iter
         )
         coef, n_iter = coef + step, n_iter + more
-        residual = target - block.times(coef)
+        residual = target - operator.times(coef)
         loss = float(_dot(residual, residual)) / 2
-        cosines = np.abs(block.correlate(residual)) / lengths(standard.squares * 2 * loss)
+        cosines = np.abs(operator.correlate(residual)) / lengths(standard.squares * 2 * loss)
         if cosines.max() <= ROUNDING_COSINE:
             return coef, loss, 0.0, n_iter
         if n_iter >= max_iter or loss <= PERFECT * standard.squares @ coef**2:

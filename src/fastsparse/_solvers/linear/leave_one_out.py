@@ -29,7 +29,7 @@ def leave_one_out(
     weights, intercept = system.observations.unit_weights(), system.problem.fit_intercept
     inverses = 1 / (spectrum.squares + alphas[:, None])
     vectors = np.concatenate([standard.free_basis, spectrum.left])
-    targets = vectors @ (system.target if standard.root is None else standard.root.target)
+    targets = vectors @ (system.target if standard.qr is None else standard.qr.target)
     fits_any_y = len(vectors) + intercept >= system.n
     multiply, slopes = system.team.multiply, 1 if fits_any_y else alphas[:, None]
     for rows, basis in standard.in_rows(vectors):

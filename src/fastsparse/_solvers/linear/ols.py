@@ -8,7 +8,7 @@ from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats
 from fastsparse._kernels.solvers.coordinate_descent import negligible_share
 from fastsparse._solvers.linear import cholesky, krylov
-from fastsparse._solvers.linear.root import Root, find_root, lengths
+from fastsparse._solvers.linear.r_factor import RFactor, find_r_factor, lengths
 from fastsparse._solvers.linear.spectrum import decompose
 from fastsparse._solvers.linear.standard import Standard
 from fastsparse._solvers.linear.system import Answers, LinearSolutions, System
@@ -61,7 +61,7 @@ def _solve_wide(system: System) -> tuple[Answers, Floats | None]:
     standard = Standard(system, np.ones(system.p), compress=False)
     if exact := _interpolate(standard):  # the usual case, in a fraction of the spectrum's time
         return exact, None
-    spectrum = decompose(standard.block, standard.squares, system.team)
+    spectrum = decompose(standard.operator, standard.squares, system.team)
     answers, rank = spectrum.solve(standard, np.zeros(1)), len(spectrum.squares)
     if rank + system.problem.fit_intercept < system.n:  # the rows say if nothing real was dropped
         answers.excesses[0] = np.inf
@@ -76,7 +76,7 @@ def _interpolate(standard: Standard) -> Answers | None:
     coef = krylov.interpolate(standard, allowed, limit) if limit else None
     if coef is None and (coef := cholesky.interpolate(standard)) is None:
         return None
-    loss = ((standard.target - standard.block.times(coef)) ** 2).sum() / 2
+    loss = ((standard.target - standard.operator.times(coef)) ** 2).sum() / 2
     rank = system.n - system.problem.fit_intercept
     return (
         Answers.of_one(coef, loss, loss, rank)
@@ -87,24 +87,24 @@ def _interpolate(standard: Standard) -> Answers | None:
 
 def _solve_tall(system: System, tol: float) -> tuple[Answers, Floats]:
     """Also returns a W for which AW is orthonormal, so that WW' is an inverse of A'A."""
-    root = find_root(system, np.arange(system.p))
-    whitener, norms = root.inverse(), lengths(system.squares)
+    qr = find_r_factor(system, np.arange(system.p))
+    whitener, norms = qr.inverse(), lengths(system.squares)
     inflation = ((whitener * norms[:, None]) ** 2).sum(axis=1).max()
-    whitener = _of_least_norm(root, whitener, norms + np.abs(system.means), tol)
-    coef = whitener @ root.target
-    excess = ((root.target - root.factor @ coef) ** 2).sum() / 2
-    is_inexact = inflation * system.null_loss > TOLERATED_LOSS * root.least_loss
-    if root.hides_gain or (system.has_rows and is_inexact):
+    whitener = _of_least_norm(qr, whitener, norms + np.abs(system.means), tol)
+    coef = whitener @ qr.target
+    excess = ((qr.target - qr.factor @ coef) ** 2).sum() / 2
+    is_inexact = inflation * system.null_loss > TOLERATED_LOSS * qr.least_loss
+    if qr.hides_gain or (system.has_rows and is_inexact):
         excess = np.inf
-    return Answers.of_one(coef, root.least_loss, excess, len(root.basis)), whitener
+    return Answers.of_one(coef, qr.least_loss, excess, len(qr.basis)), whitener
 
 
-def _of_least_norm(root: Root, basic: Floats, norms: Floats, tol: float) -> Floats:
+def _of_least_norm(qr: RFactor, basic: Floats, norms: Floats, tol: float) -> Floats:
     """Without its part along the null directions, unless rounding in X would then spoil the fit.
 
     That takes a short column which is the difference of long ones.
     """
-    null = root.null_directions()
+    null = qr.null_directions()
     if not null.size:
         return basic
     used, sizes, least = null.any(axis=1), np.linalg.norm(null, axis=0), basic.copy()
@@ -112,7 +112,7 @@ def _of_least_norm(root: Root, basic: Floats, norms: Floats, tol: float) -> Floa
     for _ in range(2):
         least[used] -= unit @ np.linalg.lstsq(unit, least[used], rcond=None)[0]
     before, after = (
-        np.finfo(float).eps * norms @ np.abs(own @ root.target) for own in (basic, least)
+        np.finfo(float).eps * norms @ np.abs(own @ qr.target) for own in (basic, least)
     )
-    harmless = negligible_share(tol) * np.sqrt(root.least_loss)
+    harmless = negligible_share(tol) * np.sqrt(qr.least_loss)
     return least if after <= max(harmless, 100 * before) else basic

@@ -12,7 +12,7 @@ from fastsparse._penalties.elastic_net import ElasticNet
 from fastsparse._penalties.penalty import PerColumn
 from fastsparse._solvers.driver import solve
 from fastsparse._solvers.linear import cholesky, krylov
-from fastsparse._solvers.linear.root import lengths
+from fastsparse._solvers.linear.r_factor import lengths
 from fastsparse._solvers.linear.spectrum import Spectrum, decompose
 from fastsparse._solvers.linear.standard import Standard
 from fastsparse._solvers.linear.system import Answers, LinearSolutions, System
@@ -32,7 +32,7 @@ EFFORT = Effort(1e-6, 10_000)
 # A ridge term below the first share of a column's square feels the rounding of a wide X's factors.
 # Below the second, it would make use of a direction that was too faint for the spectrum.
 FAINT_FOR_ROUNDING, FAINT_FOR_RANK = 1e-20, 1e-13
-FAINT_FOR_SUMS = 1e-5  # above it, a direction that a Gram has lost gains under 1e-8 of the loss
+FAINT_FOR_GRAM = 1e-5  # above it, a direction that a Gram has lost gains under 1e-8 of the loss
 
 
 @dataclass(frozen=True)
@@ -97,13 +97,13 @@ class Ridge:
             if self.system.tall
             else self._gathered
         )
-        return standard, decompose(standard.block, standard.squares, self.system.team)
+        return standard, decompose(standard.operator, standard.squares, self.system.team)
 
     def follow(
         self, standard: Standard, spectrum: Spectrum, grid: Floats | SpectralGrid
     ) -> LinearSolutions:
         answers = spectrum.solve(standard, alphas := spectrum_alphas(spectrum, grid))
-        faint = FAINT_FOR_ROUNDING if standard.root is None else 0
+        faint = FAINT_FOR_ROUNDING if standard.qr is None else 0
         is_whole = len(spectrum.squares) >= standard.largest_rank
         return self._restored(standard, answers, alphas, faint if is_whole else FAINT_FOR_RANK)
 
@@ -116,8 +116,8 @@ class Ridge:
         longest = (system.squares / weights).max()
         doubtful = standard.may_have_lost_free | (alphas < faint * longest)
         answers.excesses[doubtful & system.has_rows] = np.inf
-        if standard.root is not None and standard.root.hides_gain:
-            answers.excesses[alphas < FAINT_FOR_SUMS * longest] = np.inf
+        if standard.qr is not None and standard.qr.hides_gain:
+            answers.excesses[alphas < FAINT_FOR_GRAM * longest] = np.inf
         return self._checked(system.solutions(standard.restore(answers), alphas, self.weights))
 
     def _checked(self, solutions: LinearSolutions) -> LinearSolutions:

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from fastsparse._arrays import Floats
-from fastsparse._design.block import Block, DenseBlock
+from fastsparse._design.operators import DenseOperator, Operator
 from fastsparse._memory import require_memory
-from fastsparse._solvers.linear.root import lengths, pivoted_qr, probe
+from fastsparse._solvers.linear.r_factor import lengths, pivoted_qr, probe
 from fastsparse._solvers.linear.standard import Standard
 from fastsparse._solvers.linear.system import Answers
 from fastsparse._team import Team
@@ -28,7 +28,7 @@ class Spectrum:
 
     squares: Floats  # d²
     left: Floats  # U'
-    source: Block
+    source: Operator
     mixture: Floats
 
     def solve(self, standard: Standard, alphas: Floats) -> Answers:
@@ -38,7 +38,7 @@ class Spectrum:
         """
         weights = (self.left @ standard.target) / (self.squares + alphas[:, None])
         coefs = self.source.correlate(weights @ self.mixture)
-        fitted = standard.block.times(coefs)
+        fitted = standard.operator.times(coefs)
         losses = ((standard.target - fitted) ** 2).sum(axis=1) / 2
         excesses = ((fitted - (weights * self.squares) @ self.left) ** 2).sum(axis=1) / 2
         return Answers(coefs, losses, excesses, self.shrinkage(alphas).sum(axis=1))
@@ -51,26 +51,27 @@ class Spectrum:
         return self.source.correlate(self.mixture)
 
 
-def decompose(block: Block, squares: Floats, team: Team) -> Spectrum:
-    """Given the block's squared column lengths. Cheapest if it has no more rows than columns."""
+def decompose(operator: Operator, squares: Floats, team: Team) -> Spectrum:
+    """Given the operator's squared column lengths. Cheapest if it has no more rows than columns."""
     if not squares.any():
-        nothing = np.empty((0, block.n_rows))
-        return Spectrum(np.empty(0), nothing, block, nothing)
-    values, vectors = np.linalg.eigh(block.row_products())
+        nothing = np.empty((0, operator.n_rows))
+        return Spectrum(np.empty(0), nothing, operator, nothing)
+    values, vectors = np.linalg.eigh(operator.row_products())
     small = int(values.searchsorted(TRUSTED_EIGENVALUE * values[-1]))
-    overlaps = block.correlate(vectors[:, :small] @ probe(small)) if small else 0.0
+    overlaps = operator.correlate(vectors[:, :small] @ probe(small)) if small else 0.0
     if (np.abs(overlaps) <= NULL_COSINE * lengths(squares)).all():
         left = np.ascontiguousarray(vectors.T[small:])
-        return Spectrum(values[small:], left, block, left)
+        return Spectrum(values[small:], left, operator, left)
 
     require_memory(
-        SVD_COPIES * block.n_rows * block.n_columns, "factorising X, which is ill-conditioned,"
+        SVD_COPIES * operator.n_rows * operator.n_columns,
+        "factorising X, which is ill-conditioned,",
     )
-    q, factor, _ = pivoted_qr(block.dense().T)
+    q, factor, _ = pivoted_qr(operator.dense().T)
     if squares.max() < GRADED**2 * squares[squares > 0].min():
         right, singular, left = np.linalg.svd(factor.T, full_matrices=False)
     else:
         singular, right, left, work, _, _ = lapack.dgejsv(factor.T, joba=2, jobr=0, jobp=0)
         singular, left = singular * (work[0] / work[1]), left.T
     right[squares == 0] = 0
-    return Spectrum(singular**2, left @ q.T, DenseBlock(right, team), np.diag(singular))
+    return Spectrum(singular**2, left @ q.T, DenseOperator(right, team), np.diag(singular))

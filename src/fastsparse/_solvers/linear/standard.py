@@ -10,11 +10,11 @@ from dataclasses import replace
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices
-from fastsparse._design.block import Block, DenseBlock
-from fastsparse._solvers.linear.root import (
+from fastsparse._design.operators import DenseOperator, Operator
+from fastsparse._solvers.linear.r_factor import (
     RANK_TOL,
     TRUSTED_PIVOT,
-    find_root,
+    find_r_factor,
     lengths,
     pivoted_qr,
     row_chunks,
@@ -31,58 +31,58 @@ class Standard:
         self._penalised = np.flatnonzero((weights > 0) & (weights < np.inf))
         if system.rows is not None and not compress and len(self._columns) < system.p:
             system.rows.matrix.check(system.team)  # nothing else will read the excluded columns
-        self.root = find_root(system, self._columns) if compress else None
-        self.target = system.target if self.root is None else self.root.target
-        self.least_loss = 0.0 if self.root is None else self.root.least_loss
+        self.qr = find_r_factor(system, self._columns) if compress else None
+        self.target = system.target if self.qr is None else self.qr.target
+        self.least_loss = 0.0 if self.qr is None else self.qr.least_loss
         self._scales = weights[self._penalised] ** -0.5
-        self.block, self.squares = self._take(self._penalised, bool((self._scales != 1).any()))
+        self.operator, self.squares = self._take(self._penalised, bool((self._scales != 1).any()))
         self.may_have_lost_free = False  # a direction among the unpenalised columns, or its digits
         self.free_basis: Floats = np.empty((0, len(self.target)))
         self._free_target: Floats = np.empty(0)
         if len(self._free):
             self._project_out_free()
         if (self._scales != 1).any():
-            self.block.scale(self._scales)
+            self.operator.scale(self._scales)
             self.squares *= self._scales**2
 
     @property
     def largest_rank(self) -> int:
         """That B can have."""
-        centred = self.root is None and self.system.problem.fit_intercept
+        centred = self.qr is None and self.system.problem.fit_intercept
         return len(self.target) - centred - len(self.free_basis)
 
-    def _take(self, columns: Indices, to_change: bool) -> tuple[Block, Floats]:
-        if self.root is not None:
-            block = DenseBlock(
-                self.root.factor.T[self._columns.searchsorted(columns)], self.system.team
+    def _take(self, columns: Indices, to_change: bool) -> tuple[Operator, Floats]:
+        if self.qr is not None:
+            operator = DenseOperator(
+                self.qr.factor.T[self._columns.searchsorted(columns)], self.system.team
             )
-            return block, block.squares()
+            return operator, operator.squares()
         return self.system.measured(columns, to_change)
 
     def _project_out_free(self) -> None:
         free, squares = self._take(self._free, False)
         q, factor, basis = pivoted_qr(free.dense().T)
         norms, known = lengths(squares), np.count_nonzero(squares)
-        if self.root is not None:  # whose rank the rows have confirmed
-            known = np.count_nonzero(np.isin(self._columns[self.root.basis], self._free))
+        if self.qr is not None:  # whose rank the rows have confirmed
+            known = np.count_nonzero(np.isin(self._columns[self.qr.basis], self._free))
         pivots = np.abs(factor[:, basis].diagonal()) / norms[basis]
         self.may_have_lost_free = bool(len(basis) < known or (pivots**2 < TRUSTED_PIVOT).any())
         self.free_basis = q.T
         self._free_inverse = np.linalg.pinv(factor / norms, 0).T / norms
         self._free_target = self.target @ q
-        self._loadings = self.block.correlate(self.free_basis)
+        self._loadings = self.operator.correlate(self.free_basis)
         self.target = self.target - q @ self._free_target
-        self.block = self.block.projected(self._loadings, self.free_basis)
-        before, self.squares = self.squares, self.block.squares()
+        self.operator = self.operator.projected(self._loadings, self.free_basis)
+        before, self.squares = self.squares, self.operator.squares()
         self._scales[self.squares <= RANK_TOL**2 * before] = 0  # only rounding is left of them
 
     def in_rows(self, vectors: Floats) -> Iterator[tuple[slice, Floats]]:
         """These vectors of B's column space in terms of X's rows, a few rows at a time."""
         chunks = row_chunks(self.system.n, len(vectors))
-        if self.root is None:
+        if self.qr is None:
             return ((rows, vectors[:, rows]) for rows in chunks)
-        block, coefs = self.system.gather(self._columns), vectors @ self.root.inverse().T
-        return ((rows, block.take_rows(rows).times(coefs)) for rows in chunks)
+        operator, coefs = self.system.gather(self._columns), vectors @ self.qr.inverse().T
+        return ((rows, operator.take_rows(rows).times(coefs)) for rows in chunks)
 
     def restore(self, answers: Answers) -> Answers:
         """From answers for c to answers for all of X's columns."""

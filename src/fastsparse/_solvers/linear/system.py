@@ -6,16 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices
-from fastsparse._design.block import Block
 from fastsparse._design.borrowed import borrow, sum_by_blas
-from fastsparse._design.sums import Sums
+from fastsparse._design.operators import Operator
+from fastsparse._design.statistics import Statistics
 from fastsparse._kernels.solvers.certificate import relative_gaps
 from fastsparse._kernels.solvers.coordinate_descent import INEXACT_LOSS, UNPROVED, negligible_share
 from fastsparse._penalties.elastic_net import ElasticNet
 from fastsparse._solvers.problem import Effort, Observations, Problem
 from fastsparse._solvers.refinement.objective import RESIDUAL_ROUNDING, rounding_floor
 from fastsparse._solvers.refinement.refine import GRAM_ROUNDING, refine_models
-from fastsparse._solvers.solutions import Stretch, as_reports
+from fastsparse._solvers.solutions import DenseSolutions, as_reports
 from fastsparse._team import Team
 
 
@@ -36,9 +36,9 @@ class Answers:
 
 
 @dataclass(frozen=True)
-class LinearSolutions(Stretch):
+class LinearSolutions(DenseSolutions):
     df: Floats
-    sums: Sums | None  # if solving formed them
+    statistics: Statistics | None  # if solving formed them
 
 
 class System:
@@ -46,7 +46,9 @@ class System:
 
     def __init__(self, problem: Problem, team: Team) -> None:
         self.problem, self.team = problem, team
-        self.rows = None if isinstance(problem.data, Sums) else problem.data.without_idle_rows()
+        self.rows = (
+            None if isinstance(problem.data, Statistics) else problem.data.without_idle_rows()
+        )
         self.has_rows = problem.has_rows
         self.n, self.p = problem.data.n_rows, problem.n_features
         self.tall = self.rows is None or self.p < self.n
@@ -60,19 +62,19 @@ class System:
         return self.rows
 
     @cached_property
-    def sums(self) -> Sums:
-        if isinstance(self.problem.data, Sums):
+    def statistics(self) -> Statistics:
+        if isinstance(self.problem.data, Statistics):
             return self.problem.data
         data = self.observations
         found = sum_by_blas(data.matrix, data.y, self.team) if data.weights is None else None
-        return found or data.sums(self.team)
+        return found or data.statistics(self.team)
 
     @cached_property
     def products(self) -> Floats:
         """[A t]'[A t]."""
         if self.problem.fit_intercept:
-            self._means[:] = self.sums.means
-        products = self.sums.mean_products(self.problem.fit_intercept)
+            self._means[:] = self.statistics.means
+        products = self.statistics.mean_products(self.problem.fit_intercept)
         self.squares[:] = products.diagonal()[:-1]
         return products
 
@@ -85,26 +87,26 @@ class System:
     def null_loss(self) -> float:
         return float(self.products[-1, -1] if self.rows is None else (self.target**2).sum()) / 2
 
-    def gather(self, columns: Indices) -> Block:
+    def gather(self, columns: Indices) -> Operator:
         """A fresh copy of these columns of A."""
         data = self.observations
         gathered = data.matrix.gather(data.unit_weights(), self.problem.fit_intercept)
         gathered.append(columns, self.team)
         self._means[columns] = gathered.means
-        return gathered.as_block(self.team)
+        return gathered.as_operator(self.team)
 
-    def measured(self, columns: Indices, to_change: bool) -> tuple[Block, Floats]:
+    def measured(self, columns: Indices, to_change: bool) -> tuple[Operator, Floats]:
         """These columns of A and their squares, refusing values that cannot be computed with."""
         data = self.observations
         as_it_is = not to_change and len(columns) == self.p and data.weights is None
         if as_it_is and (found := borrow(data.matrix, self.problem.fit_intercept, self.team)):
-            block, self.means[:], squares = found
+            operator, self.means[:], squares = found
             self.squares[:] = squares
-            return block, squares
-        block, squares = self.gather(columns), np.zeros(self.p)
-        self.squares[columns] = squares[columns] = block.squares()
+            return operator, squares
+        operator, squares = self.gather(columns), np.zeros(self.p)
+        self.squares[columns] = squares[columns] = operator.squares()
         data.matrix.refuse_unbounded(squares)
-        return block, squares[columns]
+        return operator, squares[columns]
 
     @property
     def means(self) -> Floats:
@@ -117,7 +119,7 @@ class System:
     def moments(self) -> tuple[Floats, Floats]:
         """The means and variances of X's columns."""
         if self.rows is None:
-            return self.sums.means[:-1], self.sums.variances
+            return self.statistics.means[:-1], self.statistics.variances
         means, variances = self.rows.matrix.moments(self.rows.unit_weights()[None], self.team)
         return means[0], variances[0]
 
@@ -127,9 +129,9 @@ class System:
         objectives = answers.losses + alphas * np.einsum("ij,ij,j->i", coefs, coefs, finite) / 2
         gaps = relative_gaps(answers.excesses, objectives)
         reports = as_reports(answers.losses, objectives, gaps, answers.n_iter)
-        columns, sums = np.arange(self.p), vars(self).get("sums")
+        columns, statistics = np.arange(self.p), vars(self).get("statistics")
         return LinearSolutions(
-            alphas, columns, coefs, self.intercepts(coefs), reports, answers.df, sums
+            alphas, columns, coefs, self.intercepts(coefs), reports, answers.df, statistics
         )
 
     def checked(self, solved: LinearSolutions, weights: Floats, effort: Effort) -> LinearSolutions:
@@ -138,18 +140,18 @@ class System:
         energies = 2 * self.null_loss + np.einsum("ij,ij,j->i", coefs, coefs, self.squares)
         solved.noises[:] = GRAM_ROUNDING * np.sqrt(energies)
         inexact = ~(GRAM_ROUNDING * energies <= allowed)
-        solved.doubts[:] = UNPROVED * ~(solved.gaps <= effort.tol) + INEXACT_LOSS * inexact
-        if solved.sums is None and inexact.any():  # its loss is from the rows already
+        solved.flags[:] = UNPROVED * ~(solved.gaps <= effort.tol) + INEXACT_LOSS * inexact
+        if solved.statistics is None and inexact.any():  # its loss is from the rows already
             terms = np.abs(coefs) @ np.sqrt(self.squares + self.means**2)
             floors = rounding_floor(
                 terms, np.sqrt(2 * self.null_loss + self._means[-1] ** 2), self.null_loss
             )
             is_excused = (RESIDUAL_ROUNDING * terms) ** 2 / 2 <= floors  # so the rows would agree
             perfect = (solved.objectives <= floors) & is_excused
-            solved.gaps[perfect] = solved.doubts[perfect] = 0
-        if not solved.doubts.any():
+            solved.gaps[perfect] = solved.flags[perfect] = 0
+        if not solved.flags.any():
             return solved
-        if self.has_rows and solved.sums is not None:  # its gap is from a Gram matrix
+        if self.has_rows and solved.statistics is not None:  # its gap is from a Gram matrix
             solved.gaps[inexact] = 1
         problem = replace(self.problem, standardize=False)
         refined = refine_models(problem, ElasticNet.ridge(weights), solved, effort, self.team)

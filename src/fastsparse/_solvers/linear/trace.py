@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._blas import one_blas_thread
-from fastsparse._design.sums import Sums
+from fastsparse._design.statistics import Statistics
 from fastsparse._solvers.linear.system import System
 from fastsparse._solvers.problem import Problem
 from fastsparse._team import Team
@@ -24,7 +24,7 @@ SUMMED_WIDTH = 1.2  # up to this many columns a row, forming AA' costs more than
 
 
 @dataclass(frozen=True)
-class Faces:
+class ActiveSets:
     """Each model's free columns, on which D = alpha (diag(diagonal) - Σ rr' over the groups).
 
     A group's r is the model's radials on that group's columns. A relaxed fit is the share relax of
@@ -38,28 +38,32 @@ class Faces:
     radials: Floats | None
     labels: Indices | None
 
-    def radial_rows(self, model: int, support: Indices, level: float) -> Radials:
+    def radial_rows(self, model: int, support: Indices, alpha: float) -> Radials:
         """A row for each group's r, a shade short, so that D is positive definite."""
-        if self.radials is None or self.labels is None or not level:
+        if self.radials is None or self.labels is None or not alpha:
             return None
         _, groups = np.unique(self.labels[support], return_inverse=True)
-        values = np.sqrt((1 - LEAST_RADIAL) * level) * self.radials[model, support]
+        values = np.sqrt((1 - LEAST_RADIAL) * alpha) * self.radials[model, support]
         return csr_array((values, (groups, np.arange(len(support)))))
 
 
-def find_traces(problem: Problem, faces: Faces) -> Floats:
+def find_traces(problem: Problem, active_sets: ActiveSets) -> Floats:
     with one_blas_thread(), Team() as team:
-        system, shares = System(problem, team), [1 - faces.relax, faces.relax]
-        levels = zip(shares, [faces.alphas, np.zeros(len(faces.alphas))], strict=True)
-        parts = [share * Traces(system, faces).at(own) for share, own in levels if share]
+        system, shares = System(problem, team), [1 - active_sets.relax, active_sets.relax]
+        alphas = zip(shares, [active_sets.alphas, np.zeros(len(active_sets.alphas))], strict=True)
+        parts = [share * Traces(system, active_sets).at(own) for share, own in alphas if share]
     return np.sum(parts, axis=0)
 
 
 class Traces:
-    def __init__(self, system: System, faces: Faces) -> None:
+    def __init__(self, system: System, active_sets: ActiveSets) -> None:
         means, variances = system.moments()
         self._squares = variances if system.problem.fit_intercept else variances + means**2
-        self._system, self._faces, self._free = system, faces, faces.free & (self._squares > 0)
+        self._system, self._faces, self._free = (
+            system,
+            active_sets,
+            active_sets.free & (self._squares > 0),
+        )
         widest = np.inf if system.rows is None else SUMMED_WIDTH * system.n
         self._broad = self._free.sum(axis=1) > widest
         self._narrow_columns = self._free[~self._broad].any(axis=0).nonzero()[0]
@@ -67,45 +71,45 @@ class Traces:
         self._staying = np.logical_and.accumulate(self._free[::-1])[::-1]
         self._summed = np.zeros(system.p, bool)
 
-    def at(self, levels: Floats) -> Floats:
+    def at(self, alphas: Floats) -> Floats:
         """With these in place of the alphas."""
-        traces = np.zeros(len(levels))
+        traces = np.zeros(len(alphas))
         for model in np.flatnonzero(self._free.any(axis=1)).tolist():
             method = self._by_rows if self._broad[model] else self._by_columns
-            traces[model] = method(model, self._free[model].nonzero()[0], levels[model])
+            traces[model] = method(model, self._free[model].nonzero()[0], alphas[model])
         return traces
 
-    def _diagonal(self, model: int, support: Indices, level: float) -> Floats:
-        ridge = level * self._faces.diagonals[model % len(self._faces.diagonals), support]
+    def _diagonal(self, model: int, support: Indices, alpha: float) -> Floats:
+        ridge = alpha * self._faces.diagonals[model % len(self._faces.diagonals), support]
         return np.maximum(ridge, DEPENDENCE * self._squares[support])
 
-    def _by_columns(self, model: int, support: Indices, level: float) -> float:
+    def _by_columns(self, model: int, support: Indices, alpha: float) -> float:
         places = self._narrow_columns.searchsorted(support)
         gram = self._gram.take(places, axis=0).take(places, axis=1).T
-        diagonal = self._diagonal(model, support, level)
-        if (radials := self._faces.radial_rows(model, support, level)) is None:
+        diagonal = self._diagonal(model, support, alpha)
+        if (radials := self._faces.radial_rows(model, support, alpha)) is None:
             return _shrinkage(gram, diagonal)
         gram -= (radials.T @ radials).toarray()
         return _shrinkage(gram, diagonal, radials)
 
-    def _by_rows(self, model: int, support: Indices, level: float) -> float:
+    def _by_rows(self, model: int, support: Indices, alpha: float) -> float:
         """With M = A D⁻¹ A', it is also tr M(M + I)⁻¹."""
-        n, diagonal = self._system.n, self._diagonal(model, support, level)
+        n, diagonal = self._system.n, self._diagonal(model, support, alpha)
         curvature = self._faces.diagonals[0, support]
-        if self._faces.radials is None and (diagonal == level * curvature).all():
+        if self._faces.radials is None and (diagonal == alpha * curvature).all():
             staying = self._staying[model, support]
             new = staying & ~self._summed[support]
             self._summed[support[new]] = True
             products = self._add_products(self._total, support[new], curvature[new]).copy("F")
             self._add_products(products, support[~staying], curvature[~staying])
-            return _shrinkage(products, np.full(n, level))
+            return _shrinkage(products, np.full(n, alpha))
         products = self._add_products(np.zeros((n, n), order="F"), support, diagonal)
-        if (radials := self._faces.radial_rows(model, support, level)) is not None:
-            pulls = csr_array(radials / diagonal)  # as in Sherman and Morrison's formula
-            gains = (1 - (pulls * radials).sum(axis=1)) ** -0.5
+        if (radials := self._faces.radial_rows(model, support, alpha)) is not None:
+            scaled = csr_array(radials / diagonal)  # as in Sherman and Morrison's formula
+            gains = (1 - (scaled * radials).sum(axis=1)) ** -0.5
             mixed = np.zeros((len(gains), n))
             for part, values in self._chunks(support):
-                mixed += np.asarray(pulls[:, part] @ values)
+                mixed += np.asarray(scaled[:, part] @ values)
             _add_outer_products(products, gains[:, None] * mixed)
         return _shrinkage(products, np.ones(n))
 
@@ -113,8 +117,8 @@ class Traces:
     def _gram(self) -> Floats:
         problem = self._system.problem
         data = problem.data.take_columns(self._narrow_columns)
-        sums = data if isinstance(data, Sums) else data.sums(self._system.team)
-        return sums.mean_products(problem.fit_intercept)
+        statistics = data if isinstance(data, Statistics) else data.statistics(self._system.team)
+        return statistics.mean_products(problem.fit_intercept)
 
     @cached_property
     def _total(self) -> Floats:

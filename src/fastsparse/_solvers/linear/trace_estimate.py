@@ -9,7 +9,7 @@ from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats, Mask
 from fastsparse._blas import one_blas_thread
 from fastsparse._solvers.linear.system import System
-from fastsparse._solvers.linear.trace import Faces
+from fastsparse._solvers.linear.trace import ActiveSets
 from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._team import Team
 
@@ -24,36 +24,43 @@ def prefers_estimate(data: Observations, free: Mask) -> bool:
     return strategy.estimates_df(cubes, lambda: free.sum(axis=0) @ data.matrix.count_nonzero())
 
 
-def estimate_traces(problem: Problem, faces: Faces) -> Floats:
+def estimate_traces(problem: Problem, active_sets: ActiveSets) -> Floats:
     """The estimates, and their standard errors. All models share the probes, and so their luck."""
     with one_blas_thread(), Team() as team:
         system = System(problem, team)
         probes = np.random.default_rng(0).choice([-1.0, 1.0], (PROBES, system.n))
-        samples = np.zeros((len(faces.alphas), PROBES))
-        for model in np.flatnonzero(faces.free.any(axis=1)).tolist():
-            for share, level in (1 - faces.relax, faces.alphas[model]), (faces.relax, 0.0):
+        samples = np.zeros((len(active_sets.alphas), PROBES))
+        for model in np.flatnonzero(active_sets.free.any(axis=1)).tolist():
+            for share, alpha in (
+                (1 - active_sets.relax, active_sets.alphas[model]),
+                (active_sets.relax, 0.0),
+            ):
                 if share:
-                    samples[model] += share * _fitted(system, faces, model, level, probes)
+                    samples[model] += share * _fitted(system, active_sets, model, alpha, probes)
     return np.array([samples.mean(axis=1), samples.std(axis=1, ddof=1) / np.sqrt(PROBES)])
 
 
-def _fitted(system: System, faces: Faces, model: int, level: float, probes: Floats) -> Floats:
+def _fitted(
+    system: System, active_sets: ActiveSets, model: int, alpha: float, probes: Floats
+) -> Floats:
     """z'A(A'A + D)⁻¹A'z for each probe z, which conjugate gradients approach from below."""
-    support = faces.free[model].nonzero()[0]
-    block = system.gather(support)
-    diagonal = level * faces.diagonals[model % len(faces.diagonals), support]
-    radials, squares = faces.radial_rows(model, support, level), block.squares() + diagonal
+    support = active_sets.free[model].nonzero()[0]
+    operator = system.gather(support)
+    diagonal = alpha * active_sets.diagonals[model % len(active_sets.diagonals), support]
+    radials, squares = active_sets.radial_rows(model, support, alpha), operator.squares() + diagonal
     inverses = (squares > 0) / np.where(squares > 0, squares, 1)
-    residual = block.correlate(probes)
+    residual = operator.correlate(probes)
     search = inverses * residual
     sizes, totals, earlier = np.einsum("ij,ij->i", residual, search), np.zeros(PROBES), 0.0
     least = 1e-20 * sizes
     for iteration in range(1, MOST_ITERATIONS):
-        product = block.correlate(block.times(search)) + diagonal * search
+        product = operator.correlate(operator.times(search)) + diagonal * search
         if radials is not None:
             product -= (radials.T @ (radials @ search.T)).T
-        bends = np.einsum("ij,ij->i", search, product)
-        steps = np.divide(sizes, bends, out=np.zeros(PROBES), where=(sizes > least) & (bends > 0))
+        energies = np.einsum("ij,ij->i", search, product)
+        steps = np.divide(
+            sizes, energies, out=np.zeros(PROBES), where=(sizes > least) & (energies > 0)
+        )
         totals += steps * sizes
         residual -= steps[:, None] * product
         sizes, before = np.einsum("ij,ij,j->i", residual, residual, inverses), sizes

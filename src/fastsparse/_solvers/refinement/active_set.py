@@ -168,27 +168,29 @@ class ActiveSet:
         members, curvature = step.members, step.basis.curvature
         null, values = step.basis.dependent.directions.copy(), point.values.copy()
         slopes = self._pieces(values)[2, members]
-        doubts = step.doubts(step.basis, step.basis.dependent)
+        rounding_bounds = step.rounding_bounds(step.basis, step.basis.dependent)
         falls = np.tensordot(step.basis.dependent.moves, step.dual, 2)  # of the loss
         for k, direction in enumerate(null):
             slope = slopes @ direction - falls[k]
-            if abs(slope) <= doubts[k]:
+            if abs(slope) <= rounding_bounds[k]:
                 continue
             direction, fall = -np.sign(slope) * direction, -np.sign(slope) * falls[k]
             edges, times = self._exits(values, members, direction)
-            bend = (curvature.stretches(direction) ** 2).sum()
+            energy = (curvature.root_times(direction) ** 2).sum()
             first = np.where(times == times.min(), np.abs(direction), -1).argmax()  # in a group
-            share = min(times[first], abs(slope) / bend if bend else np.inf)
+            share = min(times[first], abs(slope) / energy if energy else np.inf)
             if share == np.inf:
                 continue
             values[members] = np.where(times <= share, edges, values[members] + share * direction)
-            slopes += share * curvature.restoring(curvature.stretches(direction))
+            slopes += share * curvature.root_transposed_times(curvature.root_times(direction))
             if times[first] <= share:  # the later directions must leave it where it is
                 factors = null[k + 1 :, first] / direction[first]
                 null[k + 1 :] -= np.outer(factors, direction)
                 falls[k + 1 :] -= factors * fall
                 null[k + 1 :, first] = 0
-                doubts[k + 1 :] = doubts[k + 1 :] + np.abs(factors) * doubts[k]
+                rounding_bounds[k + 1 :] = (
+                    rounding_bounds[k + 1 :] + np.abs(factors) * rounding_bounds[k]
+                )
         if np.array_equal(values, point.values):
             return point
         moved = self._objective.at(values)

@@ -147,12 +147,12 @@ class Basis:
         curvature, v = self.curvature, self.curvature.metric.v
         moves = curvature.moves(directions)
         squares, errors = np.einsum("dki,dki,ki->d", moves, moves, v), np.zeros(moves.shape)
-        penalised = (curvature.stretches(directions) ** 2).sum(axis=1)
+        penalised = (curvature.root_times(directions) ** 2).sum(axis=1)
         rounding = DATA_ROUNDING * (np.abs(directions) @ curvature.norms)
         faint = squares <= rounding**2
         penalty_rounding = DATA_ROUNDING * curvature.penalty_length(directions)
         real = directions * (np.abs(directions) * curvature.norms > rounding[:, None])
-        resisted = np.minimum(penalised, (curvature.stretches(real) ** 2).sum(axis=1))
+        resisted = np.minimum(penalised, (curvature.root_times(real) ** 2).sum(axis=1))
         are_null = faint & (resisted <= squares + penalty_rounding**2)
         errors[faint], moves[faint] = moves[faint], 0
         # Its part in the span is real, however short it is.
@@ -167,7 +167,7 @@ class Basis:
 
     def _products(self, left: Remainders) -> Floats:
         curvature = self.curvature
-        slopes = curvature.restoring(curvature.stretches(left.directions))
+        slopes = curvature.root_transposed_times(curvature.root_times(left.directions))
         return self.correlate(left.moves * curvature.metric.v, slopes)
 
     def _take_in(self, left: Remainders, norms: Floats) -> tuple[Remainders, Floats]:
@@ -176,8 +176,8 @@ class Basis:
         if not len(left.members):
             return left, products
         moves = (left.moves * np.sqrt(self.curvature.metric.v)).reshape(len(left.members), -1)
-        stretches, known = self.curvature.stretches(left.directions), self.whiten(products)
-        gram, norms = moves @ moves.T + stretches @ stretches.T, norms[left.members]
+        penalty_moves, known = self.curvature.root_times(left.directions), self.whiten(products)
+        gram, norms = moves @ moves.T + penalty_moves @ penalty_moves.T, norms[left.members]
         least = LEAST_PIVOT * (left.squares / norms**2).max()
         taken, factor = _pivoted_factor(gram - known @ known.T, norms, least)
         above = np.zeros((len(self.factor), len(taken)))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from fastsparse._arrays import Floats, Indices
-from fastsparse._design.matrix import Matrix
+from fastsparse._design.matrix import DesignMatrix
 from fastsparse._kernels.design import compensated
 from fastsparse._team import Team
 
@@ -25,7 +25,7 @@ class RawColumns:
     low: Floats | None = None  # what float64 leaves out of the values
 
     @classmethod
-    def of(cls, matrix: Matrix, columns: Indices, team: Team, *more: Floats) -> Self:
+    def of(cls, matrix: DesignMatrix, columns: Indices, team: Team, *more: Floats) -> Self:
         """Each of more holds further columns, one a row."""
         ones = np.ones((1, matrix.shape[0]))
         values = matrix.columns(columns, team) if len(columns) else ones[:0]

@@ -92,17 +92,17 @@ class Curvature:
             ..., self.outputs, self.places
         ]
 
-    def stretches(self, directions: Floats) -> Floats:
+    def root_times(self, directions: Floats) -> Floats:
         """F times each direction."""
         root = self.penalty_root
         return directions * root if root.ndim == 1 else directions @ root.T
 
-    def restoring(self, stretches: Floats) -> Floats:
+    def root_transposed_times(self, penalty_moves: Floats) -> Floats:
         """F' times each."""
         root = self.penalty_root
-        return stretches * root if root.ndim == 1 else stretches @ root
+        return penalty_moves * root if root.ndim == 1 else penalty_moves @ root
 
     def penalty_length(self, directions: Floats) -> Floats:
-        """What each direction's stretch would come to if none of its terms cancelled."""
+        """What each direction's product with F would come to if none of its terms cancelled."""
         root = np.abs(self.penalty_root)
         return np.abs(directions) @ (root if root.ndim == 1 else root.sum(axis=0))

@@ -37,10 +37,10 @@ class NewtonStep:
         coordinates, curvature = basis.solve(products), basis.curvature
         direction = basis.directions(coordinates)
         dual = point.residual - point.metric.v * basis.moves(coordinates[None])[0]
-        slopes = slopes + curvature.restoring(curvature.stretches(direction))
+        slopes = slopes + curvature.root_transposed_times(curvature.root_times(direction))
         return cls(members, basis, direction, float(coordinates @ products) / 2, dual, slopes)
 
-    def doubts(self, basis: Basis, left: Remainders) -> Floats:
+    def rounding_bounds(self, basis: Basis, left: Remainders) -> Floats:
         """How far rounding could move these columns' products with the dual point.
 
         Among unpenalised columns they must be exactly 0, so all that X could have is allowed.
@@ -51,7 +51,8 @@ class NewtonStep:
         length = np.linalg.norm(self.basis.whiten(self.basis.along(self.slopes)))
         own = DATA_ROUNDING * np.abs(left.directions[:, : len(slopes)]) @ slopes
         own += PRODUCT_ROUNDING * np.tensordot(np.abs(left.moves), np.abs(self.dual), 2)
-        # A dependent column's move is in the span, even on rows where the dual point is all rounding.
+        # A dependent column's move is in the span, even on rows where the dual point is all
+        # rounding.
         spanned = np.sqrt(left.squares * (self.dual**2 / v).sum())
         own += PRODUCT_ROUNDING * spanned * (left.are_null & is_free)
         return np.where(is_free, left.rounding, seen) * length + own
@@ -121,10 +122,10 @@ class DualProducts:
         others[np.arange(len(places)), left.members] = 0
         others, slopes = others[:, : len(step.slopes)], step.slopes
         self._products[places] = np.tensordot(left.moves, step.dual, 2) - others @ slopes
-        doubts = np.zeros(len(self._products))
-        doubts[places] = step.doubts(basis, left)
+        rounding_bounds = np.zeros(len(self._products))
+        rounding_bounds[places] = step.rounding_bounds(basis, left)
         violations = self.violations()
-        self._products[:size] -= violations * (np.abs(violations) <= doubts[:size])
+        self._products[:size] -= violations * (np.abs(violations) <= rounding_bounds[:size])
         self._count_strays(members, left)
 
     def _count_strays(self, members: Indices, left: Remainders) -> None:

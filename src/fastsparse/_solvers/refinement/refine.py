@@ -1,8 +1,8 @@
 """Which solutions go back to the rows, and for what.
 
-A solver that works on a Gram matrix reports its reasons for doubt. Where only its loss is inexact,
-the rows restate it. Where its proof failed, or rests on columns that are nearly dependent, Newton's
-method goes on from it on the rows, and the gap is stated from there.
+A solver that works on a Gram matrix flags what rounding may have spoilt. Where only its loss is
+inexact, the rows restate it. Where its proof failed, or rests on columns that are nearly dependent,
+Newton's method goes on from it on the rows, and the gap is stated from there.
 """
 
 from collections.abc import Collection
@@ -25,7 +25,7 @@ from fastsparse._solvers.refinement.basis import Basis
 from fastsparse._solvers.refinement.columns import RawColumns
 from fastsparse._solvers.refinement.curvature import Curvature
 from fastsparse._solvers.refinement.objective import Objective
-from fastsparse._solvers.solutions import Solutions, Stretch
+from fastsparse._solvers.solutions import DenseSolutions, Solutions
 from fastsparse._team import Team
 
 ENOUGH_ITERATIONS = 1000  # a smaller max_iter is taken as a wish to stop early
@@ -38,7 +38,7 @@ def refine(
     loose: Collection[int] = (),
 ) -> Solutions:  # fmt: skip
     """The penalty has been adapted to the problem; loose lists the solver's loose columns."""
-    if not solutions.doubts.any():
+    if not solutions.flags.any():
         return solutions
     models = solutions.expanded()
     refined = refine_models(problem, penalty, models, effort, team, loose)
@@ -46,21 +46,21 @@ def refine(
 
 
 def refine_models(
-    problem: Problem, penalty: Penalty, models: Stretch, effort: Effort, team: Team,
+    problem: Problem, penalty: Penalty, models: DenseSolutions, effort: Effort, team: Team,
     loose: Collection[int] = (),
-) -> Stretch:  # fmt: skip
-    doubts = models.doubts.astype(int)
-    models.doubts[:] = 0
+) -> DenseSolutions:  # fmt: skip
+    flags = models.flags.astype(int)
+    models.flags[:] = 0
     rounding, share = loss_rounding(models.noises), negligible_share(effort.tol)
-    inexact = (doubts & INEXACT_LOSS > 0) & ~(rounding <= share * models.losses)
-    inexact |= (doubts & INEXACT_LOSS > 0) & (not problem.family.is_least_squares)
+    inexact = (flags & INEXACT_LOSS > 0) & ~(rounding <= share * models.losses)
+    inexact |= (flags & INEXACT_LOSS > 0) & (not problem.family.is_least_squares)
     if not problem.has_rows:
         return _with_rounding(models, inexact, effort.tol) if penalty.is_convex else models
-    problem = problem.unsummed()
+    problem = problem.on_rows()
     gave_up = models.n_iter < effort.max_iter + (effort.max_iter >= ENOUGH_ITERATIONS)
     with one_blas_thread():
         unproved = penalty.is_convex & gave_up & ~(models.gaps <= effort.tol)
-        is_loose = ~unproved & (doubts & LOOSE_COLUMNS > 0)
+        is_loose = ~unproved & (flags & LOOSE_COLUMNS > 0)
         # Along an exact dependence, noise hides as much of the penalty as it does of the loss.
         unproved |= is_loose & inexact
         if (is_loose := is_loose & ~inexact).any():
@@ -74,11 +74,11 @@ def refine_models(
 
 
 def loss_rounding(noises: Floats) -> Floats:
-    """The error of a sum of squares from a Gram matrix whose gradients have this noise."""
+    """The error of a sum of squares from a Gram matrix whose correlations have this noise."""
     return noises**2 / GRAM_ROUNDING
 
 
-def _with_rounding(models: Stretch, inexact: Mask, tol: float) -> Stretch:
+def _with_rounding(models: DenseSolutions, inexact: Mask, tol: float) -> DenseSolutions:
     """A Gram has no rows, so its gaps own up to the rounding of its loss."""
     rounding = loss_rounding(models.noises[inexact])
     models.gaps[inexact] += rounding / np.maximum(models.objectives[inexact] - rounding, rounding)
@@ -110,8 +110,8 @@ def _least_distance(data: Observations, fit_intercept: bool, loose: Indices, tea
 
 
 def _revisit(
-    objective: Objective, models: Stretch, wanted: Mask, unproved: Mask, tol: float
-) -> Stretch:
+    objective: Objective, models: DenseSolutions, wanted: Mask, unproved: Mask, tol: float
+) -> DenseSolutions:
     size, found = objective.n_coefs, {}
     intercepts, reports = models.intercepts.copy(), models.reports.copy()
     active_set = ActiveSet(objective, tol) if unproved.any() else None

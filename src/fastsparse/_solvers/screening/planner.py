@@ -1,4 +1,4 @@
-"""How far the next stretch goes, and which columns it works on.
+"""How far the next batch goes, and which columns it works on.
 
 These are guesses, which cost time when they are wrong but never change a convex solution.
 """
@@ -10,30 +10,31 @@ import numpy as np
 
 from fastsparse import _strategy as strategy
 from fastsparse._arrays import Estimates, Floats, Indices
-from fastsparse._solvers.screening.scan import Gradient, Scan
+from fastsparse._solvers.screening.scan import Correlations, Scan
 from fastsparse._solvers.screening.screen import Screen
 from fastsparse._solvers.screening.strongest import strongest
 from fastsparse._solvers.sets.screened import ScreenedSet
 
-# A stretch goes as far as the forecast has a budget of columns enter: as many as cost one pass,
+# A batch goes as far as the forecast has a budget of columns enter: as many as cost one pass,
 # within limits, plus a share of the support, and fewer as that nears n, where a lasso's stops.
 # Longer ones need fewer passes, but forecast worse.
 FEWEST_ENTRANTS, MOST_ENTRANTS, ENTRANTS_SHARE = 6, 1000, 0.3
 
 # For each column forecast to enter, this many of the likeliest are admitted, and a few more. An
-# extra one costs its row of the Gram matrix; a missed one, the rest of the stretch and a pass.
+# extra one costs its row of the Gram matrix; a missed one, the rest of the batch and a pass.
 INTAKE, SPARE_INTAKE = 1.8, 16
 # Without a Gram matrix they cost little, so the few grow after a miss. Misses recur where copies of
 # the columns in use, such as rare words, crowd the forecast.
 SPARE_GROWTH, SPARE_DECAY = 6, 0.95
-WAYPOINT_INTAKE = 1.1  # a waypoint is not checked, so a missed column costs it little
+CONTINUATION_INTAKE = 1.1  # a continuation step is not checked, so a missed column costs it little
 DEAR_COLUMNS = 24  # where fewer than these cost as much as a pass, the extra ones are cut to match
 SPARE_SHARE = 0.1  # of the columns that would cost one pass, if that is more
 
-# A long drop in the grid is broken up by waypoints, which are solved roughly and not checked.
-SHORTEST_WAY, LONGEST_WAY = 0.12, 1.5  # from one to the next, in log(alpha)
-WAYPOINT_BUDGET = 2  # times a stretch's
-LAST_WAYPOINT = 1e-4  # of the start; by here the support has all but stopped growing
+# A long drop in the grid is broken up by continuation steps, which are solved roughly and not
+# checked.
+SHORTEST_STEP, LONGEST_STEP = 0.12, 1.5  # from one to the next, in log(alpha)
+CONTINUATION_BUDGET = 2  # times a batch's
+LAST_CONTINUATION = 1e-4  # of the start; by here the support has all but stopped growing
 
 ALL_SHARE = 0.7  # of the columns; once so many are in, the rest cost less than checking them
 
@@ -41,17 +42,17 @@ ALL_SHARE = 0.7  # of the columns; once so many are in, the rest cost less than 
 IDLE_COUNT, IDLE_SHARE = 50, 0.05
 
 # Beside the support, a concave penalty's working set takes in this many candidates, and this share
-# of the support more. With more of them fewer stretches are refuted, but each step costs more.
+# of the support more. With more of them fewer batches are refuted, but each step costs more.
 CANDIDATES, CANDIDATE_SHARE = 40, 0.5
-LONGEST_CONCAVE, CONCAVE_NUMBERS = 16, 1e7  # alphas in a stretch, and their residuals and estimates
+LONGEST_CONCAVE, CONCAVE_NUMBERS = 16, 1e7  # alphas in a batch, and their residuals and estimates
 
 
 @dataclass(frozen=True)
 class Findings:
-    """What a scan showed of a stretch, and what lies ahead. The first is of the path's start."""
+    """What a scan showed of a batch, and what lies ahead. The first is of the path's start."""
 
     scan: Scan
-    levels: Floats  # of the stretch's solutions
+    levels: Floats  # of the batch's solutions
     proved: int  # how many of them stand
     violators: Indices
     in_use: Indices  # the members that the solution to go on from needs
@@ -60,9 +61,9 @@ class Findings:
 
 @dataclass(frozen=True)
 class Plan:
-    count: int  # of the grid's penalties in the next stretch
+    count: int  # of the grid's penalties in the next batch
     likely: Indices  # columns that it should have, beside those in use
-    waypoint: float = np.nan  # with a count of 0: a level on the way, to be solved roughly
+    continuation: float = np.nan  # with a count of 0: a level on the way, to be solved roughly
 
 
 class Planner(ABC):
@@ -73,19 +74,19 @@ class Planner(ABC):
 
     @abstractmethod
     def plan(self, findings: Findings) -> Plan:
-        """Choose the next stretch, and drop the members that it will not need."""
+        """Choose the next batch, and drop the members that it will not need."""
 
 
 class Forecaster(Planner):
-    """Extrapolates the gradients, and weighs what columns cost against what passes do."""
+    """Extrapolates the correlations, and weighs what columns cost against what passes do."""
 
     def __init__(self, screen: Screen, working_set: ScreenedSet, n_runs: int) -> None:
         super().__init__(screen, working_set, n_runs)
         self._longest = strategy.alphas_at_once(screen.matrix.shape, n_runs)
-        self._span = 1.0  # of log(alpha), for the next stretch
+        self._span = 1.0  # of log(alpha), for the next batch
         self._most_entrants = MOST_ENTRANTS / n_runs**0.5
-        self._latest: Gradient | None = None
-        self._last_waypoint = 0.0
+        self._latest: Correlations | None = None
+        self._last_continuation = 0.0
         self._spare = float(SPARE_INTAKE)
 
     def plan(self, findings: Findings) -> Plan:
@@ -102,7 +103,7 @@ class Forecaster(Planner):
         entrants = int(
             min(max(entrants, len(findings.violators)), budget + len(self._set.columns) / 2)
         )
-        intake = INTAKE if count else WAYPOINT_INTAKE
+        intake = INTAKE if count else CONTINUATION_INTAKE
         thrift = min(max(per_pass / DEAR_COLUMNS, 0.2), 1)
         margin = thrift * (self._spare + (intake - 1) * entrants)
         spare = min(SPARE_SHARE * per_pass, self._most_entrants)
@@ -114,11 +115,11 @@ class Forecaster(Planner):
         return Plan(count, likely, level)
 
     def _look_ahead(self, findings: Findings, budget: float) -> tuple[int, float, Estimates, int]:
-        """A stretch in which about a budget of columns enter: its length and its last level; the
+        """A batch in which about a budget of columns enter: its length and its last level; the
         forecast there, and how many columns that has enter.
         """
         latest, earlier = self._gradients(findings.scan, findings.levels)
-        self._last_waypoint = self._last_waypoint or LAST_WAYPOINT * latest.level
+        self._last_continuation = self._last_continuation or LAST_CONTINUATION * latest.level
         blind = earlier is latest and len(findings.in_use) > SPARE_INTAKE  # after a warm start
         levels, level = findings.ahead[: 2 if blind else self._longest], np.nan
         for _ in range(4):
@@ -128,25 +129,30 @@ class Forecaster(Planner):
             forecast = self._screen.forecast(latest, earlier, level)
             forecast[findings.in_use] = 0
             entrants = int(np.count_nonzero(forecast > 1))
-            room = budget * (1 if count > 1 else WAYPOINT_BUDGET) / (entrants + 1)
+            room = budget * (1 if count > 1 else CONTINUATION_BUDGET) / (entrants + 1)
             if 0.7 < room < 2 or (room > 1 and count == len(levels)):
                 break
             self._span = min(max(self._span * min(max(room, 0.1), 6) ** 0.5, 0.04), 8)
         return count, level, forecast, entrants
 
     def _reach(self, level: float, levels: Floats) -> tuple[int, float]:
-        """How many of these levels the span covers, and the last; or else 0, and a waypoint."""
+        """How many of these levels the span covers, and the last; or 0, and a continuation step."""
         if count := int(np.count_nonzero(levels >= level * np.exp(-self._span))):
             return count, levels[count - 1]
-        waypoint = level * np.exp(-min(max(self._span, SHORTEST_WAY), LONGEST_WAY))
-        if waypoint * np.exp(-SHORTEST_WAY) < levels[0] or waypoint < self._last_waypoint:
+        continuation = level * np.exp(-min(max(self._span, SHORTEST_STEP), LONGEST_STEP))
+        if (
+            continuation * np.exp(-SHORTEST_STEP) < levels[0]
+            or continuation < self._last_continuation
+        ):
             return 1, levels[0]
-        return 0, waypoint
+        return 0, continuation
 
-    def _gradients(self, scan: Scan, levels: Floats) -> tuple[Gradient, Gradient]:
-        """At the end of the stretch, and half way along it."""
-        middle, latest = len(levels) // 2 - 1, scan.gradient(-1, levels[-1])
-        earlier = (self._latest or latest) if middle < 0 else scan.gradient(middle, levels[middle])
+    def _gradients(self, scan: Scan, levels: Floats) -> tuple[Correlations, Correlations]:
+        """At the end of the batch, and half way along it."""
+        middle, latest = len(levels) // 2 - 1, scan.correlation(-1, levels[-1])
+        earlier = (
+            (self._latest or latest) if middle < 0 else scan.correlation(middle, levels[middle])
+        )
         self._latest = latest
         return latest, earlier
 
@@ -162,7 +168,7 @@ class Navigator(Planner):
     """For a concave penalty, whose minima depend on the route that is taken to them.
 
     It goes by exact correlations and counts of columns alone, so every form of X takes one route.
-    It admits the strongest columns, and goes little further than the last stretch stood.
+    It admits the strongest columns, and goes little further than the last batch stood.
     """
 
     _has_begun = False
@@ -189,7 +195,7 @@ class Navigator(Planner):
 
 
 def highest(forecast: Estimates, count: int) -> Indices:
-    """The columns with the count highest pressures, in order, leaving out those far from 1."""
+    """The columns with the count highest KKT ratios, in order, leaving out those far from 1."""
     for cut in (0.9, 0.6):  # sorting out the few near the top is far quicker than all
         columns = (forecast > cut).nonzero()[0]
         if len(columns) > count:

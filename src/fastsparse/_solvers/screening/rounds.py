@@ -33,7 +33,7 @@ def solve_screened(
 
 
 def _take_turn(matrix: Scannable, runs: list[Run], team: Team) -> None:
-    """Solve a stretch of each run, and check them all in one pass."""
+    """Solve a batch of each run, and check them all in one pass."""
     work = matrix.pass_work * len(runs) / 4
     matrix.prefetch([run.columns() for run in runs], team)
     probes = [probe for probe in team.map(Run.advance, runs, work) if probe is not None]

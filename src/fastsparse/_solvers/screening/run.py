@@ -1,4 +1,4 @@
-"""One problem's progress along its grid, a stretch of penalties for each pass over X."""
+"""One problem's progress along its grid, a batch of penalties for each pass over X."""
 
 import numpy as np
 
@@ -9,10 +9,10 @@ from fastsparse._solvers.screening.planner import Findings, Plan, Planner, highe
 from fastsparse._solvers.screening.scan import Probe, Scan
 from fastsparse._solvers.screening.screen import Screen
 from fastsparse._solvers.sets.screened import ScreenedSet
-from fastsparse._solvers.solutions import Solutions, Stretch
+from fastsparse._solvers.solutions import DenseSolutions, Solutions
 
 NO_COLUMNS: Indices = np.empty(0, np.intp)
-WAYPOINT_TOLS = np.array([0.05])
+CONTINUATION_TOLS = np.array([0.05])
 INNER_SHARE = 0.9  # of tol, for the gap on the working set; the rest is for the columns outside
 PERFECT = 100  # times its rounding error: a shorter residual cannot tell which columns to admit
 
@@ -25,7 +25,7 @@ class Run:
 
     _alphas: Floats  # the grid, once the first scan has located the start
     _levels: Floats  # the same, as screening sees it
-    _stretch: Stretch  # the latest
+    _batch: DenseSolutions  # the latest
 
     def __init__(
         self, screen: Screen, planner: Planner, working_set: ScreenedSet, grid: Floats | DefaultGrid
@@ -47,7 +47,7 @@ class Run:
         return Solutions.join(self._accepted)
 
     def advance(self) -> Probe | None:
-        """Solve the next stretch. Once every column is a member, no scan is needed to finish."""
+        """Solve the next batch. Once every column is a member, no scan is needed to finish."""
         if self._plan is None:
             return self._screen.probe(self._start())
         self._set.admit(self._intake)
@@ -56,19 +56,19 @@ class Run:
                 self._take(self._solve(len(self._alphas)))
             return None
         if self._plan.count:
-            self._stretch = self._solve(self._plan.count)
+            self._batch = self._solve(self._plan.count)
         else:
-            self._stretch = self._set.solve(np.array([self._plan.waypoint]), WAYPOINT_TOLS)
-        levels = self._stretch.alphas ** (1 / self._power)
-        return self._screen.probe(self._set.residuals(self._stretch.coefs), levels)
+            self._batch = self._set.solve(np.array([self._plan.continuation]), CONTINUATION_TOLS)
+        levels = self._batch.alphas ** (1 / self._power)
+        return self._screen.probe(self._set.residuals(self._batch.coefs), levels)
 
     def review(self, scan: Scan) -> None:
         if self._plan is None:
             self._begin(scan)
         elif self._plan.count:
-            self._accept(scan, self._stretch)
+            self._accept(scan, self._batch)
         else:
-            self._prepare(scan, self._stretch.alphas, 1, NO_COLUMNS)
+            self._prepare(scan, self._batch.alphas, 1, NO_COLUMNS)
 
     def _start(self) -> Floats:
         """The residual of the warm start, or else of the model that no alpha can shrink."""
@@ -80,16 +80,16 @@ class Run:
             self._set.solve_start()
         return self._set.residuals(self._set.coef[None])
 
-    def _solve(self, count: int) -> Stretch:
+    def _solve(self, count: int) -> DenseSolutions:
         alphas = self._alphas[self._position :][:count]
         return self._set.solve(alphas, np.full(len(alphas), INNER_SHARE * self._effort.tol))
 
     def _begin(self, scan: Scan) -> None:
         """Lay out the penalties from the first scan, and choose the first working set."""
-        grid, start = self._grid, self._screen.largest_pressure(scan)
+        grid, start = self._grid, self._screen.largest_kkt_ratio(scan)
         if isinstance(grid, DefaultGrid):
             grid = grid.below((start := self._exact_start(scan, start)) ** self._power)
-        # Pressures are relative to alpha, so an alpha of 0 is screened as a very small one.
+        # KKT ratios are relative to alpha, so an alpha of 0 is screened as a very small one.
         self._alphas, self._levels = (
             grid,
             np.maximum(grid ** (1 / self._power), (start or 1.0) * 1e-20),
@@ -97,28 +97,28 @@ class Run:
         self._prepare(scan, np.array([start or self._levels[0]]), 0, NO_COLUMNS)
 
     def _exact_start(self, scan: Scan, start: float) -> float:
-        """Only the working set's gradients are exact, so bring in every contender."""
-        gradient = scan.gradient(0, start or np.finfo(float).tiny ** 0.25)
-        forecast = self._screen.forecast(gradient, gradient, gradient.level)
+        """Only the working set's correlations are exact, so bring in every contender."""
+        correlation = scan.correlation(0, start or np.finfo(float).tiny ** 0.25)
+        forecast = self._screen.forecast(correlation, correlation, correlation.level)
         forecast[self._set.columns] = 0
         self._admit(highest(forecast, 1))
-        level = np.array([self._set.start_level() or gradient.level])
+        level = np.array([self._set.start_level() or correlation.level])
         self._admit(self._screen.check(scan, level, self._set.columns)[1])
         return self._set.start_level()
 
-    def _accept(self, scan: Scan, stretch: Stretch) -> None:
+    def _accept(self, scan: Scan, batch: DenseSolutions) -> None:
         """Keep the solutions up to the first that a column outside refutes; prepare the next."""
-        levels = self._levels[self._position :][: len(stretch.alphas)]
-        pressures, violators = self._screen.check(scan, levels, self._set.columns)
-        proved = self._extend_proof(stretch, pressures, scan.probe.lengths)
-        self._take(stretch[:proved])
+        levels = self._levels[self._position :][: len(batch.alphas)]
+        kkt_ratios, violators = self._screen.check(scan, levels, self._set.columns)
+        proved = self._extend_proof(batch, kkt_ratios, scan.probe.lengths)
+        self._take(batch[:proved])
         if not self.finished:
             if proved < len(levels):
-                self._set.go_back(stretch, proved)
+                self._set.go_back(batch, proved)
             self._prepare(scan, levels, proved, violators)
 
     def _prepare(self, scan: Scan, levels: Floats, proved: int, violators: Indices) -> None:
-        """Choose the next stretch, and the columns to admit for it."""
+        """Choose the next batch, and the columns to admit for it."""
         members, ahead = self._set.columns, self._levels[self._position :]
         in_use = self._set.penalty.companions(
             members[(self._set.coef != 0) | self._required[members]]
@@ -137,30 +137,30 @@ class Run:
         outside[self._set.columns] = False
         return columns[outside[columns]]
 
-    def _extend_proof(self, stretch: Stretch, pressures: Floats, lengths: Floats) -> int:
+    def _extend_proof(self, batch: DenseSolutions, kkt_ratios: Floats, lengths: Floats) -> int:
         """Widen each gap from the working set to all columns; count the solutions that stand.
 
-        Dividing the dual point by the largest pressure P > 1 makes it feasible everywhere. The
+        Dividing the dual point by the largest KKT ratio P > 1 makes it feasible everywhere. The
         dual is concave and at least 0 at 0, so that costs at most 1 - 1/P of the objective.
         """
-        gaps, tol = stretch.gaps, self._effort.tol
-        if pressures.max() <= 1:
+        gaps, tol = batch.gaps, self._effort.tol
+        if kkt_ratios.max() <= 1:
             return len(gaps)
         # More columns would not help where the solver gave up, or where the residual is rounding.
-        perfect = lengths * self._screen.matrix.shape[0] ** 0.5 <= PERFECT * stretch.noises
+        perfect = lengths * self._screen.matrix.shape[0] ** 0.5 <= PERFECT * batch.noises
         perfect &= self._set.family.is_least_squares
         hopeless = (gaps > tol) | perfect
-        gaps += (1 - 1 / np.maximum(pressures, 1)) * (self._set.penalty.is_convex | ~perfect)
+        gaps += (1 - 1 / np.maximum(kkt_ratios, 1)) * (self._set.penalty.is_convex | ~perfect)
         np.minimum(gaps, 1, out=gaps)
-        stretch.doubts[(gaps > tol) & (stretch.doubts == 0)] = UNPROVED
+        batch.flags[(gaps > tol) & (batch.flags == 0)] = UNPROVED
         refuted = (gaps > tol) & ~hopeless
         return int(refuted.argmax()) if refuted.any() else len(gaps)
 
-    def _take(self, stretch: Stretch) -> None:
-        self._position += len(stretch.alphas)
+    def _take(self, batch: DenseSolutions) -> None:
+        self._position += len(batch.alphas)
         self.finished = self._position == len(self._levels)
         limit = self._effort.max_features
-        if limit is not None and len(stretch.alphas) and stretch.sizes[-1] > limit:
-            stretch, self.finished = stretch[:-1], True
-        self._set.team.progress.advance(len(stretch.alphas) / len(self._grid))
-        self._accepted.append(stretch.compressed())
+        if limit is not None and len(batch.alphas) and batch.sizes[-1] > limit:
+            batch, self.finished = batch[:-1], True
+        self._set.team.progress.advance(len(batch.alphas) / len(self._grid))
+        self._accepted.append(batch.compressed())

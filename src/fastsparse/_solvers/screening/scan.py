@@ -1,4 +1,4 @@
-"""One pass over X that estimates every column's gradient at any number of residuals."""
+"""One pass over X that estimates every column's correlation at any number of residuals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class Probe:
 
 
 @dataclass(frozen=True)
-class Gradient:
+class Correlations:
     """Estimates for one residual of length 1, and the level at which it was the solution's."""
 
     level: float
@@ -52,16 +52,16 @@ class Scan:
     probe: Probe
     estimates: Estimates  # a row for each of its directions
 
-    def gradient(self, row: int, level: float) -> Gradient:
+    def correlation(self, row: int, level: float) -> Correlations:
         mixture = self.probe.mixtures[row].astype(np.float32)
         estimates = np.einsum("k,kj->j", mixture, self.estimates)
-        return Gradient(level, self.probe.lengths[row], estimates)
+        return Correlations(level, self.probe.lengths[row], estimates)
 
     def slack(self, row: int, survey: Survey) -> Floats:
-        """How far the estimates in that row's gradient may be from the truth."""
-        mixture, (leftover, level) = self.probe.mixtures[row], self.probe.errors[row]
+        """How far the estimates in that row's correlation may be from the truth."""
+        mixture, (leftover, constant) = self.probe.mixtures[row], self.probe.errors[row]
         own = survey.slack + (len(mixture) + 2) * FLOAT32_ROUNDING
-        return np.abs(mixture).sum() * own + leftover * survey.spreads + level
+        return np.abs(mixture).sum() * own + leftover * survey.spreads + constant
 
 
 def scan_together(matrix: Scannable, probes: Sequence[Probe], team: Team) -> list[Scan]:

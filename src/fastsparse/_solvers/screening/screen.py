@@ -8,19 +8,19 @@ from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.matrix import Scannable
 from fastsparse._kernels.solvers import screening as kernels
 from fastsparse._penalties.penalty import Penalty
-from fastsparse._solvers.screening.scan import Gradient, Probe, Scan
+from fastsparse._solvers.screening.scan import Correlations, Probe, Scan
 from fastsparse._team import Team
 
-ROUNDING = 1e-15  # of a float64 gradient, relative to the norms of its column and residual
-MAX_EXTRAPOLATION = 4.0  # times the distance between the two gradients; further is mostly noise
+ROUNDING = 1e-15  # of a float64 correlation, relative to the norms of its column and residual
+MAX_EXTRAPOLATION = 4.0  # times the distance between the two correlations; further is mostly noise
 
-# The pressure that a probe's leftovers may add to a typical column. With more, a pass has fewer
+# The KKT ratio that a probe's leftovers may add to a typical column. With more, a pass has fewer
 # directions to multiply by, but leaves more columns to be looked at again.
 BLUR = 0.06
 
 
 class Screen:
-    """Compares gradients with a penalty's thresholds. `_kernels/screening.pyx` has the rule.
+    """Compares correlations with a penalty's thresholds, by the rule in `screening.pyx`.
 
     It keeps nothing of any one run, so runs with the same penalty share it.
     """
@@ -50,44 +50,46 @@ class Screen:
         squares = reach * reach
         return float(BLUR * squares.sum() / (longest * np.einsum("j,j", squares, reach)))
 
-    def largest_pressure(self, scan: Scan) -> float:
+    def largest_kkt_ratio(self, scan: Scan) -> float:
         """About the least level that holds every column at the scan's only residual."""
         steepest = float(max(self._up.max(), self._down.max()))  # keeps the forecast within float32
         if not steepest:
             return 0.0
-        gradient = Gradient(steepest, 1, scan.estimates[0])
-        if not (largest := float((own := self._own_forecast(gradient, gradient, steepest)).max())):
+        correlation = Correlations(steepest, 1, scan.estimates[0])
+        if not (
+            largest := float((own := self._own_forecast(correlation, correlation, steepest)).max())
+        ):
             return 0.0
         own /= largest  # a group's ratio is only near enough to proportional about 1
         largest *= float(self._penalty.pooled(own, slice(None)).max())
         return largest * steepest * scan.probe.lengths[0]
 
-    def forecast(self, latest: Gradient, earlier: Gradient, ahead: float) -> Estimates:
-        """Each column's greatest pressure from now to the level ahead, going by two gradients."""
+    def forecast(self, latest: Correlations, earlier: Correlations, ahead: float) -> Estimates:
+        """Each column's greatest KKT ratio up to the level ahead, going by two solutions."""
         return self._penalty.pooled(self._own_forecast(latest, earlier, ahead), slice(None))
 
-    def _own_forecast(self, latest: Gradient, earlier: Gradient, ahead: float) -> Estimates:
+    def _own_forecast(self, latest: Correlations, earlier: Correlations, ahead: float) -> Estimates:
         distance = 0.0
         if earlier.level > latest.level > ahead:
             distance = (latest.level - ahead) / (earlier.level - latest.level)
             distance = min(distance, MAX_EXTRAPOLATION)
-        pressures = np.empty(len(self._up), np.float32)
+        kkt_ratios = np.empty(len(self._up), np.float32)
         kernels.forecast(
             latest.estimates, earlier.estimates, latest.length / latest.level,
             (1 + distance) * latest.length / ahead, -distance * earlier.length / ahead,
-            self._up, self._down, pressures,
+            self._up, self._down, kkt_ratios,
         )  # fmt: skip
-        return pressures
+        return kkt_ratios
 
     def check(self, scan: Scan, levels: Floats, members: Indices) -> tuple[Floats, Indices]:
-        """The largest pressure outside the members at each level, if above 1, and the violators.
+        """The largest KKT ratio outside the members at each level, if above 1, and the violators.
 
         Whatever the estimates cannot clear is computed again in float64, unless they are exact.
         """
         probe, survey, p = scan.probe, self._survey, len(self._up)
         scales, bounds = probe.lengths / levels, np.empty(p)
         kernel = partial(
-            kernels.bound_pressures, scan.estimates, probe.mixtures, probe.errors, scales,
+            kernels.bound_kkt_ratios, scan.estimates, probe.mixtures, probe.errors, scales,
             survey.slack, survey.spreads, self._up, self._down, bounds,
         )  # fmt: skip
         self._team.split(kernel, p, (16 + probe.mixtures.size / 2) * p)
@@ -95,22 +97,23 @@ class Screen:
         suspects = (self._penalty.pooled(bounds, slice(None)) > 1).nonzero()[0]
         if not len(suspects):
             return np.zeros(len(levels)), suspects
-        gradients, errors = self._look_again(scan, suspects)
-        pulls = np.maximum(
-            (errors + gradients) * self._up[suspects], (errors - gradients) * self._down[suspects]
+        correlations, errors = self._look_again(scan, suspects)
+        own_ratios = np.maximum(
+            (errors + correlations) * self._up[suspects],
+            (errors - correlations) * self._down[suspects],
         )
-        pressures = self._penalty.pooled(pulls * scales[:, None], suspects)
-        return pressures.max(axis=1), suspects[pressures.max(axis=0) > 1]
+        kkt_ratios = self._penalty.pooled(own_ratios * scales[:, None], suspects)
+        return kkt_ratios.max(axis=1), suspects[kkt_ratios.max(axis=0) > 1]
 
     def _look_again(self, scan: Scan, columns: Indices) -> tuple[Floats, Floats | float]:
-        """Their gradients at each residual, in the units of the estimates, and their errors."""
+        """Their correlations at each residual, in the units of the estimates, and their errors."""
         probe = scan.probe
         if self._survey.exact:
             estimates = scan.estimates[:, columns]
             sizes = np.einsum("lk,kj->lj", np.abs(probe.mixtures), np.abs(estimates))
             errors = kernels.FLOAT32_ROUNDING * sizes + (ROUNDING + probe.errors[:, :1])
             return np.einsum("lk,kj->lj", probe.mixtures, estimates), errors
-        gradients = self.matrix.correlate(probe.residuals, columns, self._team)
-        gradients /= self._survey.units[columns]
-        gradients /= (probe.lengths + (probe.lengths == 0))[:, None]
-        return gradients, ROUNDING
+        correlations = self.matrix.correlate(probe.residuals, columns, self._team)
+        correlations /= self._survey.units[columns]
+        correlations /= (probe.lengths + (probe.lengths == 0))[:, None]
+        return correlations, ROUNDING

@@ -18,7 +18,7 @@ def strongest(
     Those that agree to float32's digits, as copies of a column do, keep their order in X.
     """
     survey, count = matrix.survey(team), min(count, len(scales))
-    reach, sizes = scales * survey.units, np.abs(scan.gradient(row, 1).estimates)
+    reach, sizes = scales * survey.units, np.abs(scan.correlation(row, 1).estimates)
     errors = scan.slack(row, survey) + ESTIMATE_ROUNDING
     least = np.partition((sizes - errors) * reach, -count)[-count]
     rivals = (((sizes + errors) * reach >= least) & (scales > 0)).nonzero()[0]

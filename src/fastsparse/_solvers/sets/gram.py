@@ -6,7 +6,7 @@ import numpy as np
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.responses import Border
-from fastsparse._design.sums import Sums
+from fastsparse._design.statistics import Statistics
 from fastsparse._kernels.solvers.quadratics import GramQuadratic, Quadratic
 from fastsparse._penalties.penalty import Penalty
 from fastsparse._solvers.grid import DefaultGrid
@@ -22,26 +22,28 @@ class GramSet(WorkingSet):
 
     def __init__(
         self,
-        sums: Sums,
+        statistics: Statistics,
         fit_intercept: bool,
         penalty: Penalty,
         effort: Effort,
         team: Team,
         members: Indices | None = None,
     ) -> None:
-        self._outputs = Outputs(sums.n_features, sums.shape)
+        self._outputs = Outputs(statistics.n_features, statistics.shape)
         if members is None:
-            self._outputs.admit(members := np.arange(sums.n_features * self._outputs.count))
+            self._outputs.admit(members := np.arange(statistics.n_features * self._outputs.count))
         else:
-            sums = sums.take_columns(self._outputs.admit(members))
+            statistics = statistics.take_columns(self._outputs.admit(members))
         super().__init__(members, penalty, effort, team)
-        p, products = sums.n_features, sums.mean_products(fit_intercept)
-        means = sums.means if fit_intercept else np.zeros(len(products))
+        p, products = statistics.n_features, statistics.mean_products(fit_intercept)
+        means = statistics.means if fit_intercept else np.zeros(len(products))
         self._gram, self._means, self._is_centred = products[:p, :p], means[:p], fit_intercept
-        self._aim(products[p:], means[p:].reshape(sums.shape))
+        self._aim(products[p:], means[p:].reshape(statistics.shape))
 
-    def retargeted(self, own: Sums, border: Border, penalty: Penalty, effort: Effort) -> GramSet:
-        """A fresh set on the same Gram matrix, for the y that adds this border to X's own sums."""
+    def retargeted(
+        self, own: Statistics, border: Border, penalty: Penalty, effort: Effort
+    ) -> GramSet:
+        """A fresh set on the same Gram matrix, for the y that adds this border to it."""
         mean, products = border.anchor + border.offset, border.products / own.weight
         if not self._is_centred:
             mean, products = 0.0, products + mean * np.append(own.means, mean)
@@ -58,11 +60,11 @@ class GramSet(WorkingSet):
             grid = grid.below(self.start_level() ** self.penalty.power)
         elif effort.warm_start is not None:
             self.start_from(effort.warm_start)
-        stretch = self.solve(grid, np.full(len(grid), effort.tol))
-        if effort.max_features is not None and stretch.sizes[-1] > effort.max_features:
-            stretch = stretch[:-1]
+        batch = self.solve(grid, np.full(len(grid), effort.tol))
+        if effort.max_features is not None and batch.sizes[-1] > effort.max_features:
+            batch = batch[:-1]
         self.team.progress.advance(1)
-        return stretch.compressed()
+        return batch.compressed()
 
     def _aim(self, products: Floats, y_means: Floats | float) -> None:
         p = len(self._gram)

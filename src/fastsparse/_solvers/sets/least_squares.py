@@ -35,9 +35,9 @@ class LeastSquaresSet(ScreenedSet):
 
     def residuals(self, coefs: Floats) -> Floats:
         shape = len(coefs) * len(self._ys), len(self.gathered)
-        lanes = np.ascontiguousarray(self.outputs.split(coefs).swapaxes(0, 1)).reshape(shape)
+        by_output = np.ascontiguousarray(self.outputs.split(coefs).swapaxes(0, 1)).reshape(shape)
         ys = np.tile(self._ys, (len(coefs), 1)) if len(self._ys) > 1 else self._ys
-        residuals = self.gathered.residuals(ys, lanes, self.team)
+        residuals = self.gathered.residuals(ys, by_output, self.team)
         residuals *= self.gathered.roots
         self.gathered.rest()
         return residuals.reshape(len(coefs), -1)

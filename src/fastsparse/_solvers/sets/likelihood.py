@@ -1,4 +1,4 @@
-"""A family's loss restricted to a working set. `_kernels/proximal.pyx` has the method."""
+"""A family's loss restricted to a working set. `proximal_newton.pyx` has the method."""
 
 from functools import partial
 from typing import Self
@@ -16,13 +16,13 @@ from fastsparse._solvers.problem import Effort, Observations
 from fastsparse._solvers.sets.screened import ScreenedSet
 from fastsparse._solvers.sets.separation import Separation, SeparationError
 from fastsparse._solvers.sets.working_set import WORST_START
-from fastsparse._solvers.solutions import Stretch
+from fastsparse._solvers.solutions import DenseSolutions
 from fastsparse._team import Team
 
 # The gap is of second order in the coefficients' error, so they still gain from iterations after
 # the proof. A single fit always gets those; a path shares out this much work.
 POLISH_WORK = 2e6
-LARGEST_LOSS = 1e100  # at the start; with more, the squares of gradients could overflow
+LARGEST_LOSS = 1e100  # at the start; with more, the squares of correlations could overflow
 LEAST_TURNS = 16  # alphas for each thread, to repay its own Hessians
 
 
@@ -107,7 +107,7 @@ class LikelihoodSet(ScreenedSet):
         self._newton.attach(penalty, self.factor, self.coef, refuse)
         return self._newton
 
-    def go_back(self, models: Stretch, k: int) -> None:
+    def go_back(self, models: DenseSolutions, k: int) -> None:
         if self.gathered.centred:
             own = models.intercepts[k] - self._base + self._subtracted(models.coefs[k][None])[0]
             self._newton.intercept[:] = own - own[-1] if self.family.coupled else own
@@ -129,7 +129,7 @@ class LikelihoodSet(ScreenedSet):
 
     def _solve_alone(
         self, alphas: Floats, tols: Floats, penalty: PenaltyKernel | None = None
-    ) -> Stretch:
+    ) -> DenseSolutions:
         scanned = len(self.columns) < self.largest_size
         self._newton.make_room(len(alphas), len(alphas) if scanned else 1)
         return super()._solve_alone(alphas, tols, penalty)

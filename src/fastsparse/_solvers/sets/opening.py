@@ -7,8 +7,8 @@ from typing import Any, cast
 import numpy as np
 
 from fastsparse import _strategy as strategy
-from fastsparse._design.responses import borders, find_sums
-from fastsparse._design.sums import Sums
+from fastsparse._design.responses import borders, find_statistics
+from fastsparse._design.statistics import Statistics
 from fastsparse._penalties.penalty import Penalty
 from fastsparse._solvers.problem import Effort, Problem
 from fastsparse._solvers.sets.gram import GramSet
@@ -27,23 +27,27 @@ def open_gram_sets(kin: Sequence[Task], team: Team) -> list[GramSet]:
     if first.working_set:
         return [_resumed(first)]
     if len(kin) == 1:
-        problem = first.problem.summed(team)
+        problem = first.problem.on_gram(team)
         [penalty] = adapt([(problem, first.penalty)], team)
         return [
-            GramSet(cast(Sums, problem.data), problem.fit_intercept, penalty, first.effort, team)
+            GramSet(
+                cast(Statistics, problem.data), problem.fit_intercept, penalty, first.effort, team
+            )
         ]
 
     rows = first.problem.observations
     kept = slice(None) if rows.weights is None else rows.weights > 0
     rows, edges = rows.without_idle_rows(), []
-    own = find_sums(rows.matrix, np.empty((len(rows.y), 0)), rows.weights, team)
+    own = find_statistics(rows.matrix, np.empty((len(rows.y), 0)), rows.weights, team)
     size = max(int(strategy.memory_budget() / (RESPONSE_BYTES * len(rows.y))), 1)
     for start in range(0, len(kin), size):
         ys = np.array([task.problem.observations.y[kept] for task in kin[start : start + size]])
         edges += borders(rows.matrix, own, ys, rows.weights, team)
-    sums = edges[0].around(own)
-    penalties = adapt([(replace(task.problem, data=sums), task.penalty) for task in kin], team)
-    shared = GramSet(sums, first.problem.fit_intercept, penalties[0], first.effort, team)
+    statistics = edges[0].around(own)
+    penalties = adapt(
+        [(replace(task.problem, data=statistics), task.penalty) for task in kin], team
+    )
+    shared = GramSet(statistics, first.problem.fit_intercept, penalties[0], first.effort, team)
     return [
         shared.retargeted(own, border, penalty, task.effort)
         for task, border, penalty in zip(kin, edges, penalties, strict=True)

@@ -17,7 +17,7 @@ from fastsparse._penalties.penalty import Penalty
 from fastsparse._solvers.problem import Effort, Observations
 from fastsparse._solvers.sets.outputs import Outputs
 from fastsparse._solvers.sets.working_set import WorkingSet
-from fastsparse._solvers.solutions import Stretch
+from fastsparse._solvers.solutions import DenseSolutions
 from fastsparse._team import Team
 
 # A concave penalty's steps must not depend on what X costs to read, so its working set has a Gram
@@ -46,7 +46,7 @@ class ScreenedSet(WorkingSet):
 
     @abstractmethod
     def residuals(self, coefs: Floats) -> Floats:
-        """The vectors r, a row for each solution, whose X'r are the gradients of all columns."""
+        """The vectors r, a row for each solution, whose X'r are the correlations of all columns."""
 
     @abstractmethod
     def _grid_workers(self, n_alphas: int) -> int:
@@ -85,7 +85,7 @@ class ScreenedSet(WorkingSet):
         return self.gathered.gram_work() * (self._gram_size() / max(len(self.gathered), 1)) ** 2
 
     def column_work(self) -> float:
-        """About what one more member would cost over a stretch."""
+        """About what one more member would cost over a batch."""
         gram = 2 * self._gram_work() if self.factor is not None else 0
         return gram / max(len(self.columns), 1) + self._gather_work
 
@@ -117,14 +117,16 @@ class ScreenedSet(WorkingSet):
             return np.inf
         return self._gram_work() + size**3 / 12 + 100 * size**2
 
-    def solve(self, alphas: Floats, tols: Floats, penalty: PenaltyKernel | None = None) -> Stretch:
+    def solve(
+        self, alphas: Floats, tols: Floats, penalty: PenaltyKernel | None = None
+    ) -> DenseSolutions:
         is_plain = penalty is None and self.penalty.is_convex and self.effort.max_features is None
         if is_plain and len(alphas) > 1 and (count := self._grid_workers(len(alphas))) > 1:
-            stretch = self._solve_in_turns(min(count, len(alphas)), alphas, tols)
+            batch = self._solve_in_turns(min(count, len(alphas)), alphas, tols)
         else:
-            stretch = self._solve_alone(alphas, tols, penalty)
-        if len(stretch.alphas):
-            return stretch
+            batch = self._solve_alone(alphas, tols, penalty)
+        if len(batch.alphas):
+            return batch
         # One alpha has cost more without a Gram matrix than forming and factoring one would.
         self._needs_gram = True
         self.restart(self.coef)
@@ -132,10 +134,10 @@ class ScreenedSet(WorkingSet):
 
     def _solve_alone(
         self, alphas: Floats, tols: Floats, penalty: PenaltyKernel | None = None
-    ) -> Stretch:
+    ) -> DenseSolutions:
         return super().solve(alphas, tols, penalty)
 
-    def _solve_in_turns(self, count: int, alphas: Floats, tols: Floats) -> Stretch:
+    def _solve_in_turns(self, count: int, alphas: Floats, tols: Floats) -> DenseSolutions:
         """Each thread takes every count-th alpha. This set's own turns end with the last."""
         workers = [self if k == (len(alphas) - 1) % count else self._twin() for k in range(count)]
         parts = self.team.map(
@@ -145,10 +147,10 @@ class ScreenedSet(WorkingSet):
         )
         turns = [k + count * np.arange(len(part.alphas)) for k, part in enumerate(parts)]
         solved = min(len(alphas), *(k + count * len(own) for k, own in enumerate(turns)))
-        stretch = Stretch.join(parts)[np.concatenate(turns).argsort()[:solved]]
+        batch = DenseSolutions.join(parts)[np.concatenate(turns).argsort()[:solved]]
         if 0 < solved < len(alphas):
-            self.go_back(stretch, -1)
-        return stretch
+            self.go_back(batch, -1)
+        return batch
 
     def _twin(self) -> Self:
         """A set at the same solution, on the same gathered columns, for another thread."""

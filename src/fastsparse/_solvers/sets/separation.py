@@ -3,9 +3,9 @@
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices
-from fastsparse._design.matrix import Matrix
+from fastsparse._design.matrix import DesignMatrix
 from fastsparse._families.family import Family
-from fastsparse._kernels.solvers.proximal_newton import LEVEL
+from fastsparse._kernels.solvers.proximal_newton import FLAT
 
 MOST_NAMED, LEAST_PART = 8, 1e-3  # columns in the message, and the least share that one must have
 
@@ -21,13 +21,13 @@ class Separation:
     So it is compared with how far the step would move rows that differ by ordinary amounts.
     """
 
-    def __init__(self, matrix: Matrix, family: Family) -> None:
+    def __init__(self, matrix: DesignMatrix, family: Family) -> None:
         self._matrix, self._family = matrix, family
         self._spreads: dict[int, float] = {}
 
     def refuse(self, members: Indices, step: Floats, uphill: float) -> None:
         moves = self._ordinary_moves(members, step)
-        if not uphill or uphill <= LEVEL * moves.sum():
+        if not uphill or uphill <= FLAT * moves.sum():
             columns = np.argsort(-moves)[
                 : max(np.count_nonzero(moves > LEAST_PART * moves.max()), 1)
             ]

@@ -12,7 +12,7 @@ from fastsparse._kernels.solvers.meter import Meter
 from fastsparse._kernels.solvers.quadratics import Quadratic
 from fastsparse._penalties.penalty import Penalty
 from fastsparse._solvers.problem import Effort
-from fastsparse._solvers.solutions import REPORTED, Stretch
+from fastsparse._solvers.solutions import REPORTED, DenseSolutions
 from fastsparse._team import Team
 
 WORST_START = 2  # times the null loss
@@ -49,30 +49,32 @@ class WorkingSet(ABC):
         self.coef[:] = self.earlier[:] = coef
         self.alpha = self.earlier_alpha = np.nan
 
-    def go_back(self, models: Stretch, k: int) -> None:
+    def go_back(self, models: DenseSolutions, k: int) -> None:
         """Go on from one of its own solutions."""
         self.restart(models.coefs[k])
 
     def start_from(self, coef: Floats) -> None:
         """Take up a warm start, unless it is so wild that rounding would swamp the way back."""
-        gradient_at = self.quadratic().gradient_at
+        correlations_at = self.quadratic().correlations_at
         self.restart(np.zeros(len(coef)))
         with np.errstate(all="ignore"):
-            gain = (coef * (gradient_at(self.coef) + gradient_at(coef.copy()))).sum() / 2
+            gain = (coef * (correlations_at(self.coef) + correlations_at(coef.copy()))).sum() / 2
         if self.null_loss - gain <= WORST_START * self.null_loss:
             self.restart(coef)
 
-    def solve_start(self) -> Stretch:
+    def solve_start(self) -> DenseSolutions:
         """Fit what no alpha can remove."""
-        stretch = self.solve(np.zeros(1), np.zeros(1), self.penalty.at_start(self.columns))
+        batch = self.solve(np.zeros(1), np.zeros(1), self.penalty.at_start(self.columns))
         self.restart(self.coef)
-        return stretch
+        return batch
 
     def start_level(self) -> float:
         """After `solve_start`: the least level at which none of these columns would move."""
-        return self.penalty.start(self.columns, self.quadratic().gradient_at(self.coef))
+        return self.penalty.start(self.columns, self.quadratic().correlations_at(self.coef))
 
-    def solve(self, alphas: Floats, tols: Floats, penalty: PenaltyKernel | None = None) -> Stretch:
+    def solve(
+        self, alphas: Floats, tols: Floats, penalty: PenaltyKernel | None = None
+    ) -> DenseSolutions:
         """Solve for each alpha in turn, stopping after a solution with too many features."""
         coefs = np.empty((len(alphas), len(self.columns)))
         reports = np.empty((len(alphas), REPORTED))
@@ -88,6 +90,6 @@ class WorkingSet(ABC):
             self.earlier_alpha = alphas[solved - 2] if solved > 1 else self.alpha
             self.alpha = alphas[solved - 1]
         coefs = coefs[:solved]
-        return Stretch(
+        return DenseSolutions(
             alphas[:solved], self.columns, coefs, self.intercepts(coefs), reports[:solved]
         )

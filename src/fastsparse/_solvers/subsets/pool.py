@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from fastsparse._arrays import Estimates, Floats, Indices
-from fastsparse._design.sums import Sums
+from fastsparse._design.statistics import Statistics
 from fastsparse._kernels.subsets.tableau import scan
 from fastsparse._solvers.problem import Observations, deviations
 from fastsparse._solvers.screening.scan import Probe, scan_together
@@ -61,14 +61,16 @@ class Pool:
 
 
 class WholePool(Pool):
-    def __init__(self, sums: Sums, fit_intercept: bool, standardize: bool, goal: Goal) -> None:
-        p = len(sums.anchors) - 1
+    def __init__(
+        self, statistics: Statistics, fit_intercept: bool, standardize: bool, goal: Goal
+    ) -> None:
+        p = len(statistics.anchors) - 1
         self.columns = np.concatenate([goal.keep, np.delete(np.arange(p), goal.keep)])
-        products, order = sums.mean_products(fit_intercept), self.columns
-        ridge = ridge_terms(goal.l2, sums.variances[order], standardize)
+        products, order = statistics.mean_products(fit_intercept), self.columns
+        ridge = ridge_terms(goal.l2, statistics.variances[order], standardize)
         gram = products[order].take(order, 1) if len(goal.keep) else products[:p, :p]
         self.scaled = Scaled.of(gram, products[p, order], products[p, p] / 2, ridge)
-        means = sums.means * fit_intercept
+        means = statistics.means * fit_intercept
         self.means, self.y_mean = means[order], means[p]
 
 
@@ -111,21 +113,21 @@ class ScreenedPool(Pool):
             lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
             vectors /= (lengths + (lengths == 0))[:, None]
             self._keep_estimates(new, vectors, lengths, self._matrix.estimate(vectors, self._team))
-        pressures = np.empty(len(self._scales))
+        gain_ratios = np.empty(len(self._scales))
         kernel = partial(
             scan, self.scaled.gram[np.ix_(used, used)], self.scaled.linear[used], self._kept,
             used.searchsorted(supports), counts, sizes,
             [self._estimates[position] for position in [*used.tolist(), -1]],
-            self._scales * self._survey.units, pressures,
+            self._scales * self._survey.units, gain_ratios,
         )  # fmt: skip
-        work = len(pressures) * (len(used) + 12 * int((counts + self._kept + 4).sum()))
-        self._team.split(kernel, len(pressures), work)
-        pressures[self.columns] = 0
-        violators = int(np.count_nonzero(pressures > 1))
-        most = min(max(records.top + SPARE_INTAKE, LEAST_INTAKE), len(pressures))
+        work = len(gain_ratios) * (len(used) + 12 * int((counts + self._kept + 4).sum()))
+        self._team.split(kernel, len(gain_ratios), work)
+        gain_ratios[self.columns] = 0
+        violators = int(np.count_nonzero(gain_ratios > 1))
+        most = min(max(records.top + SPARE_INTAKE, LEAST_INTAKE), len(gain_ratios))
         if intake := most if generous else min(INTAKE_PER_VIOLATOR * violators, most):
-            highest = np.sort(pressures.argpartition(-intake)[-intake:])
-            self._admit(highest[pressures[highest] > 0])
+            highest = np.sort(gain_ratios.argpartition(-intake)[-intake:])
+            self._admit(highest[gain_ratios[highest] > 0])
         return violators
 
     def _keep_estimates(

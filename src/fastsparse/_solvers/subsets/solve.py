@@ -20,9 +20,9 @@ from fastsparse._solvers.problem import Observations, Problem, column_moments
 from fastsparse._solvers.refinement.active_set import ActiveSet, Refined
 from fastsparse._solvers.refinement.dual import NewtonStep
 from fastsparse._solvers.refinement.objective import Objective, Point
-from fastsparse._solvers.solutions import Solutions, Stretch, as_reports
+from fastsparse._solvers.solutions import DenseSolutions, Solutions, as_reports
 from fastsparse._solvers.subsets.goal import Goal
-from fastsparse._solvers.subsets.on_sums import Attempt
+from fastsparse._solvers.subsets.on_gram import Attempt
 from fastsparse._solvers.subsets.pool import ridge_terms
 from fastsparse._team import Team
 
@@ -60,8 +60,8 @@ def solve_subsets(problem: Problem, goal: Goal, team: Team) -> Solutions:
     with one_blas_thread():
         root = Attempt.of(problem, goal, team)
         models = root.models
-        if problem.has_rows and (models.doubts.any() or len(root.near)):
-            models = Branching(problem.unsummed(), goal, started, team).solve(root)
+        if problem.has_rows and (models.flags.any() or len(root.near)):
+            models = Branching(problem.on_rows(), goal, started, team).solve(root)
     team.progress.advance(1)
     return models.compressed()
 
@@ -79,7 +79,7 @@ class Branching:
         size = 8 * self._objective.p * self._objective.rows.y.size
         self._replaces_x = size <= REMAINDERS_SHARE * strategy.memory_budget()
 
-    def solve(self, root: Attempt) -> Stretch:
+    def solve(self, root: Attempt) -> DenseSolutions:
         keep, goal = self._goal.keep, self._goal
         found = (
             self._branch(keep, keep[:0], goal)
@@ -95,7 +95,9 @@ class Branching:
             for point, own, bound in zip(points, objectives, found.bounds, strict=True)
         ]
         reports = as_reports([point.loss for point in points], objectives, gaps, root.models.n_iter)
-        return Stretch(root.models.alphas, np.arange(coefs.shape[1]), coefs, intercepts, reports)
+        return DenseSolutions(
+            root.models.alphas, np.arange(coefs.shape[1]), coefs, intercepts, reports
+        )
 
     def _branch(self, kept: Indices, dropped: Indices, goal: Goal) -> Found:
         """The subsets that have all of kept, and none of dropped."""
@@ -111,7 +113,7 @@ class Branching:
             return self._settle(attempt, kept, dropped, goal, self._price * len(kept))
         data = replace(self._data, y=step.dual[0] / self._data.unit_weights())
         attempt = Attempt.of(replace(self._problem, data=data), replace(own, keep=kept), self._team)
-        attempt.models.gaps[:], attempt.models.doubts[:] = 1, 1
+        attempt.models.gaps[:], attempt.models.flags[:] = 1, 1
         return self._settle(attempt, kept, dropped, goal, 0.0)
 
     def _settle(
@@ -123,7 +125,7 @@ class Branching:
         objectives, bounds = models.objectives + paid, models.objectives * (1 - models.gaps) + paid
         bounds[(models.sizes > 1) & attempt.has_unseen] = 0
         pivot = int(near[-1]) if 0 < len(near) <= MOST_NEAR else None
-        for k in models.doubts.nonzero()[0]:
+        for k in models.flags.nonzero()[0]:
             point = self._refit(supports[k])[0]
             objectives[k] = point.objective + self._price * len(supports[k])
             terms = attempt.terms[k] * ~np.isin(models.columns, kept)
@@ -139,7 +141,7 @@ class Branching:
         if not self._replaces_x:
             return inside | found
         # A column that explains y is seldom worth leaving out, so that proof gets less effort.
-        lesser = replace(goal, for_fold=goal.for_fold or bool(models.doubts.any()))
+        lesser = replace(goal, for_fold=goal.for_fold or bool(models.flags.any()))
         return inside | self._branch(kept, np.append(dropped, pivot), lesser)
 
     def _refit(self, support: Indices) -> tuple[Point, NewtonStep]:
@@ -158,10 +160,10 @@ class Branching:
             objective, np.setdiff1d(objective.norms[:-1].nonzero()[0], gone)
         ):
             left = basis.orthogonal(left)
-            stretches = curvature.stretches(left.directions[:, :first])
-            columns[members[first:]] = np.hstack([left.moves[:, 0] * roots, stretches])
-        stretch = curvature.stretches(point.values[step.members] + step.direction)
-        y = np.append(step.dual[0] / roots, -stretch) * np.sqrt(columns.shape[1])
+            penalty_moves = curvature.root_times(left.directions[:, :first])
+            columns[members[first:]] = np.hstack([left.moves[:, 0] * roots, penalty_moves])
+        ridge_rows = curvature.root_times(point.values[step.members] + step.direction)
+        y = np.append(step.dual[0] / roots, -ridge_rows) * np.sqrt(columns.shape[1])
         columns *= np.sqrt(len(y) / self._scales)[:, None]
         return Problem(Observations(DenseMatrix(columns.T), y, None), False, False)
 

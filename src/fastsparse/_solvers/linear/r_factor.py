@@ -24,7 +24,7 @@ CHUNK = 1 << 21  # numbers of A made dense at a time
 
 
 @dataclass(frozen=True)
-class Root:
+class RFactor:
     """‖t - Ab‖² / 2 = ‖target - factor @ b‖² / 2 + least_loss."""
 
     factor: Floats
@@ -51,7 +51,7 @@ class Root:
         return inverse
 
 
-def find_root(system: System, columns: Indices) -> Root:
+def find_r_factor(system: System, columns: Indices) -> RFactor:
     """By Cholesky if that loses nothing, else from the rows."""
     gram, linear = system.products[np.ix_(columns, columns)], system.products[columns, -1]
     norms = lengths(gram.diagonal())
@@ -62,15 +62,15 @@ def find_root(system: System, columns: Indices) -> Root:
     order = pivots.astype(np.intp) - 1
     factor, basis = _restore(np.triu(triangle[:rank]), order, norms), order[:rank]
     target = _solve_triangle(factor[:, basis].T, linear[basis], lower=True)
-    root = Root(factor, target, max(system.null_loss - float(target @ target) / 2, 0.0), basis)
+    qr = RFactor(factor, target, max(system.null_loss - float(target @ target) / 2, 0.0), basis)
     spanned = rank == np.count_nonzero(system.products.diagonal()[columns])
     if spanned:
-        return root
+        return qr
     if system.has_rows:
-        return _root_from_rows(system, columns)
-    terms = np.sqrt(2 * system.null_loss) + norms @ np.abs(root.inverse() @ target)
+        return _from_rows(system, columns)
+    terms = np.sqrt(2 * system.null_loss) + norms @ np.abs(qr.inverse() @ target)
     left = np.abs(linear - target @ factor) / norms
-    return replace(root, hides_gain=bool(left.max() > PRODUCT_ROUNDING * terms))
+    return replace(qr, hides_gain=bool(left.max() > PRODUCT_ROUNDING * terms))
 
 
 def pivoted_qr(array: Floats) -> tuple[Floats, Floats, Indices]:
@@ -114,12 +114,15 @@ def _solve_triangle(triangle: Floats, vector: Floats, lower: bool = False) -> Fl
     return lapack.dtrtrs(triangle, vector, lower=lower)[0] if vector.size else vector
 
 
-def _root_from_rows(system: System, columns: Indices) -> Root:
+def _from_rows(system: System, columns: Indices) -> RFactor:
     """The R of the raw columns behind the intercept's, less the intercept's own row and column."""
     data, leading = system.rows or system.problem.observations, system.problem.fit_intercept
     data, kept = data.without_idle_rows(), system.products.diagonal()[columns].nonzero()[0]
     used, size = columns[kept], len(kept) + leading
-    means, gram = np.append(1, system.sums.means[used]), np.zeros((len(kept) + 1, len(kept) + 1))
+    means, gram = (
+        np.append(1, system.statistics.means[used]),
+        np.zeros((len(kept) + 1, len(kept) + 1)),
+    )
     gram[1:, 1:] = system.products[np.ix_(used, used)]
     gram = gram + np.outer(means, means) if leading else gram[1:, 1:]
     raw, places = RawColumns.of(data.matrix, used, system.team), np.arange(not leading, len(means))
@@ -138,4 +141,4 @@ def _root_from_rows(system: System, columns: Indices) -> Root:
     y = data.centred_response(leading)[0] * np.sqrt(weights)
     target = basis.whiten(basis.correlate(y[None], np.zeros(size)))[leading:]
     least_loss = max(system.null_loss - float(target @ target) / 2, 0.0)
-    return Root(factor, target, least_loss, kept[members[leading:] - leading])
+    return RFactor(factor, target, least_loss, kept[members[leading:] - leading])

@@ -8,14 +8,14 @@ from scipy.linalg import lapack
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.rounding import DATA_ROUNDING
-from fastsparse._design.sums import Sums
+from fastsparse._design.statistics import Statistics
 from fastsparse._kernels.solvers.certificate import relative_gaps
 from fastsparse._kernels.solvers.coordinate_descent import INEXACT_LOSS, negligible_share
-from fastsparse._solvers.linear.root import find_root
+from fastsparse._solvers.linear.r_factor import find_r_factor
 from fastsparse._solvers.linear.system import System
 from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._solvers.refinement.refine import GRAM_ROUNDING
-from fastsparse._solvers.solutions import Stretch, as_reports
+from fastsparse._solvers.solutions import DenseSolutions, as_reports
 from fastsparse._solvers.subsets.goal import Goal, Records
 from fastsparse._solvers.subsets.pool import Pool, ScreenedPool, WholePool
 from fastsparse._solvers.subsets.proof import ROUNDING, Prover
@@ -31,7 +31,7 @@ CHEAP_COLUMNS, MOST_PROVED_COLUMNS = 1024, 4096
 NEAR, UNSEEN = 1e-8, 1e-18
 
 
-def prefers_sums(data: Observations, goal: Goal) -> bool:
+def forms_gram(data: Observations, goal: Goal) -> bool:
     p, pairs = data.matrix.shape[1], goal.sizes[-1] == 2
     hopeful = goal.time_limit is not None or pairs or (goal.l2 and 2 * p <= MOST_PROVED_COLUMNS)
     return p <= (MOST_PROVED_COLUMNS if hopeful and not goal.for_fold else CHEAP_COLUMNS)
@@ -39,15 +39,15 @@ def prefers_sums(data: Observations, goal: Goal) -> bool:
 
 @dataclass(frozen=True)
 class Attempt:
-    models: Stretch
+    models: DenseSolutions
     terms: Floats  # the length of each coefficient's part in its fit
     near: Indices  # columns that are close to the span of others, but not in it
     has_unseen: bool  # whether any is too close for the proof to notice
 
     @classmethod
     def of(cls, problem: Problem, goal: Goal, team: Team) -> Self:
-        if isinstance(data := problem.data, Observations) and prefers_sums(data, goal):
-            problem = replace(problem, data=data.without_idle_rows()).summed(team)
+        if isinstance(data := problem.data, Observations) and forms_gram(data, goal):
+            problem = replace(problem, data=data.without_idle_rows()).on_gram(team)
         models, pool = _solve(problem, goal, team)
         terms = np.abs(models.coefs) / np.where(pool.scaled.scales, pool.scaled.scales, 1)
         terms *= np.sqrt(pool.scaled.null_loss)
@@ -61,10 +61,10 @@ def _nearly_dependent(problem: Problem, pool: Pool, team: Team) -> tuple[Indices
         if lapack.dpstrf(gram, tol=NEAR)[2] == np.count_nonzero(gram.diagonal()):
             return pool.columns[:0], False
         system = System(problem, team)
-        root = find_root(system, np.arange(system.p))
-        ridge = pool.scaled.ridge[pool.columns.argsort()][root.basis]
-        pivots = root.factor[:, root.basis].diagonal() ** 2 / system.squares[root.basis] + ridge
-        return root.basis[pivots < NEAR], bool((pivots < UNSEEN).any())
+        qr = find_r_factor(system, np.arange(system.p))
+        ridge = pool.scaled.ridge[pool.columns.argsort()][qr.basis]
+        pivots = qr.factor[:, qr.basis].diagonal() ** 2 / system.squares[qr.basis] + ridge
+        return qr.basis[pivots < NEAR], bool((pivots < UNSEEN).any())
     are_close = np.triu(np.abs(gram) > 1 - NEAR / 2, 1)
     seconds = np.flatnonzero(are_close.any(axis=0))
     if not (len(seconds) and problem.has_rows):
@@ -88,7 +88,7 @@ def _distances(problem: Problem, firsts: Indices, seconds: Indices, team: Team) 
     return is_real * lengths / np.linalg.norm(second, axis=1)
 
 
-def _solve(problem: Problem, goal: Goal, team: Team) -> tuple[Stretch, Pool]:
+def _solve(problem: Problem, goal: Goal, team: Team) -> tuple[DenseSolutions, Pool]:
     pool, kept = _pool(problem, goal, team), len(goal.keep)
     p, rank = problem.n_features, problem.data.n_rows - problem.fit_intercept
     most = p - kept if goal.l2 else min(p - kept, rank)
@@ -114,7 +114,7 @@ def _solve(problem: Problem, goal: Goal, team: Team) -> tuple[Stretch, Pool]:
 
 def _pool(problem: Problem, goal: Goal, team: Team) -> Pool:
     data = problem.data
-    if isinstance(data, Sums):
+    if isinstance(data, Statistics):
         return WholePool(data, problem.fit_intercept, problem.standardize, goal)
     return ScreenedPool(data, problem.fit_intercept, problem.standardize, goal, team)
 
@@ -133,7 +133,7 @@ def _chosen(
 
 def _solutions(
     pool: Pool, searcher: Searcher, goal: Goal, sizes: Indices, bounds: Floats
-) -> Stretch:
+) -> DenseSolutions:
     """Refit these records, in the user's units."""
     records, scaled, search = searcher.records, pool.scaled, searcher.compiled()
     kept = np.arange(len(goal.keep))
@@ -156,4 +156,4 @@ def _solutions(
     reports[:, 5] = INEXACT_LOSS * inexact
     alphas = np.full(len(sizes), np.nan if goal.alpha is None else goal.alpha)
     intercepts = pool.y_mean - (coefs * pool.means).sum(axis=1)
-    return Stretch(alphas, pool.columns, coefs, intercepts, reports)
+    return DenseSolutions(alphas, pool.columns, coefs, intercepts, reports)

@@ -19,7 +19,7 @@ from fastsparse._team import Team
 CALL_WORK, LEAST_STEP = 2e10, 256
 
 
-class Block(ABC):
+class Operator(ABC):
     """Vectors are rows here: products take and return one vector, or a matrix with one a row."""
 
     n_columns: int
@@ -50,18 +50,18 @@ class Block(ABC):
         """A', not to be written to."""
 
     @abstractmethod
-    def take_rows(self, rows: slice) -> Block: ...
+    def take_rows(self, rows: slice) -> Operator: ...
 
     @abstractmethod
     def scale(self, factors: Floats) -> None:
         """Multiply each column by its factor, in place."""
 
-    def projected(self, loadings: Floats, basis: Floats) -> Block:
-        """Less the columns' parts along the basis's orthonormal rows. It may use up this block."""
+    def projected(self, loadings: Floats, basis: Floats) -> Operator:
+        """Less the columns' parts along the basis's orthonormal rows. It may use this one up."""
         return Projected(self, loadings, basis)
 
 
-class DenseBlock(Block):
+class DenseOperator(Operator):
     def __init__(self, columns: Floats, team: Team, gain: float = 1.0) -> None:
         """A' = gain * columns, so that a read-only array can serve as it is."""
         self._columns, self._team, self._gain = columns, team, gain
@@ -98,13 +98,13 @@ class DenseBlock(Block):
     def dense(self) -> Floats:
         return self._columns if self._gain == 1 else self._gain * self._columns
 
-    def take_rows(self, rows: slice) -> Block:
-        return DenseBlock(self._columns[:, rows], self._team, self._gain)
+    def take_rows(self, rows: slice) -> Operator:
+        return DenseOperator(self._columns[:, rows], self._team, self._gain)
 
     def scale(self, factors: Floats) -> None:
         self._columns *= factors[:, None]
 
-    def projected(self, loadings: Floats, basis: Floats) -> Block:
+    def projected(self, loadings: Floats, basis: Floats) -> Operator:
         self._columns -= loadings.T / self._gain @ basis  # now, which keeps more digits than later
         return self
 
@@ -122,7 +122,7 @@ class Share:
             view.indices, view.data = entries.indices[own], entries.data[own]
 
 
-class SparseBlock(Block):
+class SparseOperator(Operator):
     def __init__(self, entries: csr_array[Any], team: Team) -> None:
         """From A'."""
         self._entries, self._team = entries, team
@@ -173,17 +173,17 @@ class SparseBlock(Block):
     def dense(self) -> Floats:
         return self._entries.toarray()
 
-    def take_rows(self, rows: slice) -> Block:
-        return SparseBlock(self._entries[:, rows], self._team)
+    def take_rows(self, rows: slice) -> Operator:
+        return SparseOperator(self._entries[:, rows], self._team)
 
     def scale(self, factors: Floats) -> None:
         self._entries.data *= np.repeat(factors, np.diff(self._entries.indptr))
 
 
-class Projected(Block):
+class Projected(Operator):
     """A' = base' - loadings' @ basis, so that centring neither fills in nor changes the base."""
 
-    def __init__(self, base: Block, loadings: Floats, basis: Floats) -> None:
+    def __init__(self, base: Operator, loadings: Floats, basis: Floats) -> None:
         self._base, self._loadings, self._basis = base, loadings, basis
         self.n_columns, self.n_rows = base.n_columns, base.n_rows
 
@@ -213,7 +213,7 @@ class Projected(Block):
     def dense(self) -> Floats:
         return self._base.dense() - np.einsum("uj,ui->ji", self._loadings, self._basis)
 
-    def take_rows(self, rows: slice) -> Block:
+    def take_rows(self, rows: slice) -> Operator:
         """Only for `times` and `dense`, since part of the basis is not orthonormal."""
         return Projected(self._base.take_rows(rows), self._loadings, self._basis[:, rows])
 

@@ -9,7 +9,7 @@ from fastsparse._design.rounding import CONSTANT_SHARE
 
 
 @dataclass(frozen=True)
-class Sums:
+class Statistics:
     """The weighted sums of products of the columns of [X, y], about their means.
 
     A mean is kept as an anchor plus an offset, so that the difference of two means keeps its
@@ -42,7 +42,7 @@ class Sums:
         limits = np.square(self.anchors[:p] * (self.constant_share * self.weight**0.5))
         return self.products.diagonal()[:p] < limits
 
-    def __add__(self, other: Sums) -> Sums:
+    def __add__(self, other: Statistics) -> Statistics:
         """The sums over the rows of both."""
         weight = self.weight + other.weight
         shift = (other.anchors - self.anchors) + (other.offsets - self.offsets)
@@ -52,11 +52,11 @@ class Sums:
         products += other.products
         offsets = self.offsets + shift * (other.weight / weight)
         n_rows = self.n_rows + other.n_rows
-        return Sums(
+        return Statistics(
             products, self.anchors, offsets, weight, n_rows, self.shape, self.constant_share
         )
 
-    def take_columns(self, columns: Indices) -> Sums:
+    def take_columns(self, columns: Indices) -> Statistics:
         """The sums for these columns of X, and y."""
         kept = np.append(columns, np.arange(self.n_features, len(self.anchors)))
         products = self.products[np.ix_(kept, kept)]
