@@ -6,6 +6,7 @@ its name, with or without an underscore before it. One that is added later needs
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields
+from functools import cache
 from math import isfinite
 from typing import Any
 
@@ -119,6 +120,7 @@ def decode(node: Any, arrays: Mapping[str, Any]) -> Any:
     return node
 
 
+@cache
 def _attributes(record: str) -> dict[str, str]:
     own = {field.name.removeprefix("_"): field.name for field in fields(_classes[record])}
     return {field: own[field] for field in RECORDS[record].split()}

@@ -56,6 +56,7 @@ def _open(
     if isinstance(data, Statistics):
         return GramSet(data, fit_intercept, penalty, effort, team, lasso.columns)
     working_set = screened_set(problem, penalty, len(lasso.alphas), effort, team)
+    working_set.needs_gram = True  # whose factor shows that unpenalised columns are independent
     working_set.admit(np.setdiff1d(lasso.columns, working_set.columns))  # bounds force some in
     return working_set
 

@@ -385,12 +385,11 @@ cdef class ProximalNewton(Descent):
             fresh = self.update_hessian()
             work, objective, last_energy = self.meter.work, self.objective, energy
             share = self.descend(tol, max_work, &energy)
+            if energy <= SETTLED * self.objective and (self.gap <= tol or tol == 0):
+                break
             if self.gap <= tol:
                 polished += 1
-                if (
-                    self.meter.work > polish or polished > MAX_POLISH or not is_convex
-                    or energy <= SETTLED * self.objective
-                ):
+                if self.meter.work > polish or polished > MAX_POLISH or not is_convex:
                     break
             elif fresh and iteration > 1 and is_convex:
                 self.refuse_unbounded()

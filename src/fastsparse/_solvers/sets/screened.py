@@ -30,6 +30,7 @@ class ScreenedSet(WorkingSet):
 
     shares_gram = False  # between the outputs, so that it is on the columns and not the members
     held = 0  # the first of those, which the Gram matrix covers so far
+    needs_gram = False  # at any cost in time
 
     def __init__(
         self, data: Observations, fit_intercept: bool, penalty: Penalty, effort: Effort, team: Team
@@ -41,7 +42,6 @@ class ScreenedSet(WorkingSet):
         self.largest_size = self.n_features * data.family.n_outputs
         self.outputs = Outputs(self.n_features, data.family.shape)
         self._gram = aligned_zeros(0, 0)
-        self._needs_gram = False
         self._gather_work = 10 * data.matrix.pass_work / self.n_features + 1e5
 
     @abstractmethod
@@ -92,7 +92,7 @@ class ScreenedSet(WorkingSet):
     def _uses_gram(self) -> bool:
         if not self.penalty.is_convex:
             return self._gram_size() <= CONCAVE_GRAM
-        worth = np.inf if self._needs_gram else self.penalty.gram_preference * self._pass_work()
+        worth = np.inf if self.needs_gram else self.penalty.gram_preference * self._pass_work()
         return strategy.keeps_gram(self._gram_size(), worth)
 
     def _gram_storage(self) -> Floats | None:
@@ -128,7 +128,7 @@ class ScreenedSet(WorkingSet):
         if len(batch.alphas):
             return batch
         # One alpha has cost more without a Gram matrix than forming and factoring one would.
-        self._needs_gram = True
+        self.needs_gram = True
         self.restart(self.coef)
         return self._solve_alone(alphas, tols, penalty)
 
