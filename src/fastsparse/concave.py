@@ -1,7 +1,8 @@
 """The penalties between L1 and L0, which shrink large coefficients less than the lasso does.
 
 With weights w that sum to 1, each verb lowers ``Σ wᵢ (yᵢ − b0 − xᵢ·b)² / 2 + Σ P(bⱼ)``. With
-``λ = alpha * penalty_factorⱼ`` and ``t = |bⱼ|``, P is 0 at 0, and::
+another `family`, the first term is half the mean deviance. With ``λ = alpha * penalty_factorⱼ``
+and ``t = |bⱼ|``, P is 0 at 0, and::
 
     "mcp"    P'(t) = max(λ − t / gamma, 0)
     "scad"   P'(t) = min(λ, max(gamma λ − t, 0) / (gamma − 1))
@@ -9,7 +10,8 @@ With weights w that sum to 1, each verb lowers ``Σ wᵢ (yᵢ − b0 − xᵢ·
 
 These have many local minima. Each model is checked, over all columns, to be a coordinate-wise
 minimum: no change of one coefficient, however large, moves it by more than `tol`, relative to the
-fit. No optimum is claimed, so `gap` is NaN and `certified` is None.
+fit. For other losses than least squares, only small changes are checked. No optimum is claimed, so
+`gap` is NaN and `certified` is None.
 """
 
 from typing import Unpack

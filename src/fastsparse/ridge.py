@@ -5,7 +5,7 @@ With weights w that sum to 1 and penalty factors f, each verb minimises::
     Σ wᵢ (yᵢ − b0 − xᵢ·b)² / 2  +  alpha Σ fⱼ bⱼ² / 2
 
 and proves how close it came. scikit-learn's ``Ridge(alpha=a)`` is ``alpha = a / n`` here.
-Another `family` is fitted as ``lasso`` fits it with ``l1_ratio=0``, and validated by 10 folds.
+With another `family`, the first term is half the mean deviance, and `cv` uses 10 folds.
 """
 
 from typing import Annotated, Any, Unpack, cast

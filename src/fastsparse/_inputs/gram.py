@@ -158,7 +158,8 @@ class Gram(Summary):
 
     def __repr__(self) -> str:
         means = "with" if self._has_means else "without"
-        return f"Gram({self._statistics.n_rows:,} rows, {self._features.count:,} columns, {means} means)"
+        n, p = self._statistics.n_rows, self._features.count
+        return f"Gram({n:,} rows, {p:,} columns, {means} means)"
 
 
 def _require_one_order(columns: Any, **labelled: Any) -> None:
