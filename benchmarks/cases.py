@@ -25,15 +25,20 @@ class MissingDataError(FileNotFoundError):
     """A real data set is not on this machine."""
 
 
-def read_real(name: str) -> Data:
+def real_arrays(name: str) -> dict[str, np.ndarray]:
     folder = os.environ.get("FASTSPARSE_DATA")
     if not folder or not (file := Path(folder, f"{name}.npz")).exists():
         raise MissingDataError(f"set FASTSPARSE_DATA to a folder that holds {name}.npz")
     with np.load(file) as arrays:
-        if "X" in arrays:
-            return np.asfortranarray(arrays["X"], dtype=float), arrays["y"]
-        parts = arrays["data"].astype(float), arrays["indices"], arrays["indptr"]
-        return sparse.csc_array(parts, shape=tuple(arrays["shape"])), arrays["y"]
+        return dict(arrays)
+
+
+def read_real(name: str) -> Data:
+    arrays = real_arrays(name)
+    if "X" in arrays:
+        return np.asfortranarray(arrays["X"], dtype=float), arrays["y"]
+    parts = arrays["data"].astype(float), arrays["indices"], arrays["indptr"]
+    return sparse.csc_array(parts, shape=tuple(arrays["shape"])), arrays["y"]
 
 
 def read_text(name: str) -> Data:
