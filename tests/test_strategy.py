@@ -18,7 +18,7 @@ def with_a_category(X):
 
 
 def nearly_dependent(X):
-    return np.column_stack([X, X[:, 0] + 1e-7 * X[:, 1] ** 2]) + 1e6
+    return np.column_stack([X, X[:, 0] + 1e-7 * X[:, 1] ** 2]) * 1e9
 
 
 YES_AND_NO = True, False
@@ -35,7 +35,7 @@ CASES = {
     "densifies": (YES_AND_NO, "lasso ridge", sparse.csc_array, {}),
     "quantises": (YES_AND_NO, "lasso binomial groups", np.array, {"forms_gram": False}),
     "borrows": (YES_AND_NO, "ridge ols", np.array, {}),
-    "forms_gram": (YES_AND_NO, "lasso groups multigaussian scad", np.array, {}),
+    "forms_gram": (YES_AND_NO, "lasso groups multigaussian", np.array, {}),
     "prepares_gram": (YES_AND_NO, "lasso ridge", Design, {}),
     "keeps_gram": (YES_AND_NO, "lasso groups multinomial gamma", np.array, {"forms_gram": False}),
     "skips_screening": (YES_AND_NO, "binomial multinomial", np.array, {}),
@@ -54,17 +54,21 @@ def test_every_choice_has_a_case():
 
 
 @pytest.mark.filterwarnings("ignore:the least loss is at")
-@pytest.mark.parametrize("shape", [(90, 12), (24, 40)], ids=str)
 @pytest.mark.parametrize(
     ("choice", "name"), [(key, name) for key, case in CASES.items() for name in case[1].split()]
 )
-def test_no_choice_changes_the_answer(choice, name, shape):
+def test_no_choice_changes_the_answer(choice, name):
+    asked = compare_answers(choice, name, (90, 12)) | compare_answers(choice, name, (24, 40))
+    assert choice.strip() in asked
+
+
+def compare_answers(choice, name, shape):
     (answers, _, form, others), estimator = CASES[choice], ESTIMATORS[name]
     X, signal = numbers(*shape)
     y, verb, found = estimator.response(signal), estimator.verbs[-1], []
     options = {"alphas": np.geomspace(9, 0.01, 12)} if estimator.takes("alphas", verb) else {}
     for answer in answers:
-        with forcing(**others, **{choice.strip(): answer}):
+        with forcing(**others, **{choice.strip(): answer}) as asked:
             found.append(estimator.call(verb, form(X), y, tol=1e-9, **options))
     for result in found[1:]:
         if verb == "cv":
@@ -72,6 +76,7 @@ def test_no_choice_changes_the_answer(choice, name, shape):
             assert_allclose(result.loss, found[0].loss, 1e-3)
         else:
             assert_allclose(result.coef, found[0].coef, atol=1e-7)
+    return asked
 
 
 def test_a_forced_answer_reaches_the_helpers_and_then_ends():

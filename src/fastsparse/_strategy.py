@@ -10,7 +10,7 @@ looks at a clock, so results repeat. Each function that is marked as a `choice` 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import wraps
+from functools import partial, wraps
 from math import inf, isqrt
 from typing import Any, NamedTuple, Protocol
 
@@ -26,7 +26,7 @@ WAKING_WORK = 2e6  # below this, waking a thread costs more than it saves
 BYTES_PER_WORK = 8 / DENSE_ENTRY  # of a float64 copy of some of X, for the work of reading them
 
 CHOICES: list[str] = []
-_forced: ContextVar[dict[str, Any] | None] = ContextVar("forced", default=None)
+_forced: ContextVar[dict[str, Callable[[], Any]] | None] = ContextVar("forced", default=None)
 
 
 class Costs(Protocol):
@@ -47,19 +47,28 @@ def choice[**Facts, Answer](decide: Callable[Facts, Answer]) -> Callable[Facts, 
     @wraps(decide)
     def chosen(*facts: Facts.args, **named: Facts.kwargs) -> Answer:
         forced = _forced.get()
-        return forced[name] if forced and name in forced else decide(*facts, **named)
+        return forced[name]() if forced and name in forced else decide(*facts, **named)
 
     return chosen
 
 
 @contextmanager
-def forcing(**answers: Any) -> Iterator[None]:
-    """Give these answers to the choices of these names, in this thread and its helpers."""
+def forcing(**answers: Any) -> Iterator[set[str]]:
+    """Give these answers to the choices of these names, in this thread and its helpers.
+
+    The set that it yields collects the names of those that were asked.
+    """
     if unknown := answers.keys() - CHOICES:
         raise TypeError(f"there is no choice named {unknown.pop()!r}")
-    token = _forced.set((_forced.get() or {}) | answers)
+    asked: set[str] = set()
+
+    def answer(name: str) -> Any:
+        asked.add(name)
+        return answers[name]
+
+    token = _forced.set((_forced.get() or {}) | {name: partial(answer, name) for name in answers})
     try:
-        yield
+        yield asked
     finally:
         _forced.reset(token)
 

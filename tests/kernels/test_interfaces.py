@@ -14,6 +14,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, sparse, special
 
 from fastsparse import concave, families, lasso
+from fastsparse._kernels.solvers.certificate import relative_gaps
 from fastsparse._strategy import forcing
 from tests.oracle import Oracle
 
@@ -112,3 +113,7 @@ def test_a_missing_method_fails_loudly(kernels):
         kernels.LossWithNoProof(np.ones((1, 8)), np.ones((1, 8)), np.ones(8))
     with pytest.raises(NotImplementedError, match="must define threshold, piece, violations"):
         kernels.PenaltyWithNoProof(3)
+
+
+def test_an_objective_that_is_not_a_number_is_never_proved():
+    assert relative_gaps(np.array([0.0, -1, 0]), np.array([np.nan, np.inf, 2])) == [1, 1, 0]

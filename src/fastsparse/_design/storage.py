@@ -25,7 +25,7 @@ class Storage(DesignMatrix):
 
     @abstractmethod
     def correlate(self, residuals: Floats, columns: Indices, team: Team) -> Floats:
-        """residuals @ X[:, columns], in float64."""
+        """residuals @ X[:, columns], in float64, for residuals of shape (k, n)."""
 
     @abstractmethod
     def take_columns(self, columns: Indices) -> DesignMatrix:

@@ -17,7 +17,10 @@ LARGEST_NULL_LOSS = 10  # beyond it, huge counts could look saturated before the
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Family(str, ABC):
-    """The base of every family: how y is read, fitted, predicted and scored."""
+    """The base of every family: how y is read, fitted, predicted and scored.
+
+    It is also the text of its name, so that a result's family can be compared with one.
+    """
 
     name: ClassVar[str]
     loss: ClassVar[type[Loss]]  # which is given the subclass's own fields, by keyword
@@ -36,6 +39,15 @@ class Family(str, ABC):
         if missing := sorted(cls.__abstractmethods__):
             raise TypeError(f"{cls.__name__} must define {', '.join(missing)}")
         return super().__new__(cls, cls.name)
+
+    def __eq__(self, other: object) -> bool:
+        are_alike = not isinstance(other, Family) or self.parameters == other.parameters
+        return are_alike and self.name == (other.name if isinstance(other, Family) else other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = str.__hash__
 
     def __repr__(self) -> str:
         given = ", ".join(f"{name}={value!r}" for name, value in self.parameters.items())

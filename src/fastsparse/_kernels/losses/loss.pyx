@@ -68,7 +68,8 @@ cdef class Loss:
     cdef double bregman(self) noexcept nogil:
         """The loss's share of the duality gap, if each -∂ℓ/∂ηᵢ is lowered by shiftᵢ.
 
-        That is the Bregman divergence of its conjugate, or more; infinite outside the domain.
+        That is Σ wᵢ (ℓ(ηᵢ) + ℓ*(vᵢ) - vᵢηᵢ) at v = ∂ℓ/∂η + shift, or any bound above it; infinite
+        outside the domain of the conjugate ℓ*. `relative_entropy` bounds it for a term exp(±η).
         """
 
     cdef double ascent(self, Py_ssize_t i) noexcept nogil:

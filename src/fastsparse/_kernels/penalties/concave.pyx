@@ -20,7 +20,8 @@ cdef class ConcaveKernel(PenaltyKernel):
 
     def __init__(self, const double[:, ::1] terms, double power):
         """The rows of terms are the factors, the scales, and the reciprocals of the correlations
-        that screening requires of an entrant at an alpha of 1. Those grow as alpha ** (1 / power).
+        that screening requires of an entrant at an alpha of 1. Those grow as alpha ** (1 / power),
+        where power is the Python penalty's: usually 1.
         """
         super().__init__(terms.shape[1], is_convex=False)
         require(self, {
