@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial, wraps
-from math import inf, isqrt
+from math import inf
 from typing import Any, NamedTuple, Protocol
 
 from fastsparse._kernels.solvers.meter import SPARSE_ENTRY
@@ -76,20 +76,42 @@ def forcing(**answers: Any) -> Iterator[set[str]]:
 # Memory
 
 
+LARGEST_BUDGET, ALLOWANCE = 2.0**31, 3e8
+_budget = ContextVar("budget", default=LARGEST_BUDGET)
+
+
 @choice
 def memory_budget() -> float:
     """The bytes that the engine plans on, beside X and the result."""
-    return 2.0**31
+    return _budget.get()
+
+
+@contextmanager
+def budgeted(x_bytes: float) -> Iterator[None]:
+    """Keep in proportion to X, for a call that could otherwise hold many working sets."""
+    token = _budget.set(min(3 * x_bytes + ALLOWANCE, LARGEST_BUDGET))
+    try:
+        yield
+    finally:
+        _budget.reset(token)
+
+
+def room_for_sets() -> float:
+    return 0.6 * memory_budget()
+
+
+def vector_bytes(shape: tuple[int, int], is_least_squares: bool) -> float:
+    """What a task holds for each of these rows and columns, whatever its working set."""
+    return (48 if is_least_squares else 160) * shape[0] + 40 * shape[1]
 
 
 @choice
-def tasks_at_once(X: Costs, n_alphas: int) -> int:
-    """Tasks that are solved together share each pass, but each holds a working set meanwhile."""
-    n, p = X.shape
-    # A single fit seldom has many columns. On a stream that is only a hope, but passes are dear.
-    columns = min(n, p, 800 if n_alphas == 1 else 1500 if X.is_streamed else inf)
-    each = BYTES_PER_WORK * X.pass_work * columns / p + 16 * min(columns, 800) ** 2 + 64 * p
-    return max(int(memory_budget() / 2 / each), 2)
+def tasks_at_once(X: Costs, columns: float, vectors: float, share_passes: bool) -> int:
+    """Each holds so many columns, and the bytes of its vectors. If they share no pass, only those
+    that take little room are held together, to be resumed.
+    """
+    each = BYTES_PER_WORK * X.pass_work * columns / X.shape[1] + 16 * min(columns, 800) ** 2
+    return max(int(room_for_sets() / (1 if share_passes else 4) / (each + vectors)), 2)
 
 
 @choice
@@ -156,6 +178,13 @@ def quantises(X: Costs) -> bool:
 
 
 @choice
+def caches_columns(shape: tuple[int, int], entry_bytes: int) -> bool:
+    """For folds on an X that is stored by row, where each entry picked is a miss of the caches."""
+    n, p = shape
+    return p >= 500 and entry_bytes >= 4 and n * p * entry_bytes > 8e6
+
+
+@choice
 def borrows(X: Costs, for_gram: bool) -> bool:
     """Whether BLAS reads X where it lies. A small copy is quicker, as is our own narrow Gram."""
     n, p = X.shape
@@ -200,15 +229,31 @@ def prepares_gram(X: Costs) -> bool:
 
 
 @choice
-def keeps_gram(size: int, worth: float) -> bool:
-    """Whether a working set has a Gram matrix, if one is worth so many entries."""
-    return size <= SMALL_GRAM or (size**2 <= worth and size <= isqrt(int(memory_budget() / 8)))
+def keeps_gram(size: int, worth: float, pass_work: float) -> bool:
+    """Whether a working set has a Gram matrix, if one is worth so many entries.
+
+    With its factor and room to grow, it takes some 24 bytes an entry, and two sets are held at once.
+    """
+    has_room = size**2 <= max(room_for_sets() / 48, min(pass_work, memory_budget() / 8))
+    return size <= SMALL_GRAM or (size**2 <= worth and has_room)
 
 
 @choice
 def skips_screening(n_coefs: int, n_alphas: int) -> bool:
     """For a likelihood: a long path on few coefficients costs no more with all of them in."""
     return n_coefs <= 128 and n_alphas >= 16
+
+
+@choice
+def drops_copies(shape: tuple[int, int]) -> bool:
+    """Whether to look for sparse columns that are multiples of others."""
+    return shape[1] >= 2000
+
+
+@choice
+def stages_grid(n: int) -> bool:
+    """Whether `cv` solves a few alphas at a time, in the hope that it can do without the last."""
+    return n >= 200
 
 
 @choice

@@ -1,5 +1,6 @@
 """X as a NumPy array."""
 
+from copy import copy
 from functools import partial, reduce
 from itertools import pairwise
 from operator import add
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from fastsparse import _strategy as strategy
 from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
+from fastsparse._design.column_cache import ColumnCache
 from fastsparse._design.gathered import Gathered
 from fastsparse._design.matrix import DesignMatrix, Survey
 from fastsparse._design.quantised import QuantisedCopy
@@ -34,6 +36,11 @@ class DenseMatrix(DesignMatrix):
         self.shape = (len(array if rows is None else rows), array.shape[1])
         self.is_checked = array.dtype.kind != "f"
         self._quantised: QuantisedCopy | None = None
+        self._cache: ColumnCache | None = None
+
+    @property
+    def nbytes(self) -> float:
+        return self.shape[0] * self.shape[1] * self.array.itemsize
 
     @property
     def scan_work(self) -> float:
@@ -46,6 +53,21 @@ class DenseMatrix(DesignMatrix):
 
     def take_columns(self, columns: Indices) -> Self:
         return type(self)(self.array[:, columns], self.rows)
+
+    def for_many_tasks(self) -> Self:
+        is_by_row = abs(self.array.strides[0]) > abs(self.array.strides[1])
+        if not (is_by_row and strategy.caches_columns(self.shape, self.array.itemsize)):
+            return self
+        shared = copy(self)
+        shared._cache = ColumnCache(self.reader, *self.shape)
+        return shared
+
+    def at_hand(self, columns: Indices, team: Team) -> tuple[DenseMatrix, Indices]:
+        if not (self._cache and (found := self._cache.take(columns, team))):
+            return self, columns
+        cached = DenseMatrix(found[0])
+        cached.constant_share = self.constant_share
+        return cached, found[1]
 
     def _make_survey(self, team: Team) -> Survey:
         if not strategy.quantises(self):
@@ -69,7 +91,8 @@ class DenseMatrix(DesignMatrix):
         every = len(columns) > p * EVERY_COLUMN_SHARE
         count = p if every else len(columns)
         out = np.zeros((len(residuals), count))
-        kernel = partial(kernels.correlate, self.reader, None if every else columns, residuals, out)
+        matrix, places = (self, None) if every else self.at_hand(columns, team)
+        kernel = partial(kernels.correlate, matrix.reader, places, residuals, out)
         team.split(kernel, count, self.shape[0] * count * (4 + len(residuals) / 2))
         return out.take(columns, axis=1) if every else out
 
@@ -150,6 +173,10 @@ class GatheredDense(Gathered):
     def pass_work(self) -> float:
         return len(self) * len(self.weights)
 
+    @property
+    def nbytes(self) -> int:
+        return self._buffer.nbytes
+
     def gram_work(self) -> float:
         return self.pass_work * len(self) * strategy.PRODUCT_ENTRY
 
@@ -164,12 +191,12 @@ class GatheredDense(Gathered):
         matrix, columns = self._matrix.at_hand(columns, team)
         assert isinstance(matrix, DenseMatrix)
 
-        def copy(batch: slice, start: int, stop: int) -> None:
+        def read(batch: slice, start: int, stop: int) -> None:
             kernels.gather(matrix.reader, columns[batch], start, new[batch, start:stop])
 
         width = max(GATHERED_AT_ONCE // n, 64)
         for batch in (slice(k, k + width) for k in range(0, len(columns), width)):
-            team.split(partial(copy, batch), n, 8 * new[batch].size)
+            team.split(partial(read, batch), n, 8 * new[batch].size)
         weigh = partial(
             kernels.weigh, new, self.weights, self.roots, self._anchor_row, self.centred,
             matrix.constant_share, means,

@@ -31,6 +31,10 @@ class Gathered(ABC):
     def pass_work(self) -> float:
         """The work of reading every column once."""
 
+    @property
+    @abstractmethod
+    def nbytes(self) -> int: ...
+
     @abstractmethod
     def gram_work(self) -> float:
         """The work of forming the whole Gram matrix."""

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fastsparse import _strategy as strategy
-from fastsparse._arrays import Estimates, Floats, Indices
+from fastsparse._arrays import Estimates, Floats, Indices, Mask
 from fastsparse._design.gathered import Gathered
 from fastsparse._design.statistics import Statistics
 from fastsparse._team import Team
@@ -68,6 +68,13 @@ class Scannable(ABC):
     def correlate(self, residuals: Floats, columns: Indices, team: Team) -> Floats:
         """residuals @ X[:, columns], in float64."""
 
+    def dominated(self, weights: Floats, gains: Floats) -> Mask | None:
+        """Some columns j whose |xⱼ'r| gainsⱼ never exceeds that of another, which is not marked.
+
+        That is for any r that is 0 where the weights are. None stands for no columns.
+        """
+        return None
+
     def prefetch(self, wanted: Sequence[Indices], team: Team) -> None:
         """Announce columns that are about to be gathered, so that one read can serve them all."""
         return
@@ -91,6 +98,10 @@ class DesignMatrix(Scannable):
     @property
     def pass_work(self) -> float:
         return strategy.DENSE_ENTRY * self.shape[0] * self.shape[1]
+
+    @property
+    def nbytes(self) -> float:
+        return strategy.BYTES_PER_WORK * self.pass_work
 
     def survey(self, team: Team) -> Survey:
         if self._survey is None:
@@ -143,6 +154,10 @@ class DesignMatrix(Scannable):
     @abstractmethod
     def _measure(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
         """`moments`, from a pass."""
+
+    def for_many_tasks(self) -> DesignMatrix:
+        """The same X, for one call whose tasks will each ask for much the same columns."""
+        return self
 
     def at_hand(self, columns: Indices, team: Team) -> tuple[DesignMatrix, Indices]:
         """A matrix in memory that holds these columns, and their positions in it."""

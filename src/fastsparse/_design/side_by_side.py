@@ -136,6 +136,10 @@ class GatheredMixed(GatheredSparse):
     def pass_work(self) -> float:
         return super().pass_work + self._dense.pass_work
 
+    @property
+    def nbytes(self) -> int:
+        return super().nbytes + self._dense.nbytes
+
     def gram_work(self) -> float:
         return super().gram_work() + self._dense.gram_work() + len(self._dense) * super().pass_work
 

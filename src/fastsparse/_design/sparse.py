@@ -1,15 +1,15 @@
 """X as a sparse matrix stored by column."""
 
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from itertools import pairwise
 from operator import add
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from fastsparse import _strategy as strategy
-from fastsparse._arrays import Estimates, Floats, Indices, aligned_zeros
+from fastsparse._arrays import Estimates, Floats, Indices, Mask, aligned_zeros
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.gathered import Gathered
 from fastsparse._design.matrix import DesignMatrix, Survey
@@ -18,6 +18,7 @@ from fastsparse._design.statistics import Statistics
 from fastsparse._kernels.design import sparse as kernels
 from fastsparse._kernels.design.columns import Columns
 from fastsparse._kernels.design.compressed_columns import CompressedColumns
+from fastsparse._kernels.design.copies import find_dominated
 from fastsparse._kernels.solvers.screening import FLOAT32_ROUNDING
 from fastsparse._team import Team
 
@@ -30,21 +31,24 @@ class SparseMatrix(DesignMatrix):
         """The array is valid, sorted and free of duplicates, with float32 or float64 values."""
         self.array = array
         self.shape, self.constant_share = array.shape, constant_share(array.dtype)
-        self.parts = array.indptr, array.indices, array.data
 
     @property
     def pass_work(self) -> float:
         return strategy.SPARSE_ENTRY * (self.array.nnz + self.shape[1])
 
-    def take_rows(self, rows: Indices) -> Self:
-        array = self.array[rows]
-        array.sort_indices()
-        taken = type(self)(array)
-        taken.names, taken.first_column = self.names, self.first_column
-        return taken
+    @property
+    def nbytes(self) -> float:
+        return self.array.data.nbytes + self.array.indices.nbytes
 
-    def take_columns(self, columns: Indices) -> Self:
-        return type(self)(self.array[:, columns])
+    @property
+    def parts(self) -> tuple[Any, Any, Any]:
+        return self.array.indptr, self.array.indices, self.array.data
+
+    def take_rows(self, rows: Indices) -> SparseMatrix:
+        return SparseRows(self, rows)
+
+    def take_columns(self, columns: Indices) -> SparseMatrix:
+        return SparseMatrix(self.array[:, columns])
 
     def check(self, team: Team) -> None:
         starts, _, values = self.parts
@@ -88,6 +92,9 @@ class SparseMatrix(DesignMatrix):
             partial(kernels.correlate, *self.parts, columns, residuals, out), len(columns), work
         )
         return out
+
+    def dominated(self, weights: Floats, gains: Floats) -> Mask | None:
+        return find_dominated(*self.parts, weights, gains)
 
     def _measure(self, weights: Floats, team: Team) -> tuple[Floats, Floats]:
         self.survey(team)
@@ -135,6 +142,22 @@ class SparseMatrix(DesignMatrix):
         return values[starts[column] : starts[column + 1]].astype(float)
 
 
+class SparseRows(SparseMatrix):
+    """Some rows. Picking them reads all of X, so it is put off: predictions need few columns."""
+
+    def __init__(self, whole: SparseMatrix, rows: Indices) -> None:
+        self._whole, self._rows, self.shape = whole, rows, (len(rows), whole.shape[1])
+        self.names, self.first_column = whole.names, whole.first_column
+        self.constant_share = whole.constant_share
+
+    @cached_property
+    def array(self) -> csc_array[Any]:  # type: ignore[override]
+        return self._whole.array[self._rows].sorted_indices()
+
+    def predict(self, columns: Indices, coefs: Floats, team: Team) -> Floats:
+        return self._whole.array[:, columns][self._rows] @ coefs.T
+
+
 class GatheredSparse(Gathered):
     """Compressed columns, which centring leaves so unless their means would cancel digits."""
 
@@ -148,6 +171,10 @@ class GatheredSparse(Gathered):
     @property
     def pass_work(self) -> float:
         return strategy.SPARSE_ENTRY * int(self._starts[-1])
+
+    @property
+    def nbytes(self) -> int:
+        return self._rows.nbytes + self._values.nbytes
 
     def gram_work(self) -> float:
         per_row = self._starts[-1] / len(self.weights)

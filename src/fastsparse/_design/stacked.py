@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastsparse._arrays import Estimates, Floats, Indices
+from fastsparse._arrays import Estimates, Floats, Indices, Mask
 from fastsparse._design.matrix import DesignMatrix, Scannable, Survey
 from fastsparse._team import Team
 
@@ -41,6 +41,11 @@ class Stacked(Scannable):
         used, positions = np.unique(columns, return_inverse=True)
         products = self._matrix.correlate(residuals.reshape(-1, self._n), used, team)
         return products.reshape(len(residuals), self._n_outputs, -1)[:, outputs, positions]
+
+    def dominated(self, weights: Floats, gains: Floats) -> Mask | None:
+        """Every output has the same gains."""
+        own = self._matrix.dominated(weights, gains[: self._p])
+        return None if own is None else np.tile(own, self._n_outputs)
 
     def prefetch(self, wanted: Sequence[Indices], team: Team) -> None:
         self._matrix.prefetch([columns % self._p for columns in wanted], team)

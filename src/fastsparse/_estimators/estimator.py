@@ -59,6 +59,14 @@ class Estimator[Solved: (Solutions, DenseSolutions)](ABC):
         """
         return [[own] for own in solved]
 
+    def staged(self, problem: Problem) -> Self:
+        """The same estimator with the end of its grid put off, if that may prove needless."""
+        return self
+
+    def enough(self, problem: Problem, solved: Solved, curves: Curves) -> int | None:
+        """The number of models to keep, if the held-out loss has turned up for good."""
+        return None
+
     def extended(self, problem: Problem, solved: Solved, curves: Curves) -> Self | None:
         """The same estimator on a grid that goes further, if it may and should."""
         return None

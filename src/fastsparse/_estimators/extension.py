@@ -30,6 +30,7 @@ class Curves:
     """The held-out losses of each variant of an estimator. Some may have ended early."""
 
     losses: Sequence[Floats]
+    by_fold: Sequence[Floats | None] = ()  # for each variant, a row for each model
 
     def may_fall(self, count: int, window: int) -> bool:
         """Of count models, going by the last window of them."""

@@ -11,6 +11,7 @@ import numpy as np
 from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats
 from fastsparse._estimators.dispersion import dispersion, needs_gram
+from fastsparse._estimators.early_end import FIRST_STAGE, early_end, stage_length
 from fastsparse._estimators.estimator import Estimator
 from fastsparse._estimators.extension import EXHAUSTED, Curves, extension
 from fastsparse._estimators.turns import Turns
@@ -25,9 +26,7 @@ from fastsparse._solvers.solutions import Solutions
 from fastsparse._solvers.task import PathState, Task
 from fastsparse._team import Team
 
-FOLD_SHARING = (
-    4  # statistics that serve all folds are worth as much as for a grid this many times longer
-)
+FOLD_SHARING = 4  # statistics that serve all folds are worth those for a grid this much longer
 
 # A model costs about the cube of its support, so one extension of the grid should add only so many
 # columns and this share of the support.
@@ -51,6 +50,7 @@ class Penalised(Estimator[Solutions]):
     team: Team
     # What extensions of the grid have learnt of X: its turns, and that of its last contrast.
     known: tuple[Turns, float] | None = field(default=None, kw_only=True)
+    may_end_early: bool = field(default=False, kw_only=True)
 
     def uses_gram(self, data: Observations, for_folds: bool) -> bool:
         if not data.family.is_least_squares:
@@ -109,10 +109,36 @@ class Penalised(Estimator[Solutions]):
                 break
         return solved
 
+    def staged(self, problem: Problem) -> Self:
+        grid = self.grid
+        if not (isinstance(grid, DefaultGrid) and self.resumes) or grid.start or len(grid) < 10:
+            return self
+        if problem.n_features <= problem.count:
+            return self
+        known = Turns.of(problem, self.penalty, self.team), np.inf
+        if strategy.stages_grid(problem.data.n_rows):
+            grid = replace(grid, postponed=int((1 - FIRST_STAGE) * len(grid)))
+        return replace(self, grid=grid, known=known, may_end_early=True)
+
+    def enough(self, problem: Problem, solved: Solutions, curves: Curves) -> int | None:
+        if not (self.may_end_early and self._has_like_units(solved)):
+            return None
+        variants = zip(curves.losses, curves.by_fold, strict=True)
+        count = max(early_end(solved, problem.count, *own) for own in variants)
+        return int(count) if count < np.inf else None
+
+    def _has_like_units(self, solved: Solutions) -> bool:
+        assert self.known is not None
+        return len(solved.alphas) > 1 and self.known[0].along(solved) == solved.alphas[0]
+
     def extended(self, problem: Problem, solved: Solutions, curves: Curves) -> Self | None:
         grid, known, end = self.grid, self.known, np.inf
         if not (isinstance(grid, DefaultGrid) and grid.is_open) or len(solved.alphas) < len(grid):
             return None
+        if grid.postponed:
+            left = grid.postponed - stage_length(solved, problem.count, curves.losses)
+            left = max(left, 0) * self._has_like_units(solved)
+            return replace(self, grid=replace(grid, postponed=left))
         n, sizes, alphas = problem.count, solved.sizes[-5:], solved.alphas[-5:]
         is_full = sizes[-1] > FULL_PER_ROW * n < problem.n_features
         is_saturated = bool(problem.family.saturates(solved.losses)[-1])

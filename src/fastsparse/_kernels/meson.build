@@ -2,8 +2,8 @@
 # No two may have the same name, since a build keeps them all in one folder.
 kernels = {
   'design': [
-    'columns', 'compensated', 'compressed_columns', 'dense', 'dense_columns', 'mixed_columns',
-    'quantised', 'reader', 'sparse',
+    'columns', 'compensated', 'compressed_columns', 'copies', 'dense', 'dense_columns',
+    'mixed_columns', 'quantised', 'reader', 'sparse',
   ],
   'losses': ['loss', 'binomial', 'gamma', 'gaussian', 'multinomial', 'poisson'],
   'penalties': ['penalty', 'bridge', 'concave', 'elastic_net', 'group_lasso', 'mcp_scad'],

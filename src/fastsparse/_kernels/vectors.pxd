@@ -2,9 +2,19 @@
 
 from libc.stdint cimport int8_t, int16_t, int32_t
 
+cdef extern from *:
+    """
+    #if defined(__AVX512F__) || defined(__aarch64__)
+    #define TILE_PASSES 1
+    #else
+    #define TILE_PASSES 2
+    #endif
+    """
+    enum: TILE_PASSES  # with only 16 vector registers, a tile's sums fit half at a time
+
 cdef enum:
     WIDTH = 8  # vectors that one loop reads together, to load and store their partner less often
-    TILE = 4  # a tile's TILE² running sums fit in registers
+    TILE = 4  # a tile keeps TILE² running sums
     SPARSE_ENTRY_WORK = 6  # an indexed read costs about this many consecutive ones
 
 ctypedef fused tile_left:
@@ -141,16 +151,18 @@ cdef inline void tile_of(
     const tile_left** x, const tile_right** y, Py_ssize_t n, tile_sum* out
 ) noexcept nogil:
     """out[a * TILE + b] = x[a] · y[b], for TILE vectors on each side."""
-    cdef Py_ssize_t i, a, b
+    cdef Py_ssize_t i, a, b, part, first, height = TILE // TILE_PASSES
     cdef tile_sum[TILE * TILE] sums
-    for a in range(TILE * TILE):
-        sums[a] = 0
-    for i in range(n):
-        for a in range(TILE):
-            for b in range(TILE):
-                sums[a * TILE + b] += <tile_sum>(<tile_right>x[a][i] * y[b][i])
-    for a in range(TILE * TILE):
-        out[a] = sums[a]
+    for part in range(TILE_PASSES):
+        first = part * height
+        for a in range(height * TILE):
+            sums[a] = 0
+        for i in range(n):
+            for a in range(height):
+                for b in range(TILE):
+                    sums[a * TILE + b] += <tile_sum>(<tile_right>x[first + a][i] * y[b][i])
+        for a in range(height * TILE):
+            out[first * TILE + a] = sums[a]
 
 
 cdef inline void tile(

@@ -56,6 +56,11 @@ class ElasticNet(Penalty):
         """A ridge term makes a factor stale at each alpha, and iterating without one quick."""
         return 2 if self.l1_ratio < 1 else super().gram_preference
 
+    @property
+    def needs_no_copies(self) -> bool:
+        is_free = np.isinf(self.lower) & np.isinf(self.upper)
+        return not self.is_curved and bool(np.all(is_free | (self.lower == self.upper)))
+
     def hessians(self, coefs: Floats) -> tuple[Floats, Floats | None, Indices | None]:
         """At each row's non-zeros and an alpha of 1: the last three fields of `ActiveSets`."""
         return self.terms(np.arange(coefs.shape[1]))[1:2], None, None

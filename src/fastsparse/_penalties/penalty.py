@@ -51,6 +51,11 @@ class Penalty(ABC):
         """
         return 8
 
+    @property
+    def needs_no_copies(self) -> bool:
+        """Whether, of columns that are multiples of each other, some optimum uses only one."""
+        return False
+
     def with_curvatures(self, curvatures: Floats) -> Self:
         """Given the loss's curvature along each column. Only asked for if it is not convex."""
         return self

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats
 from fastsparse._estimators.estimator import Estimator
 from fastsparse._estimators.extension import Curves
@@ -28,6 +29,13 @@ def cross_validate(
     problem: Problem, estimators: Sequence[Estimator[Any]], validation: Validation, team: Team
 ) -> CrossValidation:
     """The curve of whichever estimator, and variant of it, reaches the least held-out loss."""
+    with strategy.budgeted(problem.observations.matrix.nbytes):
+        return _cross_validate(problem, estimators, validation, team)
+
+
+def _cross_validate(
+    problem: Problem, estimators: Sequence[Estimator[Any]], validation: Validation, team: Team
+) -> CrossValidation:
     data = problem.observations
     judge = Judge(problem, validation, team)
     folds = arrange(data, validation, estimators[0].uses_gram(data, for_folds=True), team)
@@ -37,7 +45,7 @@ def cross_validate(
     results, gaps = [], []
     notes: dict[str, None] = {}
     for estimator in estimators:
-        trial = Trial(estimator, problem, folds, len(validation.folds), judge)
+        trial = Trial(estimator.staged(problem), problem, folds, len(validation.folds), judge)
         while trial.extend():
             team.progress.expect(1 + len(validation.folds))
         trial.rise()
@@ -75,7 +83,11 @@ class Trial:
 
     def extend(self) -> bool:
         """Go on along the grid, if it should."""
-        curves = Curves([curve.loss for curve in self._curves])
+        curves = Curves(*zip(*((own.loss, own.fold_losses) for own in self._curves), strict=True))
+        if count := self.estimator.enough(self._problem, self.whole, curves):
+            self.whole = self.whole.head(count)
+            self._take({k: [one[:count] for one in own] for k, own in self._by_fold.items()})
+            return False
         longer = self.estimator.extended(self._problem, self.whole, curves)
         if longer is not None:
             self.estimator = longer
@@ -141,7 +153,7 @@ class Trial:
             solved = self._solve(problems)
             if len(batch) < self._n_folds:  # there is only room for one batch's working sets
                 for state in self._states[1:]:
-                    state.working_set = None
+                    state.solver = None
             variants = estimator.variants(
                 [problems[k] for k in solved], [own.tail(first) for own in solved.values()]
             )
@@ -179,7 +191,7 @@ class Trial:
             return dict(zip(problems, solved, strict=True))
         except SeparationError as error:
             for state in states:
-                state.working_set = None
+                state.solver = None
             if len(problems) > 1:
                 return {
                     k: own

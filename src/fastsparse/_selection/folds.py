@@ -94,7 +94,7 @@ type Folds = WeightedFolds | OverlappingFolds | PartitionedFolds
 
 def arrange(data: Observations, validation: Validation, on_gram: bool, team: Team) -> Folds:
     if not on_gram:
-        return WeightedFolds(data, validation.folds)
+        return WeightedFolds(replace(data, matrix=data.matrix.for_many_tasks()), validation.folds)
     kind = PartitionedFolds if validation.is_partition else OverlappingFolds
     return kind(data, validation.folds, team)
 

@@ -20,15 +20,22 @@ from fastsparse._solvers.linear.r_factor import find_r_factor
 from fastsparse._solvers.linear.system import System
 from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._solvers.refinement.refine import refine
-from fastsparse._solvers.screening.rounds import solve_screened
+from fastsparse._solvers.screening.rounds import open_runs, take_turn
+from fastsparse._solvers.screening.run import Run
 from fastsparse._solvers.sets.gram import GramSet
-from fastsparse._solvers.sets.opening import open_gram_sets, open_screened_sets, screened_set
+from fastsparse._solvers.sets.opening import (
+    open_gram_sets,
+    open_screened_sets,
+    screened_set,
+    skips_screening,
+)
 from fastsparse._solvers.sets.screened import ScreenedSet
 from fastsparse._solvers.sets.working_set import WorkingSet
 from fastsparse._solvers.solutions import Solutions
-from fastsparse._solvers.task import Task, adapt
+from fastsparse._solvers.task import PathState, Task, adapt
 from fastsparse._team import Team
 
+FIRST_COLUMNS = 400  # that a working set is expected to reach, until more is known
 COLD_START = 4  # a single fit screens about as much as so many steps of a path
 
 # Which minimum a concave penalty reaches depends on which columns are at hand, so this is a rule
@@ -57,8 +64,8 @@ def solve(tasks: Sequence[Task], team: Team) -> list[Solutions]:
 def uses_gram(kin: Sequence[Task]) -> bool:
     """For tasks that could share one."""
     first, data = kin[0], kin[0].problem.data
-    if isinstance(data, Statistics) or first.working_set:
-        return not isinstance(first.working_set, ScreenedSet)
+    if isinstance(data, Statistics) or first.solver:
+        return not isinstance(first.solver, Run)
     if not data.family.is_least_squares:
         return False
     if not first.penalty.is_convex:
@@ -76,9 +83,12 @@ def open_set(task: Task, team: Team) -> WorkingSet:
 
 def follow(working_set: WorkingSet, grid: Floats | DefaultGrid) -> Solutions:
     """Solve on all columns. The set keeps what it gathers and factors, for any later call."""
-    if isinstance(working_set, ScreenedSet):
-        return solve_screened([working_set], [grid])[0]
-    return cast(GramSet, working_set).follow(grid)
+    if isinstance(working_set, GramSet):
+        return working_set.follow(grid)
+    [run] = open_runs([cast(ScreenedSet, working_set)], [grid], 1)
+    while not run.finished:
+        take_turn([run])
+    return cast(Solutions, run.solutions())
 
 
 def checked(problem: Problem, working_set: WorkingSet, solutions: Solutions) -> Solutions:
@@ -97,7 +107,7 @@ def _solve_on_grams(groups: list[list[Task]], team: Team) -> dict[Task, Solution
     def solve_one(task: Task) -> Solutions:
         own = sets.pop(task)  # so that its factor is freed
         if task.state:
-            task.state.working_set = own
+            task.state.solver = own
         return checked(task.problem, own, own.follow(task.grid))
 
     tasks = list(sets)
@@ -106,18 +116,62 @@ def _solve_on_grams(groups: list[list[Task]], team: Team) -> dict[Task, Solution
 
 
 def _solve_screened(tasks: list[Task], team: Team) -> dict[Task, Solutions]:
-    matrix, solved = tasks[0].problem.observations.matrix, {}
-    size = strategy.tasks_at_once(matrix, max(len(task.grid) for task in tasks))
-    for first in range(0, len(tasks), size):
-        batch = tasks[first : first + size]
-        sets = open_screened_sets(batch, team)
-        found = solve_screened(sets, [task.grid for task in batch])
-        for task, own, solutions in zip(batch, sets, found, strict=True):
-            solved[task] = checked(task.problem, own, solutions)
-            if task.state:
-                task.state.working_set = own if len(tasks) <= size else None
-        del sets, own
-    return solved
+    """As many at a time as there is room for. If they outgrow it, some wait for a later batch."""
+    parts: dict[Task, list[Solutions]] = {task: [] for task in tasks}
+    waiting, size = tasks, _batch_size(tasks)
+    if all(task.solver for task in tasks):
+        size = len(tasks)
+    while waiting:
+        batch, waiting = waiting[:size], waiting[size:]
+        runs = _runs(
+            [task.after(Solutions.join(parts[task])) if parts[task] else task for task in batch],
+            team,
+        )
+        going = dict(zip(batch, runs, strict=True))
+        del runs
+        while going:
+            take_turn([*going.values()])
+            held = sum(run.working_set.nbytes for run in going.values())
+            for task in reversed([*going]):
+                run = going[task]
+                is_crowded = held > strategy.room_for_sets() and len(going) > 2
+                if not (run.finished or (is_crowded and task.penalty.is_convex)):
+                    continue
+                if (solved := run.solutions()) and (run.finished or len(solved.alphas)):
+                    parts[task].append(checked(task.problem, run.working_set, solved))
+                held -= going.pop(task).working_set.nbytes
+                if not run.finished:
+                    waiting, size = [task, *waiting], len(going)
+                if task.state and size >= len(tasks):
+                    task.state.solver = run
+            del run
+    return {task: Solutions.join(own) for task, own in parts.items()}
+
+
+def _batch_size(tasks: list[Task]) -> int:
+    first, matrix = tasks[0], tasks[0].problem.observations.matrix
+    (n, p), family = matrix.shape, first.problem.family
+    if skips_screening(first) or not first.penalty.is_convex:
+        columns = min(n, p)
+    else:
+        warm_start = first.effort.warm_start
+        columns = min(
+            p, FIRST_COLUMNS + 2 * (0 if warm_start is None else np.count_nonzero(warm_start))
+        )
+    vectors = family.n_outputs * strategy.vector_bytes((n, p), family.is_least_squares)
+    return strategy.tasks_at_once(matrix, columns, vectors, not skips_screening(first))
+
+
+def _runs(tasks: list[Task], team: Team) -> list[Run]:
+    """Each task's own, which it gives up, or else a new one."""
+    runs = {task: task.solver for task in tasks if isinstance(task.solver, Run)}
+    for task, run in runs.items():
+        run.resume(cast(Floats, task.grid))
+        cast(PathState, task.state).solver = None
+    if new := [task for task in tasks if task not in runs]:
+        sets, grids = open_screened_sets(new, team), [task.grid for task in new]
+        runs |= zip(new, open_runs(sets, grids, len(tasks)), strict=True)
+    return [runs[task] for task in tasks]
 
 
 def _solve_on_r_factor(task: Task, team: Team) -> Solutions:
@@ -150,7 +204,7 @@ def _complete(task: Task, new: Solutions | None) -> Solutions:
 def _gram_key(task: Task) -> Hashable:
     """The same for tasks that differ in neither weights nor centring, and can share X'WX."""
     problem, data = task.problem, task.problem.data
-    if isinstance(data, Statistics) or task.working_set or not data.family.is_linear_model:
+    if isinstance(data, Statistics) or task.solver or not data.family.is_linear_model:
         return task
     return id(data.weights), problem.fit_intercept, task.penalty.is_convex
 

@@ -23,13 +23,14 @@ class DefaultGrid:
     turn: float = np.inf
     start: float | None = None  # for ridge, whose coefficients no alpha zeroes
     extension: tuple[float, ...] = ()
+    postponed: int = 0  # of its last alphas, which are left out until they prove to be needed
 
     def __len__(self) -> int:
-        return self.count + len(self.extension)
+        return self.count + len(self.extension) - self.postponed
 
     def below(self, start: float) -> Floats:
         # If nothing ever enters, every alpha gives the same model and any scale will do.
         top = self.start or start or 1.0
         ratio = self.min_ratio * (self.turn / top if start > ALIKE * self.turn > 0 else 1)
         alphas = top * ratio ** (np.arange(self.count) / max(self.count - 1, 1))
-        return np.append(alphas, self.extension) if self.extension else alphas
+        return (np.append(alphas, self.extension) if self.extension else alphas)[: len(self)]

@@ -9,7 +9,8 @@ from fastsparse._arrays import Floats
 from fastsparse._penalties.penalty import Penalty
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.problem import Effort, Observations, Problem, column_moments, deviations
-from fastsparse._solvers.sets.working_set import WorkingSet
+from fastsparse._solvers.screening.run import Run
+from fastsparse._solvers.sets.gram import GramSet
 from fastsparse._solvers.solutions import Solutions
 from fastsparse._team import Team
 
@@ -19,7 +20,7 @@ class PathState:
     """How far a task has been solved, so that one with a longer grid can go on from there."""
 
     solutions: Solutions | None = None
-    working_set: WorkingSet | None = None  # which saves work, but can be dropped to free memory
+    solver: GramSet | Run | None = None  # which saves work, but can be dropped to free memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +34,14 @@ class Task:
     state: PathState | None = None
 
     @property
-    def working_set(self) -> WorkingSet | None:
-        return self.state.working_set if self.state else None
+    def solver(self) -> GramSet | Run | None:
+        return self.state.solver if self.state else None
 
     def remaining(self) -> Task:
         """What is left of it, starting from the latest solution."""
-        if not (self.state and (done := self.state.solutions)):
-            return self
+        return self.after(self.state.solutions) if self.state and self.state.solutions else self
+
+    def after(self, done: Solutions) -> Task:
         grid = self.grid.below(done.alphas[0]) if isinstance(self.grid, DefaultGrid) else self.grid
         effort = replace(self.effort, warm_start=done.last_coef(self.problem.n_coefs))
         return replace(self, grid=grid[len(done.alphas) :], effort=effort)

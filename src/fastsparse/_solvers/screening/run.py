@@ -26,6 +26,7 @@ class Run:
     _alphas: Floats  # the grid, once the first scan has located the start
     _levels: Floats  # the same, as screening sees it
     _batch: DenseSolutions  # the latest
+    _last_review: tuple[Scan, Floats] | None = None  # of the batch that ended the grid
 
     def __init__(
         self, screen: Screen, planner: Planner, working_set: ScreenedSet, grid: Floats | DefaultGrid
@@ -39,12 +40,26 @@ class Run:
         self.finished = False
         self._admit(self._required.nonzero()[0])
 
+    @property
+    def working_set(self) -> ScreenedSet:
+        return self._set
+
+    def resume(self, alphas: Floats) -> None:
+        """Go on, after finishing, along these further alphas."""
+        self._grid, self._accepted, self._position, self.finished = alphas, [], 0, False
+        self._alphas, self._levels = alphas, alphas ** (1 / self._power)
+        self._intake = NO_COLUMNS
+        if self._last_review:
+            scan, levels = self._last_review
+            self._prepare(scan, levels, len(levels), NO_COLUMNS)
+
     def columns(self) -> Indices:
         """Those that the next `advance` will work on."""
         return np.concatenate([self._set.columns, self._intake])
 
-    def solutions(self) -> Solutions:
-        return Solutions.join(self._accepted)
+    def solutions(self) -> Solutions | None:
+        """Those since it began or resumed."""
+        return Solutions.join(self._accepted) if self._accepted else None
 
     def advance(self) -> Probe | None:
         """Solve the next batch. Once every column is a member, no scan is needed to finish."""
@@ -52,6 +67,7 @@ class Run:
             return self._screen.probe(self._start())
         self._set.admit(self._intake)
         if len(self._set.columns) == len(self._required):
+            self._last_review = None
             while not self.finished:
                 self._take(self._solve(len(self._alphas)))
             return None
@@ -112,10 +128,12 @@ class Run:
         kkt_ratios, violators = self._screen.check(scan, levels, self._set.columns)
         proved = self._extend_proof(batch, kkt_ratios, scan.probe.lengths)
         self._take(batch[:proved])
-        if not self.finished:
-            if proved < len(levels):
-                self._set.go_back(batch, proved)
-            self._prepare(scan, levels, proved, violators)
+        if self.finished:
+            self._last_review = scan.detached(), levels
+            return
+        if proved < len(levels):
+            self._set.go_back(batch, proved)
+        self._prepare(scan, levels, proved, violators)
 
     def _prepare(self, scan: Scan, levels: Floats, proved: int, violators: Indices) -> None:
         """Choose the next batch, and the columns to admit for it."""

@@ -1,7 +1,7 @@
 """One pass over X that estimates every column's correlation at any number of residuals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -56,6 +56,11 @@ class Scan:
         mixture = self.probe.mixtures[row].astype(np.float32)
         estimates = np.einsum("k,kj->j", mixture, self.estimates)
         return Correlations(level, self.probe.lengths[row], estimates)
+
+    def detached(self) -> Scan:
+        """Enough to forecast from, without the residuals or the other scans of its pass."""
+        probe = replace(self.probe, residuals=np.empty((0, 0)), directions=np.empty((0, 0)))
+        return Scan(probe, self.estimates.copy())
 
     def slack(self, row: int, survey: Survey) -> Floats:
         """How far the estimates in that row's correlation may be from the truth."""

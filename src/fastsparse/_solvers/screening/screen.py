@@ -1,9 +1,11 @@
 """The check of the columns outside a working set, and the choice of those to bring in."""
 
+from copy import copy
 from functools import cached_property, partial
 
 import numpy as np
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Estimates, Floats, Indices
 from fastsparse._design.matrix import Scannable
 from fastsparse._kernels.solvers import screening as kernels
@@ -32,6 +34,20 @@ class Screen:
         units = self._survey.units * (self._survey.slack > 0)  # nothing moves a column of zeros
         self._up = up * units
         self._down = self._up if np.array_equal(up, down) else down * units
+
+    def without_copies(self, weights: Floats) -> Screen:
+        """For a run with these weights. A column that another dominates is never a violator first.
+
+        Such copies would crowd the working set, and make its Hessian singular.
+        """
+        if not (self._penalty.needs_no_copies and strategy.drops_copies(self.matrix.shape)):
+            return self
+        dominated = self.matrix.dominated(weights, self._up / self._survey.units)
+        if dominated is None or not dominated.any():
+            return self
+        own = copy(self)
+        own._up = own._down = self._up * ~dominated
+        return own
 
     def probe(self, residuals: Floats, levels: Floats | None = None) -> Probe:
         """What to scan for these residuals. Without their levels, nothing of them is left over."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
@@ -24,8 +24,9 @@ RESPONSE_BYTES = 128  # for each of its rows, while its products with X are form
 def open_gram_sets(kin: Sequence[Task], team: Team) -> list[GramSet]:
     """Several tasks have the same weights and centring, so each y only adds a border to X'WX."""
     first = kin[0]
-    if first.working_set:
-        return [_resumed(first)]
+    if isinstance(first.solver, GramSet):
+        first.solver.effort = replace(first.effort, warm_start=None)  # it is there already
+        return [first.solver]
     if len(kin) == 1:
         problem = first.problem.on_gram(team)
         [penalty] = adapt([(problem, first.penalty)], team)
@@ -55,18 +56,24 @@ def open_gram_sets(kin: Sequence[Task], team: Team) -> list[GramSet]:
 
 
 def open_screened_sets(tasks: Sequence[Task], team: Team) -> list[ScreenedSet]:
-    new, sets = [task for task in tasks if not task.working_set], {}
-    if new:
-        new[0].problem.observations.matrix.survey(team)  # which finds the plain moments too
-    penalties = adapt([(task.problem, task.penalty) for task in new], team)
-    for task, penalty in zip(new, penalties, strict=True):
-        own = sets[task] = screened_set(task.problem, penalty, len(task.grid), task.effort, team)
-        is_free = penalty.is_convex and not (
-            own.family.is_least_squares or task.effort.max_features
-        )
-        if is_free and strategy.skips_screening(own.largest_size, len(task.grid)):
+    tasks[0].problem.observations.matrix.survey(team)  # which finds the plain moments too
+    penalties = adapt([(task.problem, task.penalty) for task in tasks], team)
+
+    def open_one(k: int) -> ScreenedSet:
+        task = tasks[k]
+        own = screened_set(task.problem, penalties[k], len(task.grid), task.effort, team)
+        if skips_screening(task):
             own.admit(np.setdiff1d(np.arange(own.largest_size), own.columns))
-    return [sets[task] if task in sets else _resumed(task) for task in tasks]
+        return own
+
+    return team.map(open_one, range(len(tasks)), 30 * len(tasks) * tasks[0].problem.data.n_rows)
+
+
+def skips_screening(task: Task) -> bool:
+    problem = task.problem
+    if problem.family.is_least_squares or task.effort.max_features or not task.penalty.is_convex:
+        return False
+    return strategy.skips_screening(problem.n_coefs, len(task.grid))
 
 
 def screened_set(
@@ -76,9 +83,3 @@ def screened_set(
     if data.family.is_least_squares:
         return LeastSquaresSet(data, fit_intercept, penalty, effort, team)
     return LikelihoodSet(data, fit_intercept, penalty, effort, team, n_alphas)
-
-
-def _resumed(task: Task) -> Any:
-    assert task.working_set is not None
-    task.working_set.effort = task.effort
-    return task.working_set

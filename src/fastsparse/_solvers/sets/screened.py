@@ -84,6 +84,12 @@ class ScreenedSet(WorkingSet):
     def _gram_work(self) -> float:
         return self.gathered.gram_work() * (self._gram_size() / max(len(self.gathered), 1)) ** 2
 
+    @property
+    def nbytes(self) -> float:
+        """About what it holds, with a factor."""
+        vectors = strategy.vector_bytes(self.matrix.shape, self.family.is_least_squares)
+        return self.gathered.nbytes + 1.5 * self._gram.nbytes + vectors
+
     def column_work(self) -> float:
         """About what one more member would cost over a batch."""
         gram = 2 * self._gram_work() if self.factor is not None else 0
@@ -93,7 +99,7 @@ class ScreenedSet(WorkingSet):
         if not self.penalty.is_convex:
             return self._gram_size() <= CONCAVE_GRAM
         worth = np.inf if self.needs_gram else self.penalty.gram_preference * self._pass_work()
-        return strategy.keeps_gram(self._gram_size(), worth)
+        return strategy.keeps_gram(self._gram_size(), worth, self._pass_work())
 
     def _gram_storage(self) -> Floats | None:
         """Room for the Gram matrix, with what is held of it; or None if it would not pay."""
@@ -113,7 +119,8 @@ class ScreenedSet(WorkingSet):
 
     def patience(self) -> float:
         size = self._gram_size()
-        if self.factor or not (self.penalty.is_convex and strategy.keeps_gram(size, np.inf)):
+        could_have_gram = strategy.keeps_gram(size, np.inf, self._pass_work())
+        if self.factor or not (self.penalty.is_convex and could_have_gram):
             return np.inf
         return self._gram_work() + size**3 / 12 + 100 * size**2
 
