@@ -221,6 +221,23 @@ def forms_gram(
     return p <= NARROW or p <= min(n, worthwhile, WIDEST_GRAM)
 
 
+def is_too_small_to_screen(shape: tuple[int, int], n_models: int, n_outputs: int) -> bool:
+    """Whether even a wide X's whole Gram matrix costs less than the Python around the passes."""
+    n, p = shape
+    work = p * p * (n / 10 + 10) + n_models * n_outputs * p * (2 * min(n, p) + 100)
+    return p <= 1000 and work < n_models * ROUND_WORK / 8
+
+
+@choice
+def uses_row_space(X: Costs, n_alphas: int) -> bool:
+    """For ridge. Iterating on X itself takes some 30 passes for each alpha, or 100 for one."""
+    n, p = X.shape
+    entries = X.pass_work / DENSE_ENTRY
+    work = PRODUCT_ENTRY * (entries**2 / p / 2 + (10 + n_alphas / 5) * n**3) + 20 * n_alphas * n * n
+    has_room = 48 * n * n < room_for_sets() or 6 * n < entries / n
+    return p > 1.5 * n and has_room and work < (70 + 30 * n_alphas) * X.pass_work / DENSE_ENTRY
+
+
 @choice
 def prepares_gram(X: Costs) -> bool:
     """Whether a `Design` keeps it for all its fits."""

@@ -29,7 +29,7 @@ SEPARATED = 1e-10  # the same for classes that a model separates, whose loss fal
 class Curves:
     """The held-out losses of each variant of an estimator. Some may have ended early."""
 
-    losses: Sequence[Floats]
+    losses: Sequence[Floats] = ()  # none, before any fold has been solved
     by_fold: Sequence[Floats | None] = ()  # for each variant, a row for each model
 
     def may_fall(self, count: int, window: int) -> bool:

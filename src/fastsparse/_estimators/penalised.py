@@ -135,6 +135,8 @@ class Penalised(Estimator[Solutions]):
         grid, known, end = self.grid, self.known, np.inf
         if not (isinstance(grid, DefaultGrid) and grid.is_open) or len(solved.alphas) < len(grid):
             return None
+        if self.may_end_early and not curves.losses:
+            return None
         if grid.postponed:
             left = grid.postponed - stage_length(solved, problem.count, curves.losses)
             left = max(left, 0) * self._has_like_units(solved)

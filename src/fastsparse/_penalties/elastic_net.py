@@ -58,8 +58,15 @@ class ElasticNet(Penalty):
 
     @property
     def needs_no_copies(self) -> bool:
+        return not self.is_curved and self._bounds_only_exclude()
+
+    @property
+    def is_ridge(self) -> bool:
+        return self.l1_ratio == 0 and self._bounds_only_exclude()
+
+    def _bounds_only_exclude(self) -> bool:
         is_free = np.isinf(self.lower) & np.isinf(self.upper)
-        return not self.is_curved and bool(np.all(is_free | (self.lower == self.upper)))
+        return bool(np.all(is_free | ((self.lower == 0) & (self.upper == 0))))
 
     def hessians(self, coefs: Floats) -> tuple[Floats, Floats | None, Indices | None]:
         """At each row's non-zeros and an alpha of 1: the last three fields of `ActiveSets`."""

@@ -135,14 +135,8 @@ class Trial:
         return results
 
     def _run(self) -> None:
+        self._solve_whole()
         estimator, first = self.estimator, self._n_scored * self.estimator.resumes
-        try:
-            self.whole = estimator.solve(self._problem, self._states[:1])
-        except SeparationError:
-            if (penalised := estimator.without_zero()) is None:
-                raise
-            self.estimator, self.notes = penalised, [DROPPED_MODELS]
-            return self._run()
         by_fold, start = {}, 0
         for batch in self._folds.batches():
             places = range(start, start := start + len(batch))
@@ -170,6 +164,24 @@ class Trial:
                 for k, own in by_fold.items()
             }
         self._take(by_fold)
+
+    def _solve_whole(self) -> None:
+        """As far as the grid must go whatever the held-out losses are."""
+        try:
+            self.whole = self.estimator.solve(self._problem, self._states[:1])
+        except SeparationError:
+            if (other := self.estimator.without_zero()) is None:
+                raise
+            self.notes = [DROPPED_MODELS]
+        else:
+            other = (
+                self.estimator.extended(self._problem, self.whole, Curves())
+                if self._states
+                else None
+            )
+        if other is not None:
+            self.estimator = other
+            self._solve_whole()
 
     def _take(self, by_fold: dict[int, list[Score]]) -> None:
         self._by_fold = by_fold

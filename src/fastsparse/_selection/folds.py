@@ -70,17 +70,20 @@ class PartitionedFolds:
         self._data, self._team = data, team
         self._batches = _batched(folds, max(BATCH, isqrt(len(folds))))
         # Of several batches only the totals are kept, which bounds memory but costs a second pass.
-        self._first = self._sum_each(self._batches[0])
-        self._totals = [reduce(add, self._first)]
+        first = self._sum_each(self._batches[0])
+        self._totals = [reduce(add, first)]
         for batch in self._batches[1:]:
             self._totals.append(self._sum(np.concatenate([fold.test for fold in batch])))
-        self.whole = reduce(add, self._totals)
+        self.whole, self._first = reduce(add, self._totals), self._split(0, first)
 
     def batches(self) -> Iterator[list[Split]]:
-        for index, batch in enumerate(self._batches):
-            held_out = self._sum_each(batch) if index else self._first
-            training = _leave_each_out(held_out, self._totals[:index] + self._totals[index + 1 :])
-            yield list(map(Split, batch, training, held_out, strict=False))
+        yield self._first
+        for index, batch in enumerate(self._batches[1:], 1):
+            yield self._split(index, self._sum_each(batch))
+
+    def _split(self, index: int, held_out: list[Statistics]) -> list[Split]:
+        training = _leave_each_out(held_out, self._totals[:index] + self._totals[index + 1 :])
+        return list(map(Split, self._batches[index], training, held_out, strict=False))
 
     def _sum(self, rows: Indices) -> Statistics:
         return self._data.take_rows(rows).statistics(self._team)

@@ -13,6 +13,7 @@ import numpy as np
 
 from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats
+from fastsparse._blas import one_blas_thread
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.statistics import Statistics
 from fastsparse._solvers.grid import DefaultGrid
@@ -20,6 +21,7 @@ from fastsparse._solvers.linear.r_factor import find_r_factor
 from fastsparse._solvers.linear.system import System
 from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._solvers.refinement.refine import refine
+from fastsparse._solvers.row_space import RowSpace, could_use_row_space
 from fastsparse._solvers.screening.rounds import open_runs, take_turn
 from fastsparse._solvers.screening.run import Run
 from fastsparse._solvers.sets.gram import GramSet
@@ -48,7 +50,10 @@ def solve(tasks: Sequence[Task], team: Team) -> list[Solutions]:
     remaining = [task.remaining() for task in tasks]
     solved: dict[Task, Solutions] = {}
     on_grams, screened = [], []
-    for kin in _grouped((task for task in remaining if len(task.grid)), _gram_key):
+    if ridges := [task for task in remaining if len(task.grid) and could_use_row_space(task)]:
+        solved |= _solve_in_row_space(ridges, team)
+    left = (task for task in remaining if len(task.grid) and task not in solved)
+    for kin in _grouped(left, _gram_key):
         if not uses_gram(kin):
             screened += kin
         elif kin[0].penalty.is_convex or kin[0].problem.n_features <= UNSCREENED_COLUMNS:
@@ -58,7 +63,7 @@ def solve(tasks: Sequence[Task], team: Team) -> list[Solutions]:
     solved |= _solve_on_grams(on_grams, team)
     for alike in _grouped(screened, lambda task: task.problem.family.shape):
         solved |= _solve_screened(alike, team)
-    return [_complete(task, solved.get(left)) for task, left in zip(tasks, remaining, strict=True)]
+    return [_complete(task, solved.get(own)) for task, own in zip(tasks, remaining, strict=True)]
 
 
 def uses_gram(kin: Sequence[Task]) -> bool:
@@ -71,7 +76,9 @@ def uses_gram(kin: Sequence[Task]) -> bool:
     if not first.penalty.is_convex:
         return data.matrix.shape[1] <= UNSCREENED_COLUMNS
     n_models = sum(max(len(task.grid), COLD_START) for task in kin)
-    return strategy.forms_gram(data.matrix, n_models, data.family.n_outputs)
+    matrix, count = data.matrix, data.family.n_outputs
+    is_small = strategy.is_too_small_to_screen(matrix.shape, n_models, count)
+    return strategy.forms_gram(matrix, n_models, count, is_needed=is_small)
 
 
 def open_set(task: Task, team: Team) -> WorkingSet:
@@ -98,20 +105,21 @@ def checked(problem: Problem, working_set: WorkingSet, solutions: Solutions) -> 
 
 
 def _solve_on_grams(groups: list[list[Task]], team: Team) -> dict[Task, Solutions]:
-    sets = {
+    shared = {
         task: own
         for kin in groups
+        if len(kin) > 1
         for task, own in zip(kin, open_gram_sets(kin, team), strict=True)
     }
 
     def solve_one(task: Task) -> Solutions:
-        own = sets.pop(task)  # so that its factor is freed
+        own = shared.pop(task, None) or open_gram_sets([task], team)[0]  # so that it is freed
         if task.state:
             task.state.solver = own
         return checked(task.problem, own, own.follow(task.grid))
 
-    tasks = list(sets)
-    work = sum(4 * len(task.grid) * (p := task.problem.n_features) * (p + 100) for task in tasks)
+    tasks = [task for kin in groups for task in kin]
+    work = sum(4 * len(task.grid) * (p := task.problem.n_coefs) * (p + 100) for task in tasks)
     return dict(zip(tasks, team.map(solve_one, tasks, work), strict=True))
 
 
@@ -172,6 +180,19 @@ def _runs(tasks: list[Task], team: Team) -> list[Run]:
         sets, grids = open_screened_sets(new, team), [task.grid for task in new]
         runs |= zip(new, open_runs(sets, grids, len(tasks)), strict=True)
     return [runs[task] for task in tasks]
+
+
+def _solve_in_row_space(tasks: list[Task], team: Team) -> dict[Task, Solutions]:
+    """Those of them for which it is accurate."""
+
+    def solve_one(task: Task) -> Solutions | None:
+        space = RowSpace.of(task, team)
+        return space and space.restore(solve([space.task], team)[0])
+
+    matrix = tasks[0].problem.observations.matrix
+    with one_blas_thread():
+        found = team.map(solve_one, tasks, len(tasks) * matrix.pass_work * 10)
+    return {task: own for task, own in zip(tasks, found, strict=True) if own}
 
 
 def _solve_on_r_factor(task: Task, team: Team) -> Solutions:

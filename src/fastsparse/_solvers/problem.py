@@ -138,7 +138,7 @@ class Problem:
     def on_gram(self, team: Team) -> Self:
         if isinstance(data := self.data, Statistics):
             return self
-        return replace(self, data=data.statistics(team), rows=lambda: data)
+        return replace(self, data=data.without_idle_rows().statistics(team), rows=lambda: data)
 
     def on_rows(self) -> Self:
         return self if self.rows is None else replace(self, data=self.rows(), rows=None)

@@ -36,11 +36,13 @@ cdef class Solver(Descent):
     cdef Py_ssize_t* visits
     cdef Py_ssize_t* last_sweeps
     cdef Py_ssize_t sweeps, setbacks
+    cdef bint is_choosy  # about the groups that enter in this sweep
     cdef double noise, worst_violation, largest_move
     cdef double padding  # the largest share of the diagonal that is there only to cover rounding
 
     cdef Py_ssize_t sweep(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil
     cdef bint step_group(self, Group group) noexcept nogil
+    cdef bint is_spent(self, Group group) noexcept nogil
     cdef void estimate_noise(self) noexcept nogil
     cdef int certify(self, double tol) except -1 nogil
     cdef bint is_stationary(self) noexcept nogil

@@ -43,6 +43,10 @@ cdef Py_ssize_t MAX_SETBACKS = 2, ROUNDS = 10, NEWTON_RETRY = 12
 
 cdef double EXACT = 1e-4  # of tol; a current factor makes the exact answer worth two more tries
 cdef double STRONG_VIOLATION = 0.25  # of the worst one
+# A group stays out of a sweep that has already taken all but this share of its violation, squared.
+# It is much like a group that has moved, and would most likely have to leave again.
+cdef double OWN_VIOLATION = 0.25
+cdef double STEEP = 1e30  # a curvature beside which a step shows the violation alone
 cdef double FORCING = 0.1  # how far an inexact Newton step cuts its residual while signs may change
 
 
@@ -201,6 +205,8 @@ cdef class Solver(Descent):
             lipschitz[0] = max(lipschitz[0], diagonal[j] / group.scales[j] ** 2)
             self.fallback[j] = self.coef[j]
             self.dual[j] = self.quadratic.correlation(j, state)
+        if self.is_choosy and self.is_spent(group):
+            return 0
         while True:
             for k in range(group.size):
                 j = group.members[k]
@@ -228,6 +234,21 @@ cdef class Solver(Descent):
             changed |= (self.fallback[j] == 0) != (self.coef[j] == 0)
         self.largest_move = max(self.largest_move, length * lipschitz[0])
         return changed
+
+    cdef bint is_spent(self, Group group) noexcept nogil:
+        """Whether it is at 0, and the sweep so far has taken most of its violation."""
+        cdef Py_ssize_t k, j
+        cdef double before = 0, now = 0
+        for k in range(group.size):
+            if self.coef[group.members[k]]:
+                return False
+            self.targets[k] = self.dual[group.members[k]]
+        self.penalty.threshold_group(group, self.targets, STEEP)
+        for k in range(group.size):
+            j = group.members[k]
+            before += (self.violation[j] / group.scales[j]) ** 2
+            now += (STEEP * self.targets[k] * group.scales[j]) ** 2
+        return now < OWN_VIOLATION * before
 
     cdef double divergence(self, double scale) noexcept nogil:
         return (1 - scale) ** 2 * (self.loss + self.rounding_bound)
@@ -315,6 +336,7 @@ cdef class Solver(Descent):
         cdef const double* diagonal = self.quadratic.diagonal
         cdef double least
         cdef Piece piece
+        self.is_choosy = not thorough
         thorough |= not self.newton_leads()
         for j in range(self.quadratic.size):
             support += self.coef[j] != 0
@@ -330,6 +352,7 @@ cdef class Solver(Descent):
                 j = self.visits[count] = self.visits[k]
                 count += self.violation[j] ** 2 >= least * diagonal[j]
         changes = self.sweep(self.visits, count)
+        self.is_choosy = False
         for _ in range(1, MAX_SWEEPS):
             if changes <= 4 + support * SETTLED[self.newton.factored]:
                 break

@@ -42,7 +42,9 @@ class ScreenedSet(WorkingSet):
         self.largest_size = self.n_features * data.family.n_outputs
         self.outputs = Outputs(self.n_features, data.family.shape)
         self._gram = aligned_zeros(0, 0)
-        self._gather_work = 10 * data.matrix.pass_work / self.n_features + 1e5
+        self._gather_work = (
+            10 * data.matrix.pass_work / self.n_features + 1e5 / data.family.n_outputs**0.5
+        )
 
     @abstractmethod
     def residuals(self, coefs: Floats) -> Floats:
