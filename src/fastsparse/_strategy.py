@@ -255,10 +255,29 @@ def keeps_gram(size: int, worth: float, pass_work: float) -> bool:
     return size <= SMALL_GRAM or (size**2 <= worth and has_room)
 
 
+def hessian_is_dear(gram_work: float, pass_work: float, n_alphas: int) -> bool:
+    """To form again and again, beside iterating without it. Along a path, each lasts longer."""
+    return gram_work > (150 if n_alphas < 16 else 500) * pass_work
+
+
 @choice
 def skips_screening(n_coefs: int, n_alphas: int) -> bool:
     """For a likelihood: a long path on few coefficients costs no more with all of them in."""
     return n_coefs <= 128 and n_alphas >= 16
+
+
+@choice
+def shares_rows(X: Costs, n_alphas: int, is_begun: bool) -> bool:
+    """For a likelihood: whether tasks go in lockstep, on one dense copy of all of X's columns."""
+    n, p = X.shape
+    is_dense = X.pass_work >= n * p
+    is_tall = n >= 30 * p and p <= 500 and n * (p + 15) > 1e6  # else X stays in the caches anyway
+    return is_tall and is_dense and not X.is_streamed and n_alphas >= (1 if is_begun else 16)
+
+
+def steps_per_hessian(p: int) -> float:
+    """In lockstep: the steps that cost as much as a new one."""
+    return 0.5 + PRODUCT_ENTRY * p * p / (p + 100)
 
 
 @choice

@@ -37,7 +37,7 @@ def kernels(tmp_path_factory):
 
 def family_for(kernel, parameter, value):
     """Everything but the loss itself is as for least squares."""
-    body = {"name": "own", "loss": kernel, "is_least_squares": False}
+    body = {"name": "own", "loss": kernel, "is_least_squares": False, "is_sum_over_rows": False}
     cls = type("Own", (families.Gaussian,), body | {"__annotations__": {parameter: float}})
     return dataclass(frozen=True, eq=False, repr=False)(cls)(value)
 

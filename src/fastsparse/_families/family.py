@@ -28,6 +28,7 @@ class Family(str, ABC):
     has_scale: ClassVar[bool] = True  # whether the noise has a variance of its own to estimate
     classifies: ClassVar[bool] = False
     has_several_outputs: ClassVar[bool] = False
+    is_sum_over_rows: ClassVar[bool] = True  # so that its loss can be taken a block at a time
     coupled: ClassVar[bool] = False  # whether only the differences between its outputs count
     unbounded: ClassVar[str] = "let the loss fall for ever"  # what unpenalised columns might do
 

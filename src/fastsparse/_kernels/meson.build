@@ -8,8 +8,9 @@ kernels = {
   'losses': ['loss', 'binomial', 'gamma', 'gaussian', 'multinomial', 'poisson'],
   'penalties': ['penalty', 'bridge', 'concave', 'elastic_net', 'group_lasso', 'mcp_scad'],
   'solvers': [
-    'active_set_newton', 'certificate', 'cholesky', 'coordinate_descent', 'group_newton',
-    'group_preconditioners', 'hessian', 'meter', 'proximal_newton', 'quadratics', 'screening',
+    'active_set_newton', 'certificate', 'cholesky', 'chord', 'coordinate_descent', 'group_newton',
+    'group_preconditioners', 'hessian', 'meter', 'proximal_newton', 'quadratics', 'row_blocks',
+    'screening',
   ],
   'subsets': ['nodes', 'swaps', 'tableau', 'tree'],
 }

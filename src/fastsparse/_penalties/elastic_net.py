@@ -61,6 +61,10 @@ class ElasticNet(Penalty):
         return not self.is_curved and self._bounds_only_exclude()
 
     @property
+    def needs_continuation(self) -> bool:
+        return self.is_curved and self.l1_ratio > 0
+
+    @property
     def is_ridge(self) -> bool:
         return self.l1_ratio == 0 and self._bounds_only_exclude()
 

@@ -52,6 +52,11 @@ class Penalty(ABC):
         return 8
 
     @property
+    def needs_continuation(self) -> bool:
+        """Whether a long drop in alpha can be slow, as it is with both kinks and curvature."""
+        return False
+
+    @property
     def needs_no_copies(self) -> bool:
         """Whether, of columns that are multiples of each other, some optimum uses only one."""
         return False

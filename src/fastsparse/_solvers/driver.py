@@ -34,6 +34,8 @@ from fastsparse._solvers.sets.opening import (
 from fastsparse._solvers.sets.screened import ScreenedSet
 from fastsparse._solvers.sets.working_set import WorkingSet
 from fastsparse._solvers.solutions import Solutions
+from fastsparse._solvers.tall.blocks import MOST_TASKS
+from fastsparse._solvers.tall.lockstep import could_share_rows, solve_in_lockstep
 from fastsparse._solvers.task import PathState, Task, adapt
 from fastsparse._team import Team
 
@@ -48,12 +50,30 @@ UNSCREENED_COLUMNS = 500
 def solve(tasks: Sequence[Task], team: Team) -> list[Solutions]:
     """Each task's solutions, proved on all columns, and on the rows where rounding matters."""
     remaining = [task.remaining() for task in tasks]
+    solved = _solve([task for task in remaining if len(task.grid)], team)
+    return [_complete(task, solved.get(own)) for task, own in zip(tasks, remaining, strict=True)]
+
+
+def _solve(tasks: list[Task], team: Team) -> dict[Task, Solutions]:
+    """Two shapes of X have quicker methods, which may leave some tasks, or the ends of some."""
+    begun = _solve_in_row_space([task for task in tasks if could_use_row_space(task)], team)
+    for alike in _grouped(filter(could_share_rows, tasks), _rows_key):
+        for first in range(0, len(alike), MOST_TASKS):
+            begun |= _solve_in_lockstep(alike[first : first + MOST_TASKS], team)
+    rests = {task: task.after(begun[task]) if task in begun else task for task in tasks}
+    ended = _solve_by_working_sets([rest for rest in rests.values() if len(rest.grid)], team)
+    return {
+        task: Solutions.join([begun[task], ended[rest]])
+        if task in begun and rest in ended
+        else begun.get(task) or ended[rest]
+        for task, rest in rests.items()
+    }
+
+
+def _solve_by_working_sets(tasks: list[Task], team: Team) -> dict[Task, Solutions]:
     solved: dict[Task, Solutions] = {}
     on_grams, screened = [], []
-    if ridges := [task for task in remaining if len(task.grid) and could_use_row_space(task)]:
-        solved |= _solve_in_row_space(ridges, team)
-    left = (task for task in remaining if len(task.grid) and task not in solved)
-    for kin in _grouped(left, _gram_key):
+    for kin in _grouped(tasks, _gram_key):
         if not uses_gram(kin):
             screened += kin
         elif kin[0].penalty.is_convex or kin[0].problem.n_features <= UNSCREENED_COLUMNS:
@@ -63,7 +83,7 @@ def solve(tasks: Sequence[Task], team: Team) -> list[Solutions]:
     solved |= _solve_on_grams(on_grams, team)
     for alike in _grouped(screened, lambda task: task.problem.family.shape):
         solved |= _solve_screened(alike, team)
-    return [_complete(task, solved.get(own)) for task, own in zip(tasks, remaining, strict=True)]
+    return solved
 
 
 def uses_gram(kin: Sequence[Task]) -> bool:
@@ -189,10 +209,36 @@ def _solve_in_row_space(tasks: list[Task], team: Team) -> dict[Task, Solutions]:
         space = RowSpace.of(task, team)
         return space and space.restore(solve([space.task], team)[0])
 
+    if not tasks:
+        return {}
     matrix = tasks[0].problem.observations.matrix
     with one_blas_thread():
         found = team.map(solve_one, tasks, len(tasks) * matrix.pass_work * 10)
     return {task: own for task, own in zip(tasks, found, strict=True) if own}
+
+
+def _solve_in_lockstep(tasks: list[Task], team: Team) -> dict[Task, Solutions]:
+    """A working set finds where a default grid starts."""
+    starts = {
+        task: replace(task, grid=replace(task.grid, postponed=0, extension=(), count=1), state=None)
+        for task in tasks
+        if isinstance(task.grid, DefaultGrid)
+    }
+    found = _solve_by_working_sets([*starts.values()], team)
+    begun = {task: found[start] for task, start in starts.items()}
+    rests = [
+        replace(task, state=PathState(begun[task])).remaining() if task in begun else task
+        for task in tasks
+    ]
+    for task, own in zip(tasks, solve_in_lockstep(rests, team), strict=True):
+        if own:
+            begun[task] = Solutions.join([begun[task], own]) if task in begun else own
+    return begun
+
+
+def _rows_key(task: Task) -> Hashable:
+    data = task.problem.observations
+    return id(data.y), id(data.offset), data.family, task.problem.fit_intercept
 
 
 def _solve_on_r_factor(task: Task, team: Team) -> Solutions:

@@ -86,8 +86,7 @@ cdef class Newton:
         cdef Piece piece
         self.find_active_set(coef)
         self.follow_active_set(coef)
-        for k in range(self.count):
-            self.correlation[k] = self.quadratic.correlation(self.active[k], self.quadratic.state)
+        self.quadratic.correlate(self.active, self.count, self.quadratic.state, self.correlation)
         while True:
             settled = True
             self.penalty.locate(coef)
@@ -201,8 +200,7 @@ cdef class Newton:
         for k in range(self.count):
             self.spread[self.active[k]] = -vector[k]
         self.quadratic.move_all(self.spread, self.trial_state)
-        for k in range(self.count):
-            out[k] = self.quadratic.correlation(self.active[k], self.trial_state)
+        self.quadratic.correlate(self.active, self.count, self.trial_state, out)
 
     cdef Py_ssize_t step(self, double* coef, double reach) noexcept nogil:
         """Move along the direction, and return how many coefficients left the active set.

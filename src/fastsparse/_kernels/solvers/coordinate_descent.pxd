@@ -7,6 +7,9 @@ from fastsparse._kernels.penalties.penalty cimport Group, PenaltyKernel
 from fastsparse._kernels.solvers.quadratics cimport Quadratic
 
 
+cpdef double negligible_share(double tol) noexcept nogil
+
+
 cdef class Descent(DualPoint):
     cdef Meter meter
     cdef Py_ssize_t size

@@ -266,8 +266,9 @@ cdef class Solver(Descent):
         cdef Py_ssize_t j, size = self.quadratic.size, support = 0
         cdef const double* diagonal = self.quadratic.diagonal
         cdef double energy = 2 * self.quadratic.null_loss
+        self.quadratic.correlate(NULL, size, self.quadratic.state, self.dual)
         for j in range(size):
-            self.dual[j] = self.quadratic.correlation(j, self.quadratic.state) if diagonal[j] else 0
+            self.dual[j] = self.dual[j] if diagonal[j] else 0
             energy += diagonal[j] * self.coef[j] * self.coef[j]
             support += self.coef[j] != 0
         self.noise = DBL_EPSILON * (8 + sqrt(support)) * sqrt(energy)

@@ -8,7 +8,7 @@ from libc.math cimport sqrt
 from libc.string cimport memset
 
 from fastsparse._kernels.design.columns cimport Columns, Weights
-from fastsparse._kernels.elementary cimport multiply
+from fastsparse._kernels.elementary cimport add_multiplied, multiply
 from fastsparse._kernels.losses.loss cimport Loss
 from fastsparse._kernels.solvers.active_set_newton cimport Newton
 from fastsparse._kernels.solvers.quadratics cimport GramQuadratic, Quadratic
@@ -43,11 +43,12 @@ cdef class Hessian:
         self.scratch = np.empty((1 + loss.n_outputs) * loss.n)
         self.wasted = np.inf
 
-    def attach(self, Columns columns, gram, double gram_work):
+    def attach(self, Columns columns, gram, double gram_work, Columns unshared):
         """Go on with these columns, and a Gram matrix that is right for the first `held` of them.
 
         Without one, products with the Hessian go through the columns, and leave out any terms
         between rows. That costs iterations, but no accuracy: any Hessian gives a true gap.
+        They use `unshared`, the same columns with no team, since they cannot be interrupted.
         """
         self.columns, self.explicit, self.measured = columns, gram is not None, False
         self.gram_work, self.couples_rows = gram_work, self.explicit and self.loss.couples_rows
@@ -58,7 +59,7 @@ cdef class Hessian:
             self.quadratic = GramQuadratic(gram[: columns.size, : columns.size], self.linear, 0)
         else:
             self.gram = None
-            self.quadratic = WeightedQuadratic(self)
+            self.quadratic = WeightedQuadratic(self, unshared)
 
     cdef int renew(self) except -1 nogil:
         """Take the weights of the loss's current point."""
@@ -168,8 +169,9 @@ cdef class Hessian:
             add_scaled(correlation, -intercept_score[k], &self.loadings[k, 0], size)
         memset(linear, 0, size * sizeof(double))
         self.quadratic.reset(coef)
+        self.quadratic.correlate(NULL, size, self.quadratic.state, linear)
         for j in range(size):
-            linear[j] = correlation[j] - self.quadratic.correlation(j, self.quadratic.state)
+            linear[j] = correlation[j] - linear[j]
         self.quadratic.null_loss = self.loss.value + (
             max(dot(coef, linear, size) + dot(coef, correlation, size), 0.0) / 2
         )
@@ -228,10 +230,12 @@ cdef class WeightedQuadratic(Quadratic):
     cdef Weights weights
     cdef const double[:, ::1] loadings
     cdef const double[::1] linear, zero_fit
+    cdef double[::1] weighted, products_of_all
     cdef Py_ssize_t n, n_intercepts, pooled_at, loaded_at
 
-    def __init__(self, Hessian hessian):
-        self.columns, self.weights = hessian.columns, hessian.weights
+    def __init__(self, Hessian hessian, Columns columns):
+        self.columns, self.weights = columns, hessian.weights
+        self.weighted, self.products_of_all = hessian.scratch, np.empty(columns.size + 1)
         self.loadings, self.linear = hessian.loadings, hessian.linear
         self.n, self.n_intercepts = self.weights.n, hessian.n_intercepts
         self.pooled_at = self.weights.n_outputs * self.n
@@ -262,6 +266,38 @@ cdef class WeightedQuadratic(Quadratic):
             self.columns.add_weighted(j, step, self.weights.coupling + at, state + self.pooled_at)
         for m in range(self.n_intercepts):
             state[self.loaded_at + m] += step * self.loadings[m, j]
+
+    cdef void correlate(
+        self, const Py_ssize_t* members, Py_ssize_t count, const double* state, double* out
+    ) noexcept nogil:
+        cdef Py_ssize_t j, k, m, n = self.n
+        cdef double* weighted = &self.weighted[0]
+        cdef double* products = &self.products_of_all[0]
+        if count * (3 if self.weights.coupling else 1.5) < self.size:
+            Quadratic.correlate(self, members, count, state, out)
+            return
+        multiply(weighted, self.weights.variance, state, self.pooled_at)
+        for m in range(self.weights.n_outputs if self.weights.coupling else 0):
+            add_multiplied(
+                weighted + m * n, -1, self.weights.coupling + m * n, state + self.pooled_at, n
+            )
+        self.columns.correlate(weighted, products)
+        for m in range(self.n_intercepts):
+            add_scaled(products, -state[self.loaded_at + m], &self.loadings[m, 0], self.size)
+        for k in range(count):
+            j = members[k] if members else k
+            out[k] = self.linear[j] * state[self.state_size - 1] - products[j]
+
+    cdef void move_all(self, const double* steps, double* state) noexcept nogil:
+        cdef Py_ssize_t m, n = self.n
+        cdef double* pooled = state + self.pooled_at
+        self.columns.add_all(steps, state)
+        if self.weights.coupling:
+            memset(pooled, 0, n * sizeof(double))
+            for m in range(self.weights.n_outputs):
+                add_multiplied(pooled, 1, self.weights.coupling + m * n, state + m * n, n)
+        for m in range(self.n_intercepts):
+            state[self.loaded_at + m] += dot(steps, &self.loadings[m, 0], self.size)
 
     cdef void weigh(self, double* state) noexcept nogil:
         cdef Py_ssize_t i

@@ -9,6 +9,9 @@ cdef class Quadratic:
 
     cdef int allocate(self, Py_ssize_t size, Py_ssize_t state_size) except -1
     cdef double correlation(self, Py_ssize_t j, const double* state) noexcept nogil
+    cdef void correlate(
+        self, const Py_ssize_t* members, Py_ssize_t count, const double* state, double* out
+    ) noexcept nogil
     cdef void move(self, Py_ssize_t j, double step, double* state) noexcept nogil
     cdef void move_all(self, const double* steps, double* state) noexcept nogil
     cdef void move_each(

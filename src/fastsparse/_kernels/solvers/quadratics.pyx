@@ -30,6 +30,14 @@ cdef class Quadratic:
     cdef double correlation(self, Py_ssize_t j, const double* state) noexcept nogil:
         """xⱼ'r."""
 
+    cdef void correlate(
+        self, const Py_ssize_t* members, Py_ssize_t count, const double* state, double* out
+    ) noexcept nogil:
+        """The `correlation` of each of these members; or of the first so many, if they are NULL."""
+        cdef Py_ssize_t k
+        for k in range(count):
+            out[k] = self.correlation(members[k] if members else k, state)
+
     cdef void move(self, Py_ssize_t j, double step, double* state) noexcept nogil:
         """Update a state for bⱼ += step."""
 
@@ -89,6 +97,13 @@ cdef class GramQuadratic(Quadratic):
 
     cdef double correlation(self, Py_ssize_t j, const double* state) noexcept nogil:
         return state[j]
+
+    cdef void correlate(
+        self, const Py_ssize_t* members, Py_ssize_t count, const double* state, double* out
+    ) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(count):
+            out[k] = state[members[k] if members else k]
 
     cdef const double* products(self, Py_ssize_t j) noexcept nogil:
         return &self.gram[j, 0]

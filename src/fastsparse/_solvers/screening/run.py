@@ -9,10 +9,10 @@ from fastsparse._solvers.screening.planner import Findings, Plan, Planner, highe
 from fastsparse._solvers.screening.scan import Probe, Scan
 from fastsparse._solvers.screening.screen import Screen
 from fastsparse._solvers.sets.screened import ScreenedSet
+from fastsparse._solvers.sets.working_set import CONTINUATION_TOL
 from fastsparse._solvers.solutions import DenseSolutions, Solutions
 
 NO_COLUMNS: Indices = np.empty(0, np.intp)
-CONTINUATION_TOLS = np.array([0.05])
 INNER_SHARE = 0.9  # of tol, for the gap on the working set; the rest is for the columns outside
 PERFECT = 100  # times its rounding error: a shorter residual cannot tell which columns to admit
 
@@ -74,7 +74,9 @@ class Run:
         if self._plan.count:
             self._batch = self._solve(self._plan.count)
         else:
-            self._batch = self._set.solve(np.array([self._plan.continuation]), CONTINUATION_TOLS)
+            self._batch = self._set.solve(
+                np.array([self._plan.continuation]), np.array([CONTINUATION_TOL])
+            )
         levels = self._batch.alphas ** (1 / self._power)
         return self._screen.probe(self._set.residuals(self._batch.coefs), levels)
 
@@ -97,7 +99,7 @@ class Run:
         return self._set.residuals(self._set.coef[None])
 
     def _solve(self, count: int) -> DenseSolutions:
-        alphas = self._alphas[self._position :][:count]
+        alphas = self._set.approach(self._alphas[self._position :][:count])
         return self._set.solve(alphas, np.full(len(alphas), INNER_SHARE * self._effort.tol))
 
     def _begin(self, scan: Scan) -> None:
@@ -110,6 +112,8 @@ class Run:
             grid,
             np.maximum(grid ** (1 / self._power), (start or 1.0) * 1e-20),
         )
+        if self._set.penalty.needs_continuation and np.isnan(self._set.alpha):
+            self._set.alpha = start
         self._prepare(scan, np.array([start or self._levels[0]]), 0, NO_COLUMNS)
 
     def _exact_start(self, scan: Scan, start: float) -> float:

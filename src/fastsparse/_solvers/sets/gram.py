@@ -13,7 +13,7 @@ from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.problem import Effort
 from fastsparse._solvers.sets.outputs import Outputs
 from fastsparse._solvers.sets.working_set import WorkingSet
-from fastsparse._solvers.solutions import Solutions
+from fastsparse._solvers.solutions import DenseSolutions, Solutions
 from fastsparse._team import Team
 
 
@@ -35,6 +35,7 @@ class GramSet(WorkingSet):
         else:
             statistics = statistics.take_columns(self._outputs.admit(members))
         super().__init__(members, penalty, effort, team)
+        self.n_rows = statistics.n_rows * self._outputs.count
         p, products = statistics.n_features, statistics.mean_products(fit_intercept)
         means = statistics.means if fit_intercept else np.zeros(len(products))
         self._gram, self._means, self._is_centred = products[:p, :p], means[:p], fit_intercept
@@ -60,11 +61,17 @@ class GramSet(WorkingSet):
             grid = grid.below(self.start_level() ** self.penalty.power)
         elif effort.warm_start is not None:
             self.start_from(effort.warm_start)
-        batch = self.solve(grid, np.full(len(grid), effort.tol))
-        if effort.max_features is not None and batch.sizes[-1] > effort.max_features:
-            batch = batch[:-1]
+        elif self.penalty.needs_continuation and np.isnan(self.alpha):
+            self.alpha = self.start_level()
+        batches = []
+        while len(grid):
+            alphas = self.approach(grid)
+            batch, grid = self.solve(alphas, np.full(len(alphas), effort.tol)), grid[len(alphas) :]
+            if effort.max_features is not None and batch.sizes[-1] > effort.max_features:
+                batch, grid = batch[:-1], grid[:0]
+            batches.append(batch)
         self.team.progress.advance(1)
-        return batch.compressed()
+        return (DenseSolutions.join(batches) if len(batches) > 1 else batch).compressed()
 
     def _aim(self, products: Floats, y_means: Floats | float) -> None:
         p = len(self._gram)

@@ -23,6 +23,7 @@ from fastsparse._team import Team
 # the proof. A single fit always gets those; a path shares out this much work.
 POLISH_WORK = 2e6
 LARGEST_LOSS = 1e100  # at the start; with more, the squares of correlations could overflow
+HESSIANS = 4  # that an alpha takes, when they are what it lacks
 LEAST_TURNS = 16  # alphas for each thread, to repay its own Hessians
 
 
@@ -47,6 +48,7 @@ class LikelihoodSet(ScreenedSet):
         if fit_intercept:
             self._base = self._null_intercepts(data, offset)
         self._rows = self._padded(data.y, offset + self._base)
+        self._n_alphas = n_alphas
         self._polish = np.inf if n_alphas == 1 else POLISH_WORK / n_alphas
         self._open_kernels()
 
@@ -101,7 +103,8 @@ class LikelihoodSet(ScreenedSet):
         if self._attached is not self.columns or self._hessian.explicit != (gram is not None):
             sources, outputs = self.outputs.sources, self.outputs.outputs
             columns = self.gathered.kernel(sources, outputs, self.team)
-            self._hessian.attach(columns, gram, self._gram_work())
+            unshared = self.gathered.kernel(sources, outputs, None) if gram is None else None
+            self._hessian.attach(columns, gram, self._gram_work(), unshared)
             self._attached = self.columns
         refuse = partial(self._separation.refuse, self.columns)
         self._newton.attach(penalty, self.factor, self.coef, refuse)
@@ -112,6 +115,13 @@ class LikelihoodSet(ScreenedSet):
             own = models.intercepts[k] - self._base + self._subtracted(models.coefs[k][None])[0]
             self._newton.intercept[:] = own - own[-1] if self.family.coupled else own
         super().restart(models.coefs[k])
+
+    def _gram_worth(self) -> float:
+        is_dear = strategy.hessian_is_dear(self._gram_work(), self._pass_work(), self._n_alphas)
+        return 0 if is_dear and self.outputs.count > 1 else super()._gram_worth()
+
+    def patience(self) -> float:
+        return HESSIANS * super().patience()
 
     def _grid_workers(self, n_alphas: int) -> int:
         """Only once every column is in, since each thread keeps its dual points to itself."""

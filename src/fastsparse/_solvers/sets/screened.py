@@ -38,6 +38,7 @@ class ScreenedSet(WorkingSet):
         super().__init__(np.empty(0, np.intp), penalty, effort, team)
         self.gathered = data.matrix.gather(data.unit_weights(), fit_intercept)
         self.family, self.matrix = data.family, stacked(data.matrix, data.family.shape)
+        self.n_rows = data.n_rows * data.family.n_outputs
         self.n_features = data.matrix.shape[1]
         self.largest_size = self.n_features * data.family.n_outputs
         self.outputs = Outputs(self.n_features, data.family.shape)
@@ -100,8 +101,12 @@ class ScreenedSet(WorkingSet):
     def _uses_gram(self) -> bool:
         if not self.penalty.is_convex:
             return self._gram_size() <= CONCAVE_GRAM
-        worth = np.inf if self.needs_gram else self.penalty.gram_preference * self._pass_work()
+        worth = np.inf if self.needs_gram else self._gram_worth()
         return strategy.keeps_gram(self._gram_size(), worth, self._pass_work())
+
+    def _gram_worth(self) -> float:
+        """The most entries that it would pay to have."""
+        return self.penalty.gram_preference * self._pass_work()
 
     def _gram_storage(self) -> Floats | None:
         """Room for the Gram matrix, with what is held of it; or None if it would not pay."""

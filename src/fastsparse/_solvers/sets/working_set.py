@@ -17,11 +17,17 @@ from fastsparse._team import Team
 
 WORST_START = 2  # times the null loss
 
+# A drop in alpha by more than the first ratio is taken in steps of about the second.
+LONG_DROP, CONTINUATION_RATIO, MOST_STEPS = 0.2, 0.6, 60
+CONTINUATION_TOL = 0.05
+CROWDED_PER_ROW = 0.5
+
 
 class WorkingSet(ABC):
     """Some columns of a problem, and the latest two solutions on them."""
 
     null_loss: float
+    n_rows: int  # of all outputs
 
     def __init__(self, columns: Indices, penalty: Penalty, effort: Effort, team: Team) -> None:
         self.columns, self.penalty, self.effort, self.team = columns, penalty, effort, team
@@ -71,6 +77,22 @@ class WorkingSet(ABC):
     def start_level(self) -> float:
         """After `solve_start`: the least level at which none of these columns would move."""
         return self.penalty.start(self.columns, self.quadratic().correlations_at(self.coef))
+
+    def approach(self, alphas: Floats) -> Floats:
+        """Come near the first alpha by rough steps, if that pays. Returns those before the next drop.
+
+        With a curved penalty and a support that may pass the rows, Newton's method crawls from afar.
+        """
+        if not (
+            self.penalty.needs_continuation and len(self.columns) > CROWDED_PER_ROW * self.n_rows
+        ):
+            return alphas
+        if 0 < alphas[0] < LONG_DROP * self.alpha:
+            count = int(np.log(alphas[0] / self.alpha) / np.log(CONTINUATION_RATIO))
+            steps = np.geomspace(self.alpha, alphas[0], min(count, MOST_STEPS) + 1)[1:-1]
+            self.solve(steps, np.full(len(steps), CONTINUATION_TOL))
+        is_far = alphas[1:] < LONG_DROP * alphas[:-1]
+        return alphas[: is_far.argmax() + 1] if is_far.any() else alphas
 
     def solve(
         self, alphas: Floats, tols: Floats, penalty: PenaltyKernel | None = None

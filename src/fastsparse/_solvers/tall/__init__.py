@@ -1,0 +1,1 @@
+"""Likelihoods on a tall X, whose folds share every pass over its rows."""
