@@ -35,6 +35,9 @@ cdef class Columns:
     cdef int fill_products(
         self, Weights weights, double[:, ::1] gram, Py_ssize_t first, double work
     ) except -1
+    cdef int add_coupled(
+        self, Weights weights, double[:, ::1] vectors, double[:, ::1] out
+    ) except -1
     cpdef int fill_gram(
         self, Weights weights, const double[:, :] loadings, double[:, ::1] gram, Py_ssize_t first,
         double work,

@@ -106,6 +106,19 @@ cdef class Columns:
         """Fill both triangles of X'WX, between the members from first on and all of them."""
         raise NotImplementedError
 
+    cdef int add_coupled(
+        self, Weights weights, double[:, ::1] vectors, double[:, ::1] out
+    ) except -1:
+        """out[k, j] += Σ xⱼ vectors[k] coupling, with the coupling of member j's output."""
+        cdef Py_ssize_t j, k
+        with nogil:
+            for k in range(vectors.shape[0]):
+                for j in range(self.size):
+                    out[k, j] += self.weighted_product(
+                        j, weights.coupling + self.outputs[j] * self.n, &vectors[k, 0]
+                    )
+        return 0
+
     cpdef int fill_gram(
         self, Weights weights, const double[:, :] loadings, double[:, ::1] gram, Py_ssize_t first,
         double work,

@@ -5,7 +5,7 @@ from libc.string cimport memset
 from fastsparse._kernels.design.columns cimport Columns, Weights
 from fastsparse._kernels.elementary cimport add_multiplied, multiply
 from fastsparse._kernels.vectors cimport (
-    TILE, WIDTH, add_scaled, aligned, dot, dots, mirror, subtract_scaled, tile_of
+    TILE, WIDTH, add_products, add_scaled, aligned, dot, dots, mirror, subtract_scaled, tile_of
 )
 
 from functools import partial
@@ -22,8 +22,8 @@ cdef double SHARED_WORK = 1e6  # a shorter pass is not worth asking the team abo
 
 
 cdef struct Band:
-    # Members start to stop, weighted, in so many rows of X from one on.
-    const double* values
+    # Those from start to stop of some members, in so many rows of X from one on.
+    const Py_ssize_t* members
     Py_ssize_t start, stop, row, height
 
 
@@ -162,56 +162,107 @@ cdef class DenseColumns(Columns):
         self, Weights weights, double[:, ::1] gram, Py_ssize_t first, Py_ssize_t start,
         Py_ssize_t stop,
     ):
-        """Rows first + start to first + stop, by the columns of one output m at a time."""
+        """Rows first + start to first + stop. W's diagonal gives the entries within each output,
+        and its coupling those between them.
+        """
         start, stop = first + start, first + stop
-        cdef Py_ssize_t depth = min(self.n, <Py_ssize_t>DEPTH), n_outputs = weights.n_outputs
-        cdef double[::1] numbers = np.zeros((BAND + n_outputs) * depth + WIDTH)
-        cdef Py_ssize_t[::1] rights = np.empty(stop, np.intp)
+        cdef Py_ssize_t depth = min(self.n, <Py_ssize_t>DEPTH), m, j, k, count, new, row
+        cdef double[::1] numbers = np.empty((BAND + stop * (weights.n_outputs > 1)) * depth + WIDTH)
+        cdef Py_ssize_t[::1] own = np.empty(stop, np.intp)  # the members of one output
         cdef double* weighted = aligned(&numbers[0])
-        cdef double* between = weighted + BAND * depth
-        cdef Py_ssize_t chunk, row, height, m, j, a, count, top
         with nogil:
             for j in range(start, stop):
                 memset(&gram[j, 0], 0, (j + 1) * sizeof(double))
-            for chunk in range(n_outputs * ((self.n + depth - 1) // depth)):
-                row, m, count = chunk // n_outputs * depth, chunk % n_outputs, 0
-                height = min(depth, self.n - row)
-                for a in range(n_outputs):
-                    weights.between(a, m, row, height, between + a * depth)
+            row = 0 if weights.coupling else self.n
+            while row < self.n:
+                count = min(depth, self.n - row)
+                self.couple(weights, 0, stop, row, count, weighted)
+                add_products(
+                    weighted + start * count, count, stop - start, weighted, count, stop, count,
+                    &gram[start, 0], gram.shape[1], start,
+                )
+                row += depth
+            for j in range(start, stop if weights.coupling else 0):
+                for k in range(j + 1):
+                    gram[j, k] *= -(self.outputs[k] != self.outputs[j])
+            for m in range(weights.n_outputs):
+                count = new = row = 0
                 for j in range(stop):
-                    rights[count] = j
+                    own[count] = j
                     count += self.outputs[j] == m
-                top = start
-                while top < stop:
-                    for j in range(top, min(top + BAND, stop)):
-                        multiply(
-                            weighted + (j - top) * height, self.column(j) + row,
-                            between + self.outputs[j] * depth, height,
+                    new += self.outputs[j] == m and j >= start
+                while row < self.n:
+                    k = count - new
+                    while k < count:
+                        self.add_band(
+                            Band(&own[0], k, min(k + BAND, count), row, min(depth, self.n - row)),
+                            weights.diagonal + m * self.n, weighted, &gram[0, 0], gram.shape[1],
                         )
-                    self.add_band(
-                        Band(weighted, top, min(top + BAND, stop), row, height), &rights[0], count,
-                        &gram[0, 0], gram.shape[1],
+                        k += BAND
+                    row += depth
+
+    cdef void couple(
+        self, Weights weights, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t row, Py_ssize_t height,
+        double* out,
+    ) noexcept nogil:
+        """Some rows of these members, each times its output's coupling."""
+        cdef Py_ssize_t j
+        for j in range(start, stop):
+            multiply(
+                out + (j - start) * height, self.column(j) + row,
+                weights.coupling + self.outputs[j] * self.n + row, height,
+            )
+
+    cdef int add_coupled(
+        self, Weights weights, double[:, ::1] vectors, double[:, ::1] out
+    ) except -1:
+        work = vectors.shape[0] * self.pass_work / 5
+        self.split(partial(self.add_coupled_part, weights, vectors, out), self.size, work)
+        return 0
+
+    def add_coupled_part(
+        self, Weights weights, double[:, ::1] vectors, double[:, ::1] out, Py_ssize_t start,
+        Py_ssize_t stop,
+    ):
+        cdef double[::1] numbers = np.empty(BREADTH * DEPTH + WIDTH)
+        cdef double* coupled = aligned(&numbers[0])
+        cdef Py_ssize_t first, count, height, row = 0
+        with nogil:
+            while row < self.n:
+                first, height = start, min(<Py_ssize_t>DEPTH, self.n - row)
+                while first < stop:
+                    count = min(<Py_ssize_t>BREADTH, stop - first)
+                    self.couple(weights, first, first + count, row, height, coupled)
+                    add_products(
+                        &vectors[0, row], self.n, vectors.shape[0], coupled, height, count, height,
+                        &out[0, first], out.shape[1], count,
                     )
-                    top += BAND
+                    first += count
+                row += height
 
     cdef void add_band(
-        self, Band band, const Py_ssize_t* rights, Py_ssize_t count, double* gram, Py_ssize_t stride
+        self, Band band, const double* weights, double* weighted, double* gram, Py_ssize_t stride
     ) noexcept nogil:
-        """Add the band's products with these members to the lower triangle."""
+        """Add the band's weighted products with the members up to it to the lower triangle."""
         cdef Py_ssize_t a, b, j, k = 0
+        cdef const Py_ssize_t* members = band.members
         cdef (const double*)[TILE] x, y
         cdef double[TILE * TILE] sums
-        while k < count and rights[k] < band.stop:
+        for j in range(band.start, band.stop):
+            multiply(
+                weighted + (j - band.start) * band.height, self.column(members[j]) + band.row,
+                weights + band.row, band.height,
+            )
+        while k < band.stop:
             for b in range(TILE):
-                y[b] = self.column(rights[min(k + b, count - 1)]) + band.row
-            j = band.start + max(rights[k] - band.start, 0) // TILE * TILE
+                y[b] = self.column(members[min(k + b, band.stop - 1)]) + band.row
+            j = band.start + max(k - band.start, 0) // TILE * TILE
             while j < band.stop:
                 for a in range(TILE):
-                    x[a] = band.values + (j - band.start + a) * band.height
+                    x[a] = weighted + (min(j + a, band.stop - 1) - band.start) * band.height
                 tile_of(&x[0], &y[0], band.height, &sums[0])
                 for a in range(min(<Py_ssize_t>TILE, band.stop - j)):
-                    for b in range(min(<Py_ssize_t>TILE, count - k)):
-                        if rights[k + b] <= j + a:
-                            gram[(j + a) * stride + rights[k + b]] += sums[a * TILE + b]
+                    for b in range(min(<Py_ssize_t>TILE, j + a + 1 - k)):
+                        gram[members[j + a] * stride + members[k + b]] += sums[a * TILE + b]
                 j += TILE
             k += TILE

@@ -19,6 +19,7 @@ cdef class Hessian:
 
     cdef int renew(self) except -1 nogil
     cdef int measure(self) except -1 nogil
+    cdef int weigh_intercepts(self) except -1 nogil
     cdef int eliminate_intercepts(self) except -1 nogil
     cdef int fill_gram(self) except -1 nogil
     cdef double predict(self, const double* start, const double* end, double* out) noexcept nogil

@@ -12,7 +12,7 @@ from fastsparse._kernels.elementary cimport add_multiplied, multiply
 from fastsparse._kernels.losses.loss cimport Loss
 from fastsparse._kernels.solvers.active_set_newton cimport Newton
 from fastsparse._kernels.solvers.quadratics cimport GramQuadratic, Quadratic
-from fastsparse._kernels.vectors cimport add_scaled, dot
+from fastsparse._kernels.vectors cimport add_products, add_scaled, dot
 
 import numpy as np
 
@@ -95,24 +95,47 @@ cdef class Hessian:
         self.measured = True
         return 0
 
+    cdef int weigh_intercepts(self) except -1 nogil:
+        """Put A'WA in the triangle, and A'WX in the loadings."""
+        cdef Py_ssize_t k, j, n = self.loss.n, count = self.n_intercepts
+        cdef const double* roots = self.loss.roots
+        cdef double* weighted = &self.scratch[0]
+        cdef double* products = &self.loadings[count, 0]  # a spare row
+        self.triangle[:, :] = 0
+        self.loadings[:, :] = 0
+        if self.weights.coupling:
+            for k in range(count):
+                multiply(weighted + k * n, self.weights.coupling + k * n, roots, n)
+            add_products(
+                weighted, n, count, weighted, n, count, n, &self.triangle[0, 0], count + 1, count
+            )
+            with gil:
+                vectors = np.reshape(self.scratch[: count * n], (count, n))
+                self.columns.add_coupled(self.weights, vectors, self.loadings)
+        for k in range(self.loss.n_outputs):
+            multiply(weighted + k * n, self.weights.diagonal + k * n, roots, n)
+        if self.couples_rows:
+            self.loss.subtract_row_coupling(roots, weighted)
+        self.columns.correlate(weighted, products)
+        for k in range(count):
+            for j in range(count):
+                self.triangle[k, j] *= -1
+            self.triangle[k, k] = dot(roots, weighted + k * n, n)
+            for j in range(self.columns.size):
+                self.loadings[k, j] = (
+                    products[j] if self.columns.outputs[j] == k else -self.loadings[k, j]
+                )
+        return 0
+
     cdef int eliminate_intercepts(self) except -1 nogil:
         """Find R and S, a row at a time."""
-        cdef Py_ssize_t k, m, j, n = self.loss.n, count = self.n_intercepts
-        cdef Py_ssize_t size = self.columns.size
-        cdef double* entries = &self.scratch[0]
-        cdef double* weighted = entries + n
+        cdef Py_ssize_t k, m, j, count = self.n_intercepts, size = self.columns.size
         cdef double* row
         cdef double scale
+        if count:
+            self.weigh_intercepts()
         for k in range(count):
             row = &self.triangle[k, 0]
-            for m in range(self.loss.n_outputs):
-                self.weights.between(k, m, 0, n, entries)
-                multiply(weighted + m * n, entries, self.loss.roots, n)
-            if self.couples_rows:
-                self.loss.subtract_row_coupling(self.loss.roots, weighted)
-            self.columns.correlate(weighted, &self.loadings[k, 0])
-            for m in range(k, count):
-                row[m] = dot(self.loss.roots, weighted + m * n, n)
             for m in range(k):
                 scale = -self.triangle[m, k]
                 add_scaled(row + k, scale, &self.triangle[m, k], count - k)
