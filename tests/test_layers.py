@@ -14,6 +14,7 @@ LAYERS = [
     "_selection",
     "_estimators",
     "_results",
+    "_metrics",
     "_inputs",
     "_solvers",
     "_penalties",

@@ -7,6 +7,7 @@ With weights w that sum to 1 and penalty factors f, each verb minimises::
 and proves how close it came. With another `family`, the first term is half the mean deviance.
 """
 
+from dataclasses import replace
 from typing import Annotated, Any, Unpack
 
 import numpy as np
@@ -32,9 +33,11 @@ from fastsparse._results.fit import Fit
 from fastsparse._results.linear import SquareRootFit
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
+from fastsparse._results.spreads import measure
 from fastsparse._selection.cross_validation import cross_validate
 from fastsparse._solvers.constrained import Constraint, SquareRoot, solve_constrained
 from fastsparse._solvers.driver import solve
+from fastsparse._solvers.errors import training_losses
 from fastsparse._solvers.linear.ridge import SpectralGrid
 from fastsparse._solvers.problem import Effort
 from fastsparse._solvers.relax import relax
@@ -223,7 +226,8 @@ def fit_sqrt(
             lambda0 = float(np.sqrt(2 * np.log(call.features.count) / call.problem.count))
         penalty, effort = _penalty(call, 1.0), read_effort(call)
         solutions = solve_constrained(call.problem, penalty, SquareRoot(lambda0), effort, call.team)
-    fit = as_fit(solutions, Model.of(call, "lasso", lambda0=lambda0))
+        spreads = measure(call.problem, solutions, call.team)
+    fit = as_fit(solutions, Model.of(call, "lasso", lambda0=lambda0), spreads)
     return SquareRootFit(**vars(fit), sigma=float(np.sqrt(2 * solutions.losses[0])))
 
 
@@ -313,7 +317,11 @@ def _relaxed_fit(
 ) -> Fit:
     share = call.options["relax"]
     [relaxed] = relax(call.problem, penalty, solutions, (share,), effort, call.team)
-    return as_fit(relaxed, Model.of(call, "lasso", l1_ratio=penalty.l1_ratio, relax=share))
+    model = Model.of(call, "lasso", l1_ratio=penalty.l1_ratio, relax=share)
+    fit = as_fit(relaxed, model, measure(call.problem, solutions, call.team))
+    if not share:
+        return fit
+    return replace(fit, _loss=training_losses(call.problem, relaxed.expanded(), call.team).item())
 
 
 def _estimator(

@@ -11,6 +11,7 @@ from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions, SolverOptions, verb
 from fastsparse._results.linear import OlsFit, as_ols_fit
 from fastsparse._results.model import Model
+from fastsparse._results.spreads import measure
 from fastsparse._solvers.linear.ols import solve_ols
 from fastsparse._solvers.linear.system import System
 
@@ -48,4 +49,5 @@ def fit(X: MatrixLike, y: ArrayLike | None = None, **options: Unpack[_Options]) 
     """
     with one_blas_thread(), open_call(X, y, options) as call:
         solved = solve_ols(System(call.problem, call.team), read_effort(call))
-    return as_ols_fit(solved, Model.of(call, "ols"))
+        spreads = measure(call.problem, solved.solutions, call.team)
+    return as_ols_fit(solved, Model.of(call, "ols"), spreads)

@@ -20,6 +20,7 @@ from fastsparse._estimators.ridge import PenalisedRidge, RidgeEstimator
 from fastsparse._estimators.ridge_grid import ridge_grid
 from fastsparse._inputs.call import Call, open_call
 from fastsparse._inputs.effort import read_effort
+from fastsparse._inputs.encoding import Encoding
 from fastsparse._inputs.limits import read_factors, read_limits
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import Option, PenaltyOptions, SolverOptions, verb
@@ -204,7 +205,8 @@ def shrinkage(X: MatrixLike, alpha: float, **options: Unpack[PenaltyOptions]) ->
     array([0.8, 0.5])
     """
     alpha = _check_alpha("alpha", alpha)
-    with one_blas_thread(), open_call(X, zero_response(X), options) as call:
+    y = zero_response(X, Encoding.of(options))
+    with one_blas_thread(), open_call(X, y, options) as call:
         factors = read_factors(options["penalty_factor"], call.features)
         return Ridge(System(call.problem, call.team), factors, 1).shrinkage(alpha)
 

@@ -17,14 +17,16 @@ from fastsparse._checks.values import choice, count, finite_vector, number, opti
 from fastsparse._design.matrix import DesignMatrix
 from fastsparse._estimators.risk import exact_parts, simulated_parts
 from fastsparse._inputs.call import open_call
-from fastsparse._inputs.features import read_features
+from fastsparse._inputs.encoding import Encoding
 from fastsparse._inputs.limits import read_factors
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import GridOptions, PenaltyOptions, verb
 from fastsparse._inputs.problem import zero_response
+from fastsparse._inputs.reading import read_features
 from fastsparse._inputs.ridge import SpectralGridOptions, read_spectral_grid
 from fastsparse._results.bias_variance import BiasVariance
 from fastsparse._results.path import Path
+from fastsparse._results.predictor import new_rows
 from fastsparse._solvers.linear.ridge import Ridge
 from fastsparse._solvers.linear.system import System
 from fastsparse._team import Team
@@ -47,6 +49,8 @@ _PLAIN: PenaltyOptions = {
     "penalty_factor": None,
     "sample_weight": None,
     "offset": None,
+    "missing": "refuse",
+    "baseline": None,
     "threads": None,
     "progress": False,
 }
@@ -208,12 +212,16 @@ def bias_variance(
         if alphas is not None:
             raise ValueError("alphas cannot apply to estimator='ols'")
         alphas = [0]
-    matrix, features = read_features(X)
+    encoding = Encoding.read(options.get("missing", "refuse"), options.get("baseline"))
+    matrix, features = read_features(X, encoding)
     if features.is_labelled_series(coef):
         true_coef = np.asarray(features.per_column("coef", coef, 0))
     if len(true_coef) != features.count:
         raise ValueError(f"X has {features.count} columns, but coef has {len(true_coef)} values")
-    X_new, new = (X, matrix) if X_new is None else (X_new, features.read(X_new))
+    X_new = X if X_new is None else X_new
+    if (rows := new_rows(X_new, features, np.arange(features.count))) is None:
+        raise ValueError("X_new has no rows")
+    new = rows.matrix
     signal, truth = _means(matrix, true_coef), _means(new, true_coef)
 
     linear = estimator in ("ridge", "ols", ridge.path)

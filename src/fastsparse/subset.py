@@ -26,6 +26,7 @@ from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._results.fit import Fit
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
+from fastsparse._results.spreads import measure
 from fastsparse._selection.cross_validation import cross_validate
 from fastsparse._solvers.subsets.goal import Goal
 from fastsparse._solvers.subsets.solve import solve_subsets
@@ -117,8 +118,9 @@ def fit(
             sizes = range(p - len(keep) + 1)
         goal = Goal(sizes, price, options["l2"], keep, options["tol"], options["time_limit"])
         solutions = solve_subsets(call.problem, goal, call.team)
+        spreads = measure(call.problem, solutions, call.team)
     chosen = int(np.sum(solutions.sizes) if k is None else k)
-    return as_fit(solutions, Model.of(call, "subset", k=chosen, l2=goal.l2), convex=False)
+    return as_fit(solutions, Model.of(call, "subset", k=chosen, l2=goal.l2), spreads, convex=False)
 
 
 @verb

@@ -7,7 +7,8 @@ from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.side_by_side import SideBySide
 from fastsparse._design.sparse import SparseMatrix
 from fastsparse._design.storage import Storage
-from fastsparse._inputs.features import Features, Prepared
+from fastsparse._inputs.features import Features
+from fastsparse._inputs.reading import Prepared
 
 
 class Doubled(Storage):

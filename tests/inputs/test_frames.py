@@ -13,7 +13,7 @@ from scipy import sparse
 
 from fastsparse import Design, lasso
 from fastsparse._design.sparse import SparseMatrix
-from fastsparse._inputs.features import read_features
+from fastsparse._inputs.reading import read_features
 from tests.data import H, Y
 
 COLUMNS = {"a": H[:, 0], "kind": ["u", "v", "u", "v"]}

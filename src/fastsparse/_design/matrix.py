@@ -90,6 +90,7 @@ class DesignMatrix(Scannable):
     _plain_moments: tuple[Floats, Floats] | None = None  # under equal weights, as are the next
     own_statistics: Statistics | None = None
     _survey: Survey | None = None
+    summed: tuple[Floats | None, Floats] | None = None  # the latest weights, and their variances
 
     @property
     def has_gram(self) -> bool:
@@ -147,6 +148,22 @@ class DesignMatrix(Scannable):
         if self._plain_moments is None:
             self._plain_moments = self._significant(*self._measure(weights, team))
         return self._plain_moments
+
+    def variances(self, columns: Indices, weights: Floats | None, team: Team) -> Floats:
+        """Those of some columns, under positive weights. An earlier pass has usually found them."""
+        if weights is None and self._plain_moments is not None:
+            return self._plain_moments[1][0, columns]
+        if (summed := self.summed) is not None and summed[0] is weights:
+            return summed[1][columns]
+        n, p = self.shape
+        shares = np.full(n, 1 / n) if weights is None else weights / weights.sum()
+        if 2 * len(columns) > p:
+            return self.moments(shares[None], team)[1][0, columns]
+        if not len(columns):
+            return np.empty(0)
+        gathered = self.gather(shares, centred=True)
+        gathered.append(columns, team)
+        return np.maximum(gathered.as_operator(team).squares(), 0)
 
     def _significant(self, means: Floats, variances: Floats) -> tuple[Floats, Floats]:
         return means, variances * (variances >= np.square(self.constant_share * means))

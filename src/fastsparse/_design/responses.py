@@ -37,7 +37,9 @@ def find_statistics(
     """`DesignMatrix.statistics`, starting from those that a prepared X keeps."""
     own = matrix.own_statistics
     if own is None or weights is not None or responses.shape[1] > 1:
-        return matrix.statistics(responses, weights, team)
+        found = matrix.statistics(responses, weights, team)
+        matrix.summed = weights, found.products.diagonal() / found.weight
+        return found
     return borders(matrix, own, responses.T, None, team)[0].around(own) if responses.size else own
 
 

@@ -10,6 +10,7 @@ from fastsparse._penalties.concave import Concave
 from fastsparse._results.alerts import REMEDIES, ConvergenceWarning, warn
 from fastsparse._results.assemble import as_path
 from fastsparse._results.fit import Fit
+from fastsparse._results.spreads import measure
 from fastsparse._solvers.driver import UNSCREENED_COLUMNS
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.problem import Observations, Problem
@@ -56,7 +57,7 @@ class LocalMinima(Penalised):
                     f"at alpha {alpha:.4g}, columns that the penalty no longer shrinks separate "
                     "y's classes, so no finite coefficients are best. Raise alpha or gamma"
                 )
-        return as_path(solved, self.model)[-1]
+        return as_path(solved, self.model, measure(problem, solved, self.team))[-1]
 
     def _checked(self, solved: Solutions) -> Solutions:
         """The solver's measure is the distance from a local minimum, which is no gap."""

@@ -9,6 +9,7 @@ from fastsparse._estimators.penalised import Penalised
 from fastsparse._penalties.elastic_net import ElasticNet
 from fastsparse._results.assemble import as_path
 from fastsparse._results.path import Path
+from fastsparse._results.spreads import measure
 from fastsparse._solvers.errors import training_losses
 from fastsparse._solvers.problem import Problem
 from fastsparse._solvers.relax import relax
@@ -41,6 +42,7 @@ class RelaxedElasticNet(Penalised):
         paths: list[Path | None] = []
         variants = relax(problem, self.penalty, solved, self.shares, self.effort, self.team, least)
         variance = dispersion(problem, solved, self.team) if len(solved.alphas) else None
+        spreads = measure(problem, solved, self.team)
         for share, relaxed in zip(self.shares, variants, strict=True):
             is_whole = len(relaxed.alphas) == len(solved.alphas)
             if not (is_whole or len(relaxed.alphas)):
@@ -50,7 +52,7 @@ class RelaxedElasticNet(Penalised):
             df = degrees_of_freedom(
                 problem, self.penalty, solved.head(len(relaxed.alphas)), share, self.team
             )
-            path = replace(as_path(relaxed, model, variance), _df=df)
+            path = replace(as_path(relaxed, model, spreads, variance), _df=df)
             if share:
                 path = replace(path, losses=training_losses(problem, relaxed.expanded(), self.team))
             paths.append(path if is_whole else replace(path, _notes=(SEPARATED_REFITS,)))

@@ -19,6 +19,7 @@ from fastsparse._penalties.penalty import Penalty
 from fastsparse._results.assemble import as_path
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
+from fastsparse._results.spreads import measure
 from fastsparse._solvers.driver import solve
 from fastsparse._solvers.grid import ALIKE, DefaultGrid
 from fastsparse._solvers.problem import Effort, Observations, Problem
@@ -77,7 +78,7 @@ class Penalised(Estimator[Solutions]):
 
     def paths(self, problem: Problem, solved: Solutions) -> Sequence[Path | None]:
         variance = dispersion(problem, solved, self.team) if len(solved.alphas) else None
-        return [as_path(solved, self.model, variance)]
+        return [as_path(solved, self.model, measure(problem, solved, self.team), variance)]
 
     @property
     def resumes(self) -> bool:  # type: ignore[override]

@@ -20,6 +20,7 @@ from fastsparse._results.deferred import Deferred
 from fastsparse._results.linear import RidgeFit, RidgePath, as_ridge_path
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
+from fastsparse._results.spreads import measure
 from fastsparse._solvers.linear.ridge import (
     Ridge,
     SpectralGrid,
@@ -51,7 +52,8 @@ class RidgeEstimator(Estimator[DenseSolutions]):
         return ridge.solve(self.grid)
 
     def fit(self, problem: Problem) -> RidgeFit:
-        return as_ridge_path(self.solver(problem).solve(self.grid), self.model)[0]
+        solved = self.solver(problem).solve(self.grid)
+        return as_ridge_path(solved, self.model, measure(problem, solved, self.team))[0]
 
     def solve_folds(
         self, problems: Sequence[Problem], whole: DenseSolutions, states: Sequence[PathState]
@@ -70,9 +72,9 @@ class RidgeEstimator(Estimator[DenseSolutions]):
         if np.isnan(solved.df).any():  # it was found by iteration
             penalty = ElasticNet.ridge(np.broadcast_to(self.factors, problem.n_features))
             df = degrees_of_freedom(problem, penalty, solved, 0.0, self.team)
-        return replace(
-            as_ridge_path(solved, self.model, dispersion(on_gram, solved, self.team)), _df=df
-        )
+        spreads = measure(problem, solved, self.team)
+        variance = dispersion(on_gram, solved, self.team)
+        return replace(as_ridge_path(solved, self.model, spreads, variance), _df=df)
 
     def extended(self, problem: Problem, solved: DenseSolutions, curves: Curves) -> Self | None:
         if self.limit(solved):

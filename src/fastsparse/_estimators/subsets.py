@@ -10,6 +10,7 @@ from fastsparse._estimators.extension import EXHAUSTED, Curves
 from fastsparse._results.assemble import as_path
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
+from fastsparse._results.spreads import measure
 from fastsparse._results.subset_path import SubsetPath
 from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._solvers.solutions import Solutions
@@ -50,7 +51,10 @@ class BestSubsets(Estimator[Solutions]):
         return team.map(lambda problem: solve_subsets(problem, goal, team), problems, work)
 
     def paths(self, problem: Problem, solved: Solutions) -> list[Path]:
-        path = as_path(solved, self.model, dispersion(problem, solved, self.team), convex=False)
+        variance = dispersion(problem, solved, self.team)
+        path = as_path(
+            solved, self.model, measure(problem, solved, self.team), variance, convex=False
+        )
         fields = vars(replace(path, _df=solved.sizes.astype(float)))
         return [SubsetPath(**fields, _first_size=len(self.goal.keep))]
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsparse._arrays import Floats
-from fastsparse._checks.responses import Rows
+from fastsparse._checks.responses import Rows, is_table, read_shares
 from fastsparse._kernels.losses.loss import Loss
 
 SATURATION = 1e-3  # of the null loss; past it, coefficients only grow to sharpen the same fit
@@ -23,10 +23,12 @@ class Family(str, ABC):
     """
 
     name: ClassVar[str]
+    title: ClassVar[str | None] = None  # what users call a model of it, if not by its name
     loss: ClassVar[type[Loss]]  # which is given the subclass's own fields, by keyword
     is_least_squares: ClassVar[bool] = False
     has_scale: ClassVar[bool] = True  # whether the noise has a variance of its own to estimate
     classifies: ClassVar[bool] = False
+    has_ratios: ClassVar[bool] = False  # whether exp(coef) multiplies the mean or the odds
     has_several_outputs: ClassVar[bool] = False
     is_sum_over_rows: ClassVar[bool] = True  # so that its loss can be taken a block at a time
     coupled: ClassVar[bool] = False  # whether only the differences between its outputs count
@@ -73,6 +75,14 @@ class Family(str, ABC):
     @abstractmethod
     def null_intercepts(self, y: Floats, offset: Floats, weights: Floats) -> Floats:
         """About the best intercepts with no columns; exactly, for a loss with no offset."""
+
+    def read_held_out(self, y: Any, n: int, kept: Rows) -> Floats:
+        """As `read`, but by what has been learnt, and of rows that need not have a fit."""
+        return self.read(y, n, kept)[0]
+
+    def trials(self, y: Any, n: int) -> Floats | None:
+        """Each row's total, if y has a column of counts for each class. They weigh the rows."""
+        return read_shares(y, n)[1] if self.classifies and is_table(y) else None
 
     def strata(self, y: Floats) -> NDArray[Any] | None:
         """Kinds of row that every fold should have its share of."""

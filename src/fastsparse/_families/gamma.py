@@ -14,7 +14,7 @@ from fastsparse._kernels.losses.gamma import GammaLoss
 class Gamma(Family):
     """Positive amounts whose deviation grows in step with their mean, with a log link."""
 
-    name, loss = "gamma", GammaLoss
+    name, loss, has_ratios = "gamma", GammaLoss, True
 
     def read(self, y: Any, n: int, kept: Rows) -> tuple[Floats, Self]:
         amounts, is_dropped = read_numbers(y, n), np.ones(n, bool)

@@ -10,12 +10,15 @@ from fastsparse._arrays import Floats, Indices
 from fastsparse._checks.responses import (
     Rows,
     are_fractional,
-    column_names,
     find_classes,
+    find_shares,
+    is_table,
+    known_codes,
     read_labels,
-    read_table,
+    read_like,
+    read_shares,
 )
-from fastsparse._checks.values import as_array, per_row, require
+from fastsparse._checks.values import per_row, require
 from fastsparse._families.family import Family, weighted_mean, x_log_x
 from fastsparse._kernels.losses.multinomial import MultinomialLoss
 from fastsparse._memory import require_memory
@@ -27,30 +30,30 @@ WORKING_COPIES = 16  # that a fit holds of a number for each row and class
 
 
 class Multinomial(Family):
-    """Several classes or their shares, with a softmax link."""
+    """Several classes, their counts or shares, with a softmax link."""
 
     name, loss, unbounded = "multinomial", MultinomialLoss, "separate y's classes"
-    classifies = coupled = has_several_outputs = True
+    classifies = coupled = has_several_outputs = has_ratios = True
     has_scale = False
 
     def read(self, y: Any, n: int, kept: Rows) -> tuple[Floats, Self]:
-        if (table := as_array(y)).ndim == 2 and table.shape[1] > 1:
-            shares = read_table("y", y, n)
-            classes, totals, least = column_names(y, shares.shape[1]), shares.sum(1), shares.min(1)
-            require("y", least, least >= 0, "non-negative")
-            require("each row's sum in y", totals, np.abs(totals - 1) < 1e-6, "1")
-            shares = (shares / totals[:, None])[kept]
-            if not (seen := shares.any(axis=0)).all():
-                raise ValueError(f"class {classes.tolist()[seen.argmin()]!r} of y never occurs")
+        if is_table(y):
+            classes, shares = find_shares(y, n, kept)
         else:
             labels = read_labels("y", y, n)
             if are_fractional(labels):
                 values = per_row("y", labels, n)
                 require("y", values, values == values.round(), "labels for the multinomial family")
-            classes, codes = find_classes(labels[kept])
+            classes, codes = find_classes(y, labels[kept])
             _refuse_continuous(classes, codes)
-            shares = (codes[:, None] == np.arange(len(classes))).astype(float)
+            shares = _indicators(codes, len(classes))
         return shares, replace(self, shape=(len(classes),), classes=classes)
+
+    def read_held_out(self, y: Any, n: int, kept: Rows) -> Floats:
+        assert self.classes is not None
+        if is_table(y):
+            return read_like(y, read_shares(y, n)[0], self.classes)[kept]
+        return _indicators(known_codes(read_labels("y", y, n)[kept], self.classes), self.n_outputs)
 
     def mean(self, linear: Floats) -> Floats:
         return np.exp(_log_softmax(linear))
@@ -66,6 +69,10 @@ class Multinomial(Family):
 
     def strata(self, y: Floats) -> NDArray[Any] | None:
         return y.argmax(axis=1)
+
+
+def _indicators(codes: Indices, count: int) -> Floats:
+    return (codes[:, None] == np.arange(count)).astype(float)
 
 
 def _log_softmax(linear: Floats) -> Floats:

@@ -18,14 +18,17 @@ class Poisson(Family):
     """Counts or rates, with a log link."""
 
     name, loss, unbounded = "poisson", PoissonLoss, "single out rows whose counts are all 0"
-    has_scale = False
+    title, has_scale, has_ratios = "Poisson", False, True
 
     def read(self, y: Any, n: int, kept: Rows) -> tuple[Floats, Self]:
+        if not (counts := self.read_held_out(y, n, kept)).any():
+            raise ValueError("y is 0 in every row, so the poisson family has no finite fit")
+        return counts, self
+
+    def read_held_out(self, y: Any, n: int, kept: Rows) -> Floats:
         counts = read_numbers(y, n)
         require("y", counts, counts >= 0, "non-negative counts for the poisson family")
-        if not counts[kept].any():
-            raise ValueError("y is 0 in every row, so the poisson family has no finite fit")
-        return counts[kept], self
+        return counts[kept]
 
     def mean(self, linear: Floats) -> Floats:
         return np.exp(linear)

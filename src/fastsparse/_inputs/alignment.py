@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from fastsparse._inputs.features import as_given
 from fastsparse._inputs.matrix import MatrixLike
+from fastsparse._inputs.reading import as_given
 
 
 def require_aligned(X: MatrixLike, **vectors: Any) -> None:

@@ -1,6 +1,5 @@
-"""From a Dask array or data frame to a DesignMatrix. Importing this module imports Dask."""
+"""From a Dask array to a DesignMatrix. Importing this module imports Dask."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -12,7 +11,6 @@ from fastsparse._design.cluster import DaskTiles
 from fastsparse._design.matrix import DesignMatrix
 from fastsparse._design.streamed import StreamedMatrix
 from fastsparse._inputs.arrays import check_shape, read_in_memory
-from fastsparse._inputs.columns import Column
 
 # Stored values along the longer side of a sparse X. Only computing the chunks would tell; a high
 # guess could refuse a working set that fits, and a low one only costs passes.
@@ -35,34 +33,6 @@ def read_chunked(X: Any) -> DesignMatrix:
     return StreamedMatrix(
         DaskTiles(row_cuts, column_cuts, X.dtype, is_sparse, entries, graph, keys, load)
     )
-
-
-class ChunkedFrame:
-    """A Dask data frame of numbers, which answers as a `Frame` does."""
-
-    def __init__(self, X: Any) -> None:
-        self._frame, self._labels = X, {str(label): label for label in X.columns}
-        self.names = list(self._labels)
-        if len(self.names) < len(X.columns):
-            raise ValueError("X's columns need distinct names")
-
-    def columns(self) -> tuple[Column, ...]:
-        return tuple(map(Column, self.names))
-
-    def read(self, columns: Sequence[Column]) -> DesignMatrix:
-        dtypes = self._frame.dtypes
-        for column in columns:
-            if column.name not in self._labels:
-                raise ValueError(f"X has no column {column.name!r}, which the model was fitted on")
-            if column.levels is not None or dtypes[self._labels[column.name]].kind not in "biuf":
-                raise TypeError(
-                    f"a Dask frame must hold numbers, but column {column.name!r} does not, or did "
-                    "not in the fit; encode it first, say with dask.dataframe.get_dummies"
-                )
-        frame = self._frame[[self._labels[column.name] for column in columns]].astype(float)
-        frame = frame.optimize()  # which may fuse partitions, and must before they are counted
-        lengths = frame.map_partitions(len).compute()
-        return read_chunked(frame.to_dask_array(lengths=tuple(lengths)))
 
 
 def _load(is_sparse: bool, chunks: list[Any]) -> DesignMatrix:

@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 from fastsparse._checks.values import count
-from fastsparse._inputs.features import Prepared, as_given, is_frame, read_features
+from fastsparse._inputs.encoding import Baseline, Encoding
 from fastsparse._inputs.matrix import MatrixLike
+from fastsparse._inputs.reading import Prepared, as_given, is_frame, read_features
 from fastsparse._team import Team
 
 
@@ -22,6 +23,8 @@ class Design(Prepared):
         Anything that a fit takes as X, except a `Gram`.
     feature_names : sequence of str, optional
         A name for each column of an X that is not a data frame, such as a sparse matrix's words.
+    missing, baseline
+        As in `lasso.fit`. They then hold for every fit on it.
     threads : int, optional
         Threads to measure it with; by default, all usable cores.
 
@@ -45,15 +48,20 @@ class Design(Prepared):
         X: MatrixLike,
         *,
         feature_names: Iterable[Any] | None = None,
+        missing: str = "refuse",
+        baseline: Baseline = None,
         threads: int | None = None,
     ) -> None:
         with Team(None if threads is None else count(1)("threads", threads)) as team:
-            self._given = as_given(X)
-            self._matrix, self._features = read_features(X)
+            encoding, self._given = Encoding.read(missing, baseline), as_given(X)
             if feature_names is not None:
-                self._features = self._features.named(feature_names)
-                self._matrix = copy(self._matrix)  # which another Design may hold too
-                self._matrix.names = self._features.names
+                if is_frame(self._given):
+                    raise ValueError("feature_names cannot apply to an X whose columns have names")
+                matrix, features = read_features(X)
+                self._features = features.named(feature_names)
+                self._matrix = copy(matrix)  # which another Design may hold too
+                self._matrix.names, X = self._features.names, self
+            self._matrix, self._features = read_features(X, encoding)
             self._matrix.prepare(team)
 
     @property
@@ -68,5 +76,7 @@ class Design(Prepared):
         return f"Design({self.shape[0]:,} rows, {self.shape[1]:,} columns)"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        names = None if is_frame(self._given) else self.feature_names
-        return partial(type(self), feature_names=names), (self._given,)
+        columns = None if is_frame(self._given) else self._features.columns
+        names = columns and [column.name for column in columns]
+        again = partial(type(self), feature_names=names, **vars(self._features.encoding))
+        return again, (self._given,)

@@ -1,39 +1,61 @@
-"""What a result remembers of X's columns, so that it can read new rows the same way."""
+"""What a result remembers of X's columns: their names, levels and means."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fastsparse._arrays import Floats
+from fastsparse._arrays import Floats, Indices
 from fastsparse._checks.values import per_column, real_array
-from fastsparse._design.matrix import DesignMatrix
-from fastsparse._design.statistics import Statistics
-from fastsparse._inputs.columns import Column, distinct
-from fastsparse._inputs.matrix import MatrixLike, read_matrix
-lazy from fastsparse._inputs.chunked import ChunkedFrame
-lazy from fastsparse._inputs.frames import Frame
+from fastsparse._inputs.columns import Column, distinct, unknown_column
+from fastsparse._inputs.encoding import PLAIN, Encoding
 
 
 @dataclass(frozen=True)
 class Features:
     count: int
-    columns: tuple[Column, ...] | None = None  # of the data frame, if X was one
+    columns: tuple[Column, ...] | None = None  # of the table, if X was one
+    encoding: Encoding = PLAIN
 
     @cached_property
     def names(self) -> tuple[str, ...] | None:
         if self.columns is None:
             return None
         taken = {column.name for column in self.columns}  # which a dummy must not be mistaken for
-        return tuple(
-            name
-            for own in self.columns
-            for name in ([own.name] if own.levels is None else distinct(own.feature_names, taken))
-        )
+        names = []
+        for own in self.columns:
+            names += [own.name] * (own.levels is None)
+            dummies = (f"{own.name}_{term}" for term in own.terms if term is not None)
+            names += distinct(dummies, taken)
+        return tuple(names)
+
+    @cached_property
+    def _starts(self) -> Indices:
+        """Where each of the table's columns starts among the features, and where the last ends."""
+        return np.cumsum([0, *(column.width for column in self.columns or ())])
+
+    def narrowed(self, used: Indices) -> tuple[list[Column], tuple[str, ...], Indices]:
+        """The columns that these features come from, all their names, and these features' places."""
+        columns, starts, names = self.columns or (), self._starts, self.names or ()
+        owners = starts.searchsorted(used, side="right") - 1
+        is_kept = np.bincount(owners, minlength=len(columns)) > 0
+        kept = is_kept.nonzero()[0]
+        skipped = ((starts[1:] - starts[:-1]) * ~is_kept).cumsum()
+        ranges = map(slice, starts[kept].tolist(), starts[kept + 1].tolist(), strict=True)
+        own_names = tuple(chain.from_iterable(map(names.__getitem__, ranges)))
+        return [columns[k] for k in kept.tolist()], own_names, used - skipped[owners]
+
+    def origins(self, used: Indices) -> tuple[list[str], list[str | None]]:
+        """The column that each of these features comes from, and its level if it is a dummy."""
+        if self.columns is None:
+            return list(map(self.label, used)), [None] * len(used)
+        pairs = [(column.name, term) for column in self.columns for term in column.terms]
+        return [pairs[j][0] for j in used], [pairs[j][1] for j in used]
 
     def named(self, given: Iterable[Any]) -> Features:
         if self.columns is not None:
@@ -51,29 +73,6 @@ class Features:
     def label(self, index: int) -> str:
         return f"x{index}" if self.names is None else self.names[index]
 
-    def has_no_rows(self, X: MatrixLike) -> bool:
-        """Whether X is empty, but is a frame or has the right width."""
-        shape: tuple[object, ...] = getattr(X, "shape", ())
-        is_empty = len(shape) == 2 and isinstance(shape[0], int) and shape[0] == 0
-        return is_empty and (is_frame(X) or shape[1] == self.count)
-
-    def read(self, X: MatrixLike) -> DesignMatrix:
-        """New rows, with the columns that the model was fitted on."""
-        if isinstance(X, Prepared) and X._features == self:
-            return X._matrix
-        if isinstance(X, Prepared) and self.names and X._features.names and not is_frame(X._given):
-            raise ValueError("X's feature_names are not those that the model was fitted on")
-        X = as_given(X)
-        frame = _as_frame(X)
-        if frame is None:
-            matrix = read_matrix(X)
-        else:
-            matrix = frame.read(self.columns or [Column(name) for name in frame.names])
-        if matrix.shape[1] != self.count:
-            raise ValueError(f"X has {matrix.shape[1]} columns, but the model has {self.count}")
-        matrix.names = self.names
-        return matrix
-
     def per_column(self, name: str, value: Any, default: float) -> float | Floats:
         """An option given as one number, one for each column, or some of them by name.
 
@@ -83,10 +82,13 @@ class Features:
             return default
         if isinstance(value, Mapping) or self.is_labelled_series(value):
             return per_column(name, self._by_name(name, dict(value), default), self.count)
-        values = real_array(name, value)
-        if self.columns is not None and values.shape == (len(self.columns),):
-            values = values.repeat([column.width for column in self.columns])
-        return per_column(name, values, self.count)
+        return per_column(name, self.by_feature(real_array(name, value)), self.count)
+
+    def by_feature(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Values for the features, if they were given for the table's columns."""
+        if self.columns is None or not values.shape == (len(self.columns),) != (self.count,):
+            return values
+        return values.repeat(np.diff(self._starts))
 
     def is_labelled_series(self, value: Any) -> bool:
         if self.columns is None or not hasattr(value, "iloc"):
@@ -105,9 +107,7 @@ class Features:
             first += column.width
         for key in given:
             if str(key) not in places:
-                similar = get_close_matches(str(key), places, n=1)
-                hint = f"; did you mean {similar[0]!r}?" if similar else ""
-                raise ValueError(f"{name} names {key!r}, which is not a column of X{hint}")
+                raise unknown_column(name, key, places)
         values = np.full(self.count, default, float)
         # A dummy's own value overrides its column's.
         for key in sorted(given, key=lambda key: -len(values[places[str(key)]])):
@@ -116,58 +116,3 @@ class Features:
                 raise TypeError(f"{name}[{key!r}] must be one number, not {given[key]!r}")
             values[places[str(key)]] = value
         return values
-
-
-class Prepared:
-    """What a `Design` holds: X as it was given, and as it was read."""
-
-    _given: MatrixLike
-    _matrix: DesignMatrix
-    _features: Features
-
-
-class Summary:
-    """What a `Gram` holds."""
-
-    _statistics: Statistics
-    _features: Features
-    _has_means: bool
-
-
-def as_given(X: MatrixLike) -> MatrixLike:
-    """The user's own rows."""
-    if isinstance(X, Summary):
-        raise TypeError("this needs the rows of X, which a Gram does not hold")
-    return X._given if isinstance(X, Prepared) else X
-
-
-def read_features(X: MatrixLike) -> tuple[DesignMatrix, Features]:
-    """The rows to fit, and what to remember of their columns."""
-    if isinstance(X, Prepared):
-        return X._matrix, X._features
-    frame = _as_frame(as_given(X))
-    if frame is None:
-        matrix = read_matrix(X)
-        return matrix, Features(matrix.shape[1])
-    columns = frame.columns()
-    matrix = frame.read(columns)
-    features = Features(matrix.shape[1], columns)
-    matrix.names = features.names
-    return matrix, features
-
-
-def is_frame(X: MatrixLike) -> bool:
-    return type(X) is not np.ndarray and hasattr(type(X), "columns")
-
-
-def _as_frame(X: MatrixLike) -> Frame | ChunkedFrame | None:
-    if not is_frame(X):
-        if hasattr(type(X), "to_frame"):
-            raise ValueError(
-                "X must be 2-D, but is a Series; use frame[[name]] for one column of a frame, or "
-                "frame.iloc[[i]] for one row"
-            )
-        return None
-    if hasattr(type(X), "to_dask_array"):
-        return ChunkedFrame(X)
-    return Frame(X)

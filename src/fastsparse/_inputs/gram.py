@@ -13,8 +13,10 @@ from fastsparse._design.responses import find_statistics
 from fastsparse._design.statistics import Statistics
 from fastsparse._families.gaussian import GAUSSIAN
 from fastsparse._inputs.alignment import is_reordered, require_aligned
-from fastsparse._inputs.features import Features, Summary, read_features
+from fastsparse._inputs.encoding import Baseline, Encoding
+from fastsparse._inputs.features import Features
 from fastsparse._inputs.matrix import MatrixLike
+from fastsparse._inputs.reading import Summary, read_features
 from fastsparse._inputs.response import read_response
 from fastsparse._inputs.rows import LARGEST_COUNT, is_whole, read_weights
 from fastsparse._memory import require_memory
@@ -73,8 +75,9 @@ class Gram(Summary):
 
     @classmethod
     def from_data(
-        cls, X: MatrixLike, y: ArrayLike, *, sample_weight: ArrayLike | None = None
-    ) -> Self:
+        cls, X: MatrixLike, y: ArrayLike, *, sample_weight: ArrayLike | None = None,
+        missing: str = "refuse", baseline: Baseline = None,
+    ) -> Self:  # fmt: skip
         """The sums of these rows, about their means, from one pass over X.
 
         Parameters
@@ -84,8 +87,10 @@ class Gram(Summary):
         y : array of shape (n,)
         sample_weight : array of shape (n,), optional
             Non-negative weights, on the same scale in all chunks that will be pooled.
+        missing, baseline
+            As in `lasso.fit`. Chunks that are filled with means of their own cannot be pooled.
         """
-        matrix, features = read_features(X)
+        matrix, features = read_features(X, Encoding.read(missing, baseline))
         require_aligned(X, y=y, sample_weight=sample_weight)
         n, p = matrix.shape
         require_memory(2 * (p + 1) ** 2, f"the sums of products of {p:,} columns")
@@ -122,6 +127,12 @@ class Gram(Summary):
                 raise ValueError(
                     f"to be pooled, Grams need the same columns in the same order, but one has "
                     f"{one!r} where the other has {another!r}"
+                )
+        for column, other_column in zip(ours.columns or (), theirs.columns or (), strict=False):
+            if column != other_column:
+                raise ValueError(
+                    f"Grams cannot be pooled if they encode column {column.name!r} differently, "
+                    "with other baselines or means; fill missing numbers alike in every chunk first"
                 )
         counts = self._n_rows + other._n_rows, self._has_repeats and other._has_repeats
         return self._of(

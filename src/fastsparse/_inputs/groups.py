@@ -89,13 +89,11 @@ def _read_labels(groups: Any, features: Features) -> tuple[list[Any], Indices]:
         named = {} if isinstance(groups, str) else {str(k): str(v) for k, v in groups.items()}
         if unknown := named.keys() - {column.name for column in columns}:
             raise ValueError(f"groups names {min(unknown)!r}, which is not a column of X")
-        groups = [named.get(column.name, column.name) for column in columns]
+        groups = [named.get(own.name, own.name) for own in columns for _ in range(own.width)]
     elif features.is_labelled_series(groups):
         return _read_labels(dict(groups), features)
 
-    values = as_array(groups)
-    if columns is not None and values.shape == (len(columns),):
-        values = values.repeat([column.width for column in columns])
+    values = features.by_feature(as_array(groups))
     if values.shape != (features.count,):
         raise ValueError(
             f"X has {features.count} columns, but groups has shape {values.shape}; it labels "
@@ -115,8 +113,10 @@ def _spread(factor: Any, names: list[Any], labels: Indices, features: Features) 
     if hasattr(factor, "iloc") and set(factor.index) == set(names):
         factor = dict(factor)
     if isinstance(factor, Mapping):
-        if factor.keys() <= set(names):
-            return np.array([factor.get(name, 1.0) for name in names])[labels]
+        by_text = {str(label): value for label, value in factor.items()}  # as a saved file has them
+        if factor.keys() <= set(names) or by_text.keys() <= set(map(str, names)):
+            given = [factor.get(name, by_text.get(str(name), 1.0)) for name in names]
+            return np.array(given)[labels]
         return factor
     per_column = (features.count, len(features.columns or ()))
     by_group = np.shape(factor) == (len(names),) and len(names) not in per_column

@@ -15,6 +15,7 @@ from typing import Annotated, Any, TypedDict, get_args, get_type_hints
 from numpy.typing import ArrayLike
 
 from fastsparse._checks.values import Check, count, flag, number
+from fastsparse._inputs.encoding import Baseline, read_baseline, read_missing
 
 # Other packages' names for options, which are too unlike ours to pass for misspellings.
 FOREIGN_NAMES = {
@@ -63,6 +64,27 @@ class DataOptions(TypedDict, total=False):
             None,
             "array of shape (n,)",
             "A known term of each row's linear predictor, such as the logarithm of an exposure.",
+        ),
+    ]
+    missing: Annotated[
+        str,
+        Option(
+            "refuse",
+            "{'refuse', 'mean'}",
+            "With 'mean', a null or NaN among numbers takes its column's mean, and the column "
+            "gains an indicator, `column_missing`. The model keeps the means. A null in text is "
+            "always a level of its own.",
+            read_missing,
+        ),
+    ]
+    baseline: Annotated[
+        Baseline,
+        Option(
+            None,
+            "'first' or dict of column: level",
+            "The level of a categorical column that gets no dummy, so that the others are "
+            "contrasts with it.",
+            read_baseline,
         ),
     ]
     threads: Annotated[

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypedDict
 import numpy as np
 
 from fastsparse._arrays import Floats
-from fastsparse._checks.responses import Rows, read_table
+from fastsparse._checks.responses import Rows, in_order, read_table
 from fastsparse._checks.values import choice, per_row, real_array
 from fastsparse._families import FAMILIES
 from fastsparse._families.family import Family
@@ -25,9 +25,10 @@ class FamilyOptions(TypedDict, total=False):
             "gaussian",
             "str or Family",
             "The kind of y, by name or as an object from `fastsparse.families`: 'gaussian' for "
-            "numbers, 'binomial' for two classes or proportions, 'poisson' for counts, 'gamma' for "
-            "positive amounts, 'multinomial' for several classes, or 'multigaussian' for columns "
-            "of numbers that share a support. The loss is half the mean deviance.",
+            "numbers, 'binomial' for two classes, proportions or columns of (failures, successes), "
+            "'poisson' for counts, 'gamma' for positive amounts, 'multinomial' for several classes "
+            "or columns of their counts, or 'multigaussian' for columns of numbers that share a "
+            "support. The loss is half the mean deviance.",
             read_family,
         ),
     ]
@@ -57,12 +58,4 @@ def read_offset(offset: Any, n: int, family: Family, kept: Rows = slice(None)) -
     values = read_table("offset", values, n)
     if values.shape[1] not in (1, family.n_outputs):
         raise ValueError(f"offset must have shape {(n, *family.shape)}, not {values.shape}")
-    return np.broadcast_to(_in_order(values, offset, family), (n, *family.shape))[kept]
-
-
-def _in_order(values: Floats, offset: Any, family: Family) -> Floats:
-    """A frame whose columns are named for the classes or responses is read by name."""
-    names = list(map(str, getattr(offset, "column_names", getattr(offset, "columns", ()))))
-    wanted = [] if family.classes is None else list(map(str, family.classes))
-    are_named = len(set(names)) == len(names) > 0 and sorted(names) == sorted(wanted)
-    return values[:, [names.index(name) for name in wanted]] if are_named else values
+    return np.broadcast_to(in_order(values, offset, family.classes), (n, *family.shape))[kept]

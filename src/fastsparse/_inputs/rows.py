@@ -17,23 +17,36 @@ LARGEST_COUNT = 1e15  # beyond it every float is a whole number
 RATE_ROUNDING = 3e-7  # so that rates may have been stored as float32
 
 
+def with_trials(value: ArrayLike | None, family: Family, y: Any, n: int) -> ArrayLike | None:
+    """The weights, times each row's trials if y counts them."""
+    if (trials := family.trials(y, n)) is None:
+        return value
+    return trials if value is None else trials * per_row("sample_weight", value, n)
+
+
+def positive_weights(value: ArrayLike | None, n: int) -> tuple[Floats | None, Rows]:
+    """Those above 0, and their rows."""
+    if value is None:
+        return None, slice(None)
+    weights = per_row("sample_weight", value, n)
+    require("sample_weight", weights, weights >= 0, "non-negative")
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every row")
+    kept = slice(None) if weights.all() else weights.nonzero()[0]
+    return weights[kept], kept
+
+
 def read_weights(
     matrix: DesignMatrix, value: ArrayLike | None, team: Team
 ) -> tuple[DesignMatrix, Floats | None, Rows]:
     """The rows of positive weight, their weights, and which they are."""
-    if value is None:
-        return matrix, None, slice(None)
-    weights = per_row("sample_weight", value, matrix.shape[0])
-    require("sample_weight", weights, weights >= 0, "non-negative")
-    if not weights.any():
-        raise ValueError("sample_weight is zero for every row")
-    if weights.all():
-        return matrix, weights, slice(None)
+    weights, kept = positive_weights(value, matrix.shape[0])
+    if isinstance(kept, slice):
+        return matrix, weights, kept
     # The others are dropped outright, so that their values cannot cost any precision.
-    kept = weights.nonzero()[0]
     if not matrix.is_checked:
-        matrix.take_rows((weights == 0).nonzero()[0]).check(team)
-    return matrix.take_rows(kept), weights[kept], kept
+        matrix.take_rows(np.delete(np.arange(matrix.shape[0]), kept)).check(team)
+    return matrix.take_rows(kept), weights, kept
 
 
 def read_columns(Y: Any, family: Family, n: int) -> list[NDArray[Any]]:

@@ -1,5 +1,6 @@
 """From the arguments of a `subset` verb to columns and sizes."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ def read_keep(keep: Any, features: Features) -> Indices:
     """Sorted positions, from positions, names or a mask. A frame's column keeps all its dummies."""
     if keep is None:
         return np.empty(0, np.intp)
-    if features.is_labelled_series(keep) and keep.dtype == bool:
+    if isinstance(keep, Mapping) or (features.is_labelled_series(keep) and keep.dtype == bool):
         return np.flatnonzero(features.per_column("keep", keep, 0))
     given, p = np.atleast_1d(sorted(keep) if isinstance(keep, set) else keep), features.count
     if given.ndim != 1:

@@ -5,19 +5,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
 from typing import Annotated, Any
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastsparse._arrays import Floats, Indices, Mask
 from fastsparse._checks.responses import read_labels
-from fastsparse._checks.values import count, flag, optional
+from fastsparse._checks.values import as_array, count, flag, optional
 from fastsparse._design.statistics import Statistics
 from fastsparse._inputs.call import Call
-from fastsparse._inputs.features import as_given
 from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._inputs.options import DataOptions, Option
+from fastsparse._inputs.reading import as_given
 from fastsparse._inputs.response import read_offset
+from fastsparse._inputs.rows import with_trials
 
 DEFAULT_FOLDS = 10
 PAIR = list, tuple, np.ndarray
@@ -48,8 +50,8 @@ class ValidationOptions(DataOptions, total=False):
             None,
             "str or callable",
             "The held-out loss: 'deviance' (the default), 'mse', 'mae', for classes "
-            "'misclassification', for two classes 'auc' (as 1 - AUC), or a function of "
-            "(y_true, y_pred), which is also passed sample_weight= if there are any. One that "
+            "'misclassification', for two classes 'auc' (whose `loss` is 1 - AUC), or a function "
+            "of (y_true, y_pred), which is also passed sample_weight= if there are any. One that "
             "rates perfect predictions above constant ones is a score, and is maximised.",
         ),
     ]
@@ -62,6 +64,12 @@ class ValidationOptions(DataOptions, total=False):
 class Fold:
     test: Indices
     train: Indices | None = None  # None for all other rows, so that many folds stay small
+
+    @cached_property
+    def checksum(self) -> int:
+        """The same for the same rows."""
+        rows = [self.test] if self.train is None else [self.test, [-1], np.sort(self.train)]
+        return crc32(np.concatenate(rows).astype("<i8"))
 
     def training_counts(self, n: int) -> Floats:
         """How many times each row is trained on."""
@@ -105,6 +113,8 @@ def read_validation(
     if isinstance(data, Statistics):
         raise TypeError("cross-validation needs the rows of X, which a Gram does not hold")
     weights, offset = options["sample_weight"], options["offset"]
+    if data.weights is not None:
+        weights = with_trials(weights, data.family, y, len(as_array(y)))
     kept = np.ones(len(data.y), bool) if weights is None else np.ravel(weights) > 0
     classes = data.family.labels(data.y)
     folds = []  # which stands for leave-one-out in closed form

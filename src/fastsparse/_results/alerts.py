@@ -15,6 +15,10 @@ class ConvergenceWarning(UserWarning):
     """A convex fit ended without proving the `tol` that was asked for."""
 
 
+class UnseenLevelWarning(UserWarning):
+    """New rows have a level that the model was not fitted on. It contributes 0."""
+
+
 class GridEndWarning(UserWarning):
     """The least held-out loss is at a limit that the user set."""
 

@@ -8,21 +8,25 @@ from fastsparse._results.deferred import Deferred
 from fastsparse._results.fit import Fit
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
+from fastsparse._results.spreads import Spreads
 from fastsparse._solvers.solutions import DenseSolutions, Solutions
 
 
-def as_fit(solutions: Solutions, model: Model, *, convex: bool = True) -> Fit:
+def as_fit(solutions: Solutions, model: Model, spreads: Spreads, *, convex: bool = True) -> Fit:
     """The result of solving for one alpha. Only a convex problem is expected to be certified."""
     if convex:
         warn_if_uncertified(solutions, model.tol)
-    _, objective, gap, n_iter = solutions.reports[0, :4].tolist()
+    loss, objective, gap, n_iter = solutions.reports[0, :4].tolist()
     coef, intercept = model.split_row(solutions.last_coef(model.n_coefs), solutions.intercepts[0])
-    return Fit(coef, intercept, float(solutions.alphas[0]), objective, gap, int(n_iter), model)
+    alpha = float(solutions.alphas[0])
+    return Fit(
+        coef, intercept, alpha, objective, gap, int(n_iter), model, _loss=loss, _spreads=spreads
+    )
 
 
 def as_path(
-    solutions: Solutions, model: Model, variance: float | Deferred[float] | None = None,
-    *, convex: bool = True,
+    solutions: Solutions, model: Model, spreads: Spreads,
+    variance: float | Deferred[float] | None = None, *, convex: bool = True,
 ) -> Path:  # fmt: skip
     if not len(solutions.alphas):
         raise ValueError("max_features is below the number of non-zeros at the largest alpha")
@@ -34,7 +38,7 @@ def as_path(
     losses, objectives, gaps, n_iter = solutions.reports.T[:4].copy()
     return Path(
         solutions.alphas, coefs, solutions.intercepts, losses, objectives, gaps,
-        n_iter.astype(np.intp), model, _variance=variance,
+        n_iter.astype(np.intp), model, _variance=variance, _spreads=spreads,
     )  # fmt: skip
 
 

@@ -6,7 +6,7 @@ import numpy as np
 lazy from matplotlib.axes import Axes
 
 from fastsparse._arrays import Floats
-from fastsparse._results.plots import Scale, prepare
+from fastsparse._results.plots.curves import Scale, along
 from fastsparse._results.result import Result
 from fastsparse._results.schema import saved_as
 from fastsparse._results.summary import Summary
@@ -49,12 +49,11 @@ class BiasVariance(Result):
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the risk and its parts, in a new figure unless given matplotlib Axes."""
         scale = self._scale()
-        ax = prepare(ax, scale, "expected squared error")
+        ax = along(ax, scale, self.estimator, "expected squared error")
         marker = "o" if len(self.alphas) == 1 else None
         for name, values in self._parts().items():
             ax.plot(scale.positions, values, marker=marker, label=name)
         ax.axhline(self.noise, color="0.5", linestyle=":", label="noise")
-        ax.set_title(self.estimator)
         ax.legend()
         return ax
 

@@ -1,24 +1,31 @@
 """A path with the held-out loss of each of its models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 lazy from matplotlib.axes import Axes
 
 from fastsparse._arrays import Floats
+from fastsparse._inputs.matrix import MatrixLike
+from fastsparse._metrics.metric import as_reported
 from fastsparse._results.fit import Fit
+from fastsparse._results.frames import as_frame
+from fastsparse._results.paired import Parts
 from fastsparse._results.path import Path
-from fastsparse._results.plots import draw_curve
+from fastsparse._results.plots.curves import along, draw_curves
+from fastsparse._results.predictor import MetricLike
 from fastsparse._results.result import Result
 from fastsparse._results.schema import saved_as
 from fastsparse._results.summary import Summary
+from fastsparse._results.wording import settings, title
 
 
 @saved_as("cross_validation")
 @dataclass(frozen=True, eq=False, repr=False)
 class CrossValidation(Result):
-    """A path, the held-out loss of each of its models, and the two usual choices among them.
+    """A path, the held-out loss of each of its models, and the usual choices among them.
 
     If a second parameter was tuned, all but `candidates` describes its winning value.
 
@@ -51,6 +58,12 @@ class CrossValidation(Result):
     fold_losses: Floats | None = None
     _candidates: tuple[dict[str, Any], ...] = ()
     _notes: tuple[str, ...] = ()  # of folds and candidates that were dropped
+    _parts: Parts | None = None  # None for leave-one-out in a file of format 1
+    _curves: tuple[tuple[Floats, Floats], ...] = ()  # each candidate's alphas and losses
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        vars(self)["path"] = replace(self.path, _chosen=(self.index_min, self.index_1se))
 
     @property
     def alphas(self) -> Floats:
@@ -89,6 +102,23 @@ class CrossValidation(Result):
         return self.path[self.index_1se]
 
     @property
+    def one_se_paired(self) -> Fit:
+        """The simplest model whose loss less the least is within that difference's standard error.
+
+        The difference is taken fold by fold, so what the folds have in common cancels. It usually
+        lies between `one_se` and `best`. Leave-one-out, and folds that are too small for the
+        metric, take it over groups of rows.
+        """
+        return self.path[self._index_paired]
+
+    @property
+    def _index_paired(self) -> int:
+        if self._parts is None:
+            raise ValueError("this file of format 1 has no losses by fold; run its cv again")
+        errors = np.nan_to_num(self._parts.less(self.index_min).errors())
+        return int((self.loss - self.loss.min() <= errors).argmax())
+
+    @property
     def params(self) -> dict[str, Any]:
         """The estimator's parameters other than `alphas`."""
         return self.path.params
@@ -99,8 +129,31 @@ class CrossValidation(Result):
         only = self.params | {"loss": float(self.loss.min())}
         return [dict(candidate) for candidate in self._candidates] or [only]
 
+    def predict(self, X: MatrixLike, *, offset: ArrayLike | None = None) -> Floats:
+        """``best.predict``."""
+        return self.best.predict(X, offset=offset)
+
+    def score(
+        self, X: MatrixLike, y: ArrayLike, metric: MetricLike = None, *,
+        sample_weight: ArrayLike | None = None, offset: ArrayLike | None = None,
+    ) -> float:  # fmt: skip
+        """``best.score``."""
+        return self.best.score(X, y, metric, sample_weight=sample_weight, offset=offset)
+
+    def to_frame(self, *, backend: Any = "pandas") -> Any:
+        """A row for each model: `alpha`, `size`, `deviance_explained`, `loss` and `loss_se`.
+
+        ``best.to_frame()`` has the coefficients.
+        """
+        path = self.path
+        table = {"alpha": path.alphas, "size": path.sizes}
+        table["deviance_explained"] = path.deviance_explained
+        return as_frame(table | {"loss": self.loss, "loss_se": self.loss_se}, backend)
+
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the held-out loss with its standard errors, and mark both choices.
+        """Draw the held-out loss or score with its standard errors, and mark `best` and `one_se`.
+
+        Each other value of a tuned parameter has a curve too.
 
         Parameters
         ----------
@@ -111,8 +164,24 @@ class CrossValidation(Result):
         -------
         matplotlib Axes
         """
-        choices = {"least loss": self.index_min, "one standard error": self.index_1se}
-        return draw_curve(ax, self.path._scale(), self.loss, self.loss_se, self.metric, choices)
+        scale, (metric, values) = self.path._scale(), as_reported(self.metric, self.loss)
+        candidates = self.candidates
+        tuned = [name for name in self.params if len({own[name] for own in candidates}) > 1]
+        curves = {
+            settings({name: own[name] for name in tuned}): (
+                alphas,
+                as_reported(self.metric, loss)[1],
+            )
+            for own, (alphas, loss) in zip(candidates, self._curves, strict=False)
+        }
+        curves.pop(label := settings({name: self.params[name] for name in tuned}), None)
+        ax = along(ax, scale, f"{title(self.path._model)}: {self._kind}", f"held-out {metric}")
+        return draw_curves(ax, scale, values, self.loss_se, label, curves, self.path._chosen)
+
+    @property
+    def _kind(self) -> str:
+        is_by_row = self.n_folds == self.path._model.n_rows
+        return f"{'leave-one-out' if is_by_row else f'{self.n_folds:,}-fold'} cross-validation"
 
     def _is_whole(self) -> bool:
         """Whether the path ends with no penalty, or with every column in a subset."""
@@ -121,21 +190,23 @@ class CrossValidation(Result):
         return bool(self.alphas[-1] == 0)
 
     def _summary(self) -> Summary:
-        kind = (
-            "leave-one-out" if self.n_folds == self.path._model.n_rows else f"{self.n_folds:,}-fold"
-        )
-        title, facts = self.path._describe(f"{kind} cross-validation")
+        heading, facts = self.path._describe(self._kind)
         if self._candidates:
-            facts[0] += f" (the best of {len(self._candidates)} candidates)"
+            facts.insert(1, f"chosen from {len(self._candidates)} candidates")
         if self.index_min == len(self.loss) - 1 > 0 and not self._is_whole():
             facts.append("the least loss is at the last model, so a longer path may do better")
         facts += self._notes
-        chosen = np.array([self.index_min, self.index_1se])
+        paired = {} if self._parts is None else {"one_se_paired": self._index_paired}
+        choices = {"best": self.index_min, **paired, "one_se": self.index_1se}
+        chosen, (metric, values) = (
+            np.array([*choices.values()]),
+            as_reported(self.metric, self.loss),
+        )
         table = {
-            "": ["best", "one_se"],
+            "": [*choices],
             "model": [*chosen],
             **self.path._figures(chosen),
-            self.metric: [*self.loss[chosen]],
+            f"held-out {metric}": [*values[chosen]],
             "standard error": [*self.loss_se[chosen]],
         }
-        return Summary(title, facts, table)
+        return Summary(heading, facts, table)

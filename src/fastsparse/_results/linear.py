@@ -11,9 +11,11 @@ from fastsparse._results.deferred import Deferred
 from fastsparse._results.fit import Fit
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
-from fastsparse._results.plots import Scale
+from fastsparse._results.plots.curves import Scale
 from fastsparse._results.schema import saved_as
-from fastsparse._results.summary import Summary, settings
+from fastsparse._results.spreads import Spreads
+from fastsparse._results.summary import Summary
+from fastsparse._results.wording import settings
 from fastsparse._solvers.linear.ols import LeastSquares
 from fastsparse._solvers.linear.system import LinearSolutions
 
@@ -42,6 +44,9 @@ class OlsFit(Fit):
 
     def _summary(self) -> Summary:
         return _with_facts(super()._summary(), rank=self.rank, sigma=self.sigma)
+
+    def _table(self, indices: Indices) -> dict[str, Any]:
+        return super()._table(indices) | {"std_error": self.std_errors[indices]}
 
     def _figures(self, columns: Indices) -> dict[str, list[Any]]:
         errors = [self.intercept_std_error, *self.std_errors[columns]]
@@ -93,6 +98,9 @@ class RidgePath(Path):
         df = np.nan if isinstance(self._df, Deferred) else float(self.df[index])
         return RidgeFit(**vars(super().__getitem__(index)), df=df)
 
+    def _as_own(self, fit: Fit) -> RidgeFit:
+        return RidgeFit(**vars(fit), df=np.nan)
+
     def _scale(self) -> Scale:
         """Every coefficient is non-zero, so df tells the models apart, where it is known."""
         scale = super()._scale()
@@ -102,17 +110,20 @@ class RidgePath(Path):
 
 
 def as_ridge_path(
-    solutions: LinearSolutions, model: Model, variance: float | Deferred[float] | None = None
-) -> RidgePath:
+    solutions: LinearSolutions, model: Model, spreads: Spreads,
+    variance: float | Deferred[float] | None = None,
+) -> RidgePath:  # fmt: skip
     warn_if_uncertified(solutions, model.tol)
     losses, objectives, gaps, n_iter = solutions.reports.T[:4].copy()
     models = solutions.alphas, solutions.coefs, solutions.intercepts
     reports = losses, objectives, gaps, n_iter.astype(np.intp)
-    return RidgePath(*models, *reports, model, _df=solutions.df, _variance=variance)
+    return RidgePath(
+        *models, *reports, model, _df=solutions.df, _variance=variance, _spreads=spreads
+    )
 
 
-def as_ols_fit(solved: LeastSquares, model: Model) -> OlsFit:
-    fit = Path.__getitem__(as_ridge_path(solved.solutions, model), 0)
+def as_ols_fit(solved: LeastSquares, model: Model, spreads: Spreads) -> OlsFit:
+    fit = Path.__getitem__(as_ridge_path(solved.solutions, model, spreads), 0)
     return OlsFit(
         **vars(fit),
         rank=solved.rank,

@@ -9,6 +9,7 @@ from scipy.sparse import csc_array
 from fastsparse._arrays import Floats
 from fastsparse._design.sparse import SparseMatrix
 from fastsparse._results.deferred import Deferred
+from fastsparse._results.paired import Parts
 from fastsparse._results.schema import decode
 from fastsparse._solvers.linear.trace import ActiveSets, find_traces
 from fastsparse._solvers.problem import Observations, Problem
@@ -43,6 +44,9 @@ def from_format_1(node: Any, arrays: Mapping[str, Any]) -> Any:
             own = {
                 key.removeprefix("_"): from_format_1(item, arrays) for key, item in fields.items()
             }
+            if own.get("fold_losses"):  # which stand for parts of equal weight
+                losses = decode(own["fold_losses"], arrays).T
+                own["parts"] = Parts(losses, np.ones(len(losses)), len(losses))
             if name in _RECORDS:
                 return {"record": _RECORDS[name], "fields": own}
             family = "gaussian" if name == "Family" else name.lower()

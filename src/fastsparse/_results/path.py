@@ -8,7 +8,7 @@ from typing import Any, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csr_array
 lazy from matplotlib.axes import Axes
 
 from fastsparse._arrays import Floats, Indices, Mask
@@ -18,13 +18,18 @@ from fastsparse._inputs.matrix import MatrixLike
 from fastsparse._results.criteria import CRITERIA, scores
 from fastsparse._results.deferred import Deferred, resolved
 from fastsparse._results.fit import Fit
+from fastsparse._results.frames import as_frame, by_importance, coefficient_table
 from fastsparse._results.model import Model
-from fastsparse._results.plots import Scale, draw_path
+from fastsparse._results.plots.curves import Scale, along, draw_path
+from fastsparse._results.predictor import MetricLike, Predictor
 from fastsparse._results.result import Result
 from fastsparse._results.schema import saved_as
-from fastsparse._results.summary import Summary, proof, settings
+from fastsparse._results.spreads import UNMEASURED, Spreads
+from fastsparse._results.summary import Summary
+from fastsparse._results.wording import proof, setup, title
 
 PRINTED_MODELS = 12
+SAME_ALPHA = 1e-12  # relative: one this near the grid's differs only by rounding
 
 
 @saved_as("path")
@@ -57,6 +62,8 @@ class Path(Result):
     _df: Floats | Deferred[Floats] | None = field(default=None, kw_only=True)
     _variance: float | Deferred[float] | None = field(default=None, kw_only=True)
     _notes: tuple[str, ...] = field(default=(), kw_only=True)  # of models that were dropped
+    _spreads: Spreads = field(default=UNMEASURED, kw_only=True)
+    _chosen: tuple[int, ...] = field(default=(), kw_only=True)  # by cross-validation: best, one_se
 
     @property
     def certified(self) -> Mask | None:
@@ -87,6 +94,11 @@ class Path(Result):
         """The standard error of each `df`: 0 unless it is an estimate."""
         df = self.sizes if self._df is None else resolved(self._df)
         return df[1].copy() if df.ndim == 2 else np.zeros(len(self))
+
+    @property
+    def deviance_explained(self) -> Floats:
+        """As in `Fit`, for each model."""
+        return self._spreads.explained(self.losses)
 
     @property
     def params(self) -> dict[str, Any]:
@@ -132,11 +144,47 @@ class Path(Result):
             coef[self.coefs.indices[entries]] = self.coefs.data[entries]
         coef, intercept = self._model.split_row(coef, self.intercepts[i])
         alpha, objective, gap = map(float, (self.alphas[i], self.objectives[i], self.gaps[i]))
-        return Fit(coef, intercept, alpha, objective, gap, int(self.n_iter[i]), self._model)
+        return Fit(
+            coef, intercept, alpha, objective, gap, int(self.n_iter[i]), self._model,
+            _loss=float(self.losses[i]), _spreads=self._spreads,
+        )  # fmt: skip
+
+    def at(self, alpha: float) -> Fit:
+        """The model at a penalty within the grid's range, interpolated linearly in alpha.
+
+        Off the grid, its objective and gap are NaN and `certified` is None. For an exact one, refit
+        with ``lasso.fit(X, y, alpha, warm_start=path, **path[0].options)``.
+
+        Examples
+        --------
+        >>> from fastsparse import lasso
+        >>> X = [[1, 1], [1, -1], [-1, 1], [-1, -1]]
+        >>> fit = lasso.path(X, [11, 15, 5, 9], alphas=[2, 1]).at(1.25)
+        >>> fit.coef.round(6), fit.certified
+        (array([ 1.75, -0.75]), None)
+        """
+        alpha, alphas = number()("alpha", alpha), self.alphas
+        if np.isnan(alphas).any():
+            raise TypeError("a path of subsets has no alphas; take a model by its index, path[i]")
+        if (is_same := np.abs(alphas - alpha) <= SAME_ALPHA * alpha).any():
+            return self[is_same.argmax()]
+        if not alphas[-1] < alpha < alphas[0]:
+            raise ValueError(
+                f"alpha must be within the path's range, from {alphas[-1]:.6g} to "
+                f"{alphas[0]:.6g}, not {alpha!r}; fit it afresh"
+            )
+        below = int((alphas < alpha).argmax())
+        upper, lower = self[below - 1], self[below]
+        share = (upper.alpha - alpha) / (upper.alpha - lower.alpha)
+        coef = upper.coef + share * (lower.coef - upper.coef)
+        intercept = upper.intercept + share * (lower.intercept - upper.intercept)
+        return self._as_own(
+            Fit(coef, intercept, alpha, np.nan, np.nan, 0, self._model, _spreads=self._spreads)
+        )
 
     def predict_linear(self, X: MatrixLike, *, offset: ArrayLike | None = None) -> Floats:
         """`Fit.predict_linear`, with a column for each model."""
-        return self._model.predict_linear(X, offset, *self._used_coefs(), self.intercepts)
+        return self._predictor().linear(X, offset)
 
     def predict(self, X: MatrixLike, *, offset: ArrayLike | None = None) -> Floats:
         """The mean response for each row of X, with a column for each model.
@@ -148,6 +196,23 @@ class Path(Result):
     def classify(self, X: MatrixLike, *, offset: ArrayLike | None = None) -> NDArray[Any]:
         """`Fit.classify`, with a column for each model."""
         return self._model.family.classify(self.predict_linear(X, offset=offset))
+
+    def score(
+        self, X: MatrixLike, y: ArrayLike, metric: MetricLike = None, *,
+        sample_weight: ArrayLike | None = None, offset: ArrayLike | None = None,
+    ) -> Floats:  # fmt: skip
+        """`Fit.score`, for each model."""
+        own = self._predictor()
+        return own.score(own.held_out(X, y, sample_weight, offset), metric)
+
+    def to_frame(self, *, backend: Any = "pandas") -> Any:
+        """`Fit.to_frame` for each model in turn, after its index, `model`, and its `alpha`."""
+        entries = coo_array(self.coefs)
+        keys = by_importance(self._model, self._spreads, entries.col, entries.data)
+        order = np.lexsort([keys, entries.row])
+        models, indices = entries.row[order].astype(np.intp), entries.col[order]
+        table = coefficient_table(self._model, self._spreads, indices, entries.data[order])
+        return as_frame({"model": models, "alpha": self.alphas[models], **table}, backend)
 
     def select(self, criterion: str = "bic", *, sigma: float | None = None) -> Fit:
         """The model with the least information criterion.
@@ -190,22 +255,31 @@ class Path(Result):
         return self[scores(criterion, losses, self.df, n, p, variance).argmin()]
 
     def plot(self, ax: Axes | None = None, *, labels: int = 10) -> Axes:
-        """Draw each coefficient along the path.
+        """Draw each coefficient along the path, times its column's standard deviation.
+
+        The path of a cross-validation has its choices marked.
 
         Parameters
         ----------
         ax : matplotlib Axes, optional
             Where to draw; by default, in a new figure.
         labels : int, default 10
-            How many lines to colour and name: those that end largest.
+            How many lines to colour and name: the most important in the last model or, if there is
+            one, in the cross-validation's best.
 
         Returns
         -------
         matplotlib Axes
         """
-        used, coefs = self._used_coefs()
-        name, labels = self._model.label, count(0)("labels", labels)
-        return draw_path(ax, self._scale(), coefs, lambda j: name(used[j]), labels)
+        model, own, labels = self._model, self._predictor(), count(0)("labels", labels)
+        coefs = own.coefs * self._spreads.units(own.used % model.features.count)
+        scale = self._scale()
+        ax = along(ax, scale, f"{title(model)} path", self._spreads.quantity)
+        return draw_path(ax, scale, coefs, lambda j: model.label(own.used[j]), labels, self._chosen)
+
+    def _as_own(self, fit: Fit) -> Fit:
+        """An interpolated model, as the kind of Fit that the path's own are."""
+        return fit
 
     def _head(self, count: int) -> Self:
         """The first so many models."""
@@ -216,12 +290,14 @@ class Path(Result):
         df = None if whole is None else Deferred(lambda: resolved(whole)[..., :count])
         return replace(self, **{name: getattr(self, name)[:count] for name in arrays}, _df=df)
 
-    def _used_coefs(self) -> tuple[Indices, Floats]:
-        """The columns that any model uses, and all models' coefficients on them."""
+    def _predictor(self) -> Predictor:
         if isinstance(self.coefs, np.ndarray):
-            return np.arange(self.coefs.shape[1]), self.coefs
-        used = np.unique(self.coefs.indices).astype(np.intp)
-        return used, self.coefs[:, used].toarray()
+            used = self.coefs.any(axis=0).nonzero()[0]
+            coefs = self.coefs if len(used) == self.coefs.shape[1] else self.coefs[:, used]
+        else:
+            used = np.unique(self.coefs.indices).astype(np.intp)
+            coefs = self.coefs[:, used].toarray()
+        return Predictor(self._model, used, coefs, self.intercepts)
 
     def _scale(self) -> Scale:
         return Scale("alpha", self.alphas, self.sizes, logarithmic=True)
@@ -229,21 +305,20 @@ class Path(Result):
     def _figures(self, models: Indices) -> dict[str, list[Any]]:
         """What to print of where these models lie on the path."""
         scale = self._scale()
-        return {scale.name: [*scale.positions[models]], scale.unit: [*scale.sizes[models]]}
+        figures = {scale.name: [*scale.positions[models]], scale.unit: [*scale.sizes[models]]}
+        if not np.isnan(explained := self.deviance_explained[models]).any():
+            figures["deviance explained"] = [f"{share + 1e-12:.1%}" for share in explained]
+        return figures
 
     def _describe(self, what: str) -> tuple[str, list[str]]:
         model = self._model
-        title = (
-            f"{model.title} {what} on {model.n_rows:,} rows and {model.features.count:,} "
+        heading = (
+            f"{title(model)} {what} on {model.n_rows:,} rows and {model.features.count:,} "
             f"columns: {len(self)} models"
         )
         ending = "saturated: the last model explains over 99.9% of the deviance" * self.saturated
-        return title, [
-            settings(self.params),
-            proof(self.gaps.max(), model.tol),
-            ending,
-            *self._notes,
-        ]
+        facts = [*setup(model, self.params), proof(model, self.gaps.max()), ending, *self._notes]
+        return heading, facts
 
     def _summary(self) -> Summary:
         shown = np.unique(np.linspace(0, len(self) - 1, PRINTED_MODELS).round().astype(np.intp))

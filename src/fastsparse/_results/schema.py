@@ -16,14 +16,17 @@ from scipy.sparse import csr_array
 from fastsparse._families import FAMILIES
 from fastsparse._families.family import Family
 from fastsparse._inputs.columns import Column
+from fastsparse._inputs.encoding import Encoding
 from fastsparse._inputs.features import Features
 from fastsparse._results.deferred import Deferred
 from fastsparse._results.labels import decode_label, encode_label
 
 FORMAT = 2
 
-_FIT = "coef intercept alpha objective gap n_iter model"
-_PATH = "alphas coefs intercepts losses objectives gaps n_iter model df variance notes"
+_FIT = "coef intercept alpha objective gap n_iter model loss spreads"
+_PATH = (
+    "alphas coefs intercepts losses objectives gaps n_iter model df variance notes spreads chosen"
+)
 RECORDS = {
     "fit": _FIT,
     "ols_fit": f"{_FIT} rank sigma std_errors intercept_std_error",
@@ -32,15 +35,21 @@ RECORDS = {
     "path": _PATH,
     "ridge_path": _PATH,
     "subset_path": f"{_PATH} first_size",
-    "cross_validation": "path loss loss_se metric n_folds predictions fold_losses candidates notes",
+    "cross_validation": (
+        "path loss loss_se metric n_folds predictions fold_losses candidates notes parts curves"
+    ),
+    "comparison": "names loss difference_se metric",
     "bias_variance": "alphas bias_squared variance noise estimator n_simulations",
-    "model": "estimator params features n_rows has_offset tol family count",
-    "features": "count columns",
-    "column": "name levels",
+    "model": "estimator params features n_rows has_offset tol family count options",
+    "spreads": "null_loss columns variances",
+    "parts": "losses shares count checksum y_size",
+    "features": "count columns encoding",
+    "encoding": "missing baseline",
+    "column": "name levels baseline mean has_indicator",
     "family": "name parameters shape classes",
 }
 
-_classes: dict[str, type] = {"features": Features, "column": Column}
+_classes: dict[str, type] = {"features": Features, "encoding": Encoding, "column": Column}
 
 
 def saved_as[Class: type](record: str) -> Callable[[Class], Class]:

@@ -63,7 +63,7 @@ def load(file: File) -> Any:
 
     Returns
     -------
-    Fit, Path or CrossValidation
+    Fit, Path, CrossValidation or Comparison
 
     Examples
     --------

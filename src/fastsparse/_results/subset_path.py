@@ -8,7 +8,7 @@ import numpy as np
 from fastsparse._arrays import Indices
 from fastsparse._results.fit import Fit
 from fastsparse._results.path import Path
-from fastsparse._results.plots import Scale
+from fastsparse._results.plots.curves import Scale
 from fastsparse._results.schema import saved_as
 
 

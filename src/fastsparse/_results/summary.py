@@ -17,18 +17,6 @@ def cell(value: Any) -> str:
     return text if len(text) <= LONGEST_CELL else f"{text[: LONGEST_CELL - 3]}..."
 
 
-def settings(params: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={cell(value)}" for name, value in params.items())
-
-
-def proof(gap: float, tol: float) -> str:
-    if np.isnan(gap):
-        return "no optimum is claimed"
-    if gap >= 1:
-        return "NOT certified: the best found, but no bound on the optimum is known (gap 1)"
-    return f"{'certified' if gap <= tol else 'NOT certified'}: gap {gap:.2g}, tol {tol:g}"
-
-
 @dataclass(frozen=True)
 class Summary:
     title: str

@@ -58,9 +58,10 @@ def _cross_validate(
         _warn_of_uncertified_folds(np.concatenate(gaps), best.path._model.tol)
     warn_if_at_an_end(best, None if DROPPED_MODELS in notes else limit)
     candidates = [result.params | {"loss": float(result.loss.min())} for result, _ in results]
-    return replace(
-        best, _candidates=tuple(candidates) if len(results) > 1 else (), _notes=tuple(notes)
-    )
+    if len(results) > 1:
+        curves = tuple((result.alphas, result.loss) for result, _ in results)
+        best = replace(best, _candidates=tuple(candidates), _curves=curves)
+    return replace(best, _notes=tuple(notes))
 
 
 class Trial:
@@ -123,7 +124,9 @@ class Trial:
                 by_fold = len(scores), judge.predictions(scores, count), own.fold_losses
                 path = replace(path._head(count), _notes=())
                 results.append(
-                    CrossValidation(path, own.loss, own.errors, judge.metric.name, *by_fold)
+                    CrossValidation(
+                        path, own.loss, own.errors, judge.metric.name, *by_fold, _parts=own.parts
+                    )
                 )
         if not results:
             raise SeparationError("every relaxed refit separates y in some fold; add 0 to relax")

@@ -1,16 +1,19 @@
 """Scoring models on the rows that were held out from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from zlib import crc32
 
 import numpy as np
 
 from fastsparse._arrays import Floats, Indices
+from fastsparse._families.family import weighted_mean
 from fastsparse._inputs.validation import Fold, Validation, deal
-from fastsparse._selection.family_metrics import scoring_for
+from fastsparse._metrics.by_family import scoring_for
+from fastsparse._metrics.metric import SQUARED_ERROR
+from fastsparse._results.paired import Parts
 from fastsparse._selection.folds import Split
-from fastsparse._selection.metrics import SQUARED_ERROR
 from fastsparse._solvers.errors import linear_predictions, mean_deviances
 from fastsparse._solvers.problem import Problem
 from fastsparse._solvers.solutions import DenseSolutions
@@ -48,6 +51,7 @@ class Curve:
     loss: Floats
     errors: Floats
     fold_losses: Floats | None
+    parts: Parts | None = None
 
 
 class Judge:
@@ -87,14 +91,26 @@ class Judge:
         """For the first count models, which all these folds have fitted."""
         tests = np.concatenate([score.fold.test for score in scores])
         if self._pools:
-            parts = [self._unshifted(score)[:, :count] for score in scores]
-            return self._pooled(tests, np.concatenate(parts))
+            linear = np.concatenate([self._unshifted(score)[:, :count] for score in scores])
+            loss, parts = self._apply(tests, linear), self._pooled(tests, linear)
+            return Curve(loss, parts.errors(), None, self._identified(parts, scores))
         losses = np.array([score.losses[:count] for score in scores])
         shares = np.array([self._weights[score.fold.test].sum() for score in scores])
+        order = _canonical_order(scores)
         # Holding the same rows out again brings no new ones.
-        repeats = max(len(tests) / len(self._y), 1)
+        parts = Parts(losses[order], shares[order], len(scores) / max(len(tests) / len(self._y), 1))
         loss = np.average(losses, 0, shares)
-        return Curve(loss, _standard_errors(losses, shares, len(scores) / repeats), losses.T.copy())
+        return Curve(loss, parts.errors(), losses.T.copy(), self._identified(parts, scores))
+
+    def _identified(self, parts: Parts, scores: Sequence[Score]) -> Parts:
+        checksum = crc32(np.packbits(self._validation.kept))
+        for k in _canonical_order(scores):
+            checksum = crc32(scores[k].fold.checksum.to_bytes(4), checksum)
+        return replace(parts, checksum=checksum, y_size=self._y_size)
+
+    @cached_property
+    def _y_size(self) -> float:
+        return root_mean_square(self._y, self._weights)
 
     def predictions(self, scores: Sequence[Score], count: int) -> Floats | None:
         """A row for each of the user's rows; NaN for one that was never held out."""
@@ -133,7 +149,7 @@ class Judge:
             return len(rows) >= LEAST_ROWS
         return len(np.unique(self._kinds[rows])) == max(self._y[0].size, 2)
 
-    def _pooled(self, tests: Indices, linear: Floats) -> Curve:
+    def _pooled(self, tests: Indices, linear: Floats) -> Parts:
         rows, places = np.unique(tests, return_inverse=True)
         kinds = None if self._kinds is None else self._kinds[rows]
         most = (
@@ -147,13 +163,13 @@ class Judge:
             [self._apply(tests[labels == k], linear[labels == k]) for k in range(count)]
         )
         shares = np.bincount(labels, self._weights[tests]).astype(float)
-        return Curve(self._apply(tests, linear), _standard_errors(losses, shares, count), None)
+        return Parts(losses, shares, count)
 
 
-def _standard_errors(losses: Floats, shares: Floats, count: float) -> Floats:
-    """Of the weighted mean of these rows of losses, which are worth count independent ones."""
-    if count <= 1:
-        return np.full(losses.shape[1], np.nan)
-    deviations = losses - np.average(losses, 0, shares)
-    roots = np.sqrt(shares[:, None] / (shares.sum() * (count - 1)))
-    return np.array(np.hypot.reduce(deviations * roots))  # squares could overflow
+def root_mean_square(y: Floats, weights: Floats) -> float:
+    return float(np.sqrt(weighted_mean(y * y, weights).sum()))
+
+
+def _canonical_order(scores: Sequence[Score]) -> list[int]:
+    """One that the same folds have however they were labelled."""
+    return sorted(range(len(scores)), key=lambda k: scores[k].fold.checksum)

@@ -1,21 +1,27 @@
 """Choosing ridge's penalty by exact leave-one-out."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from zlib import crc32
 
 import numpy as np
 
 from fastsparse import _strategy as strategy
-from fastsparse._arrays import Floats
+from fastsparse._arrays import Floats, Indices
 from fastsparse._estimators.extension import Curves
 from fastsparse._estimators.ridge import RidgeEstimator
 from fastsparse._inputs.validation import Validation
+from fastsparse._metrics.metric import LEAST_SQUARES, SQUARED_ERROR, Metric
 from fastsparse._results.cross_validation import CrossValidation
+from fastsparse._results.paired import Parts
 from fastsparse._selection.cross_validation import warn_if_at_an_end
-from fastsparse._selection.metrics import LEAST_SQUARES, SQUARED_ERROR, Metric
+from fastsparse._selection.judge import root_mean_square
 from fastsparse._solvers.linear.leave_one_out import leave_one_out
 from fastsparse._solvers.problem import Observations, Problem
 
-ERROR_GROUPS = 20  # of rows, whose spread gives the standard error of a metric that is not the MSE
+# So many groups of rows, of at least so many each, give the standard errors of differences and of
+# any metric but the MSE. Smaller ones would put single rows' errors into the result.
+ERROR_GROUPS, LEAST_ROWS = 20, 3
 
 
 def validate_by_row(
@@ -34,7 +40,7 @@ def validate_by_row(
     metric = LEAST_SQUARES.metric(validation.metric, y, data.weights)
     standard, spectrum = ridge.factorise()
 
-    def curve(alphas: Floats) -> tuple[Floats, Floats, Floats | None]:
+    def curve(alphas: Floats) -> tuple[Floats, Floats, Parts, Floats | None]:
         errors = leave_one_out(ridge, standard, spectrum, alphas)
         if metric is SQUARED_ERROR and not validation.keep_predictions:
             return *_squared_error_curve(errors, data), None
@@ -44,49 +50,62 @@ def validate_by_row(
     own = estimator
     while True:
         solved = ridge.follow(standard, spectrum, own.grid)
-        loss, errors, predictions = curve(solved.alphas)
+        loss, errors, parts, predictions = curve(solved.alphas)
         if (longer := own.extended(problem, solved, Curves([loss]))) is None:
             break
         own = longer
     path = estimator.as_path(problem, solved)
-    result = CrossValidation(path, loss, errors, metric.name, data.n_rows, predictions)
+    checksum, size = crc32(np.packbits(validation.kept)), root_mean_square(y, data.unit_weights())
+    parts = replace(parts, checksum=checksum, y_size=size)
+    result = CrossValidation(
+        path, loss, errors, metric.name, data.n_rows, predictions, _parts=parts
+    )
     warn_if_at_an_end(result, own.limit(solved))
     return result
 
 
+def _groups(n: int) -> Indices:
+    return np.arange(n) % np.clip(n // LEAST_ROWS, 2, ERROR_GROUPS)
+
+
 def _squared_error_curve(
     errors: Iterator[tuple[slice, Floats]], data: Observations
-) -> tuple[Floats, Floats]:
-    """The mean and its standard error, without holding every row's errors."""
+) -> tuple[Floats, Floats, Parts]:
+    """The mean, its standard error and its parts, without holding every row's errors."""
     weights, unit = data.unit_weights(), float(np.abs(data.y).max()) or 1.0
-    mean = second = np.zeros(1)
+    shares = np.bincount(groups := _groups(len(weights)), weights).astype(float)
+    sums = second = np.zeros(1)
     for rows, part in errors:
         part /= unit  # keeps fourth powers finite
         part *= part
-        mean, second = mean + part.sum(axis=1), second + (part * part) @ (1 / weights[rows])
-    return unit**2 * mean, unit**2 * np.sqrt(np.maximum(second - mean**2, 0) / (len(weights) - 1))
+        sums = sums + part @ np.eye(len(shares))[groups[rows]]
+        second = second + (part * part) @ (1 / weights[rows])
+    mean = sums.sum(axis=1)
+    spread = np.sqrt(np.maximum(second - mean**2, 0) / (len(weights) - 1))
+    return unit**2 * mean, unit**2 * spread, Parts(unit**2 * (sums / shares).T, shares, len(shares))
 
 
 def _any_curve(
     errors: Floats, data: Observations, validation: Validation, metric: Metric, fit_intercept: bool
-) -> tuple[Floats, Floats, Floats | None]:
+) -> tuple[Floats, Floats, Parts, Floats | None]:
     weights = data.unit_weights()
     y = data.y if validation.offset is None else data.y + validation.offset
     predicted = (y - errors / np.sqrt(weights)).T
     if metric is SQUARED_ERROR:
-        loss, spread = _squared_error_curve(iter([(slice(None), errors)]), data)
+        loss, spread, parts = _squared_error_curve(iter([(slice(None), errors)]), data)
     else:
-        count, scored = min(ERROR_GROUPS, len(y)), predicted
+        labels, scored = _groups(len(y)), predicted
         if fit_intercept and metric.ignores_shift(y, data.weights):  # as `Judge` does
             scored = predicted - ((weights @ data.y - weights * data.y) / (1 - weights))[:, None]
-        groups = [slice(first, None, count) for first in range(count)]
-        loss, *parts = (
+        groups = [labels == k for k in range(labels.max() + 1)]
+        loss, *by_group = (
             metric.score(y[rows], scored[rows], None if data.weights is None else weights[rows])
             for rows in [slice(None), *groups]
         )
-        spread = np.std(parts, axis=0) / np.sqrt(count - 1)
+        parts = Parts(np.array(by_group), np.bincount(labels, weights).astype(float), len(groups))
+        spread = parts.errors()
     if not validation.keep_predictions:
-        return loss, spread, None
+        return loss, spread, parts, None
     predictions = np.full((len(validation.kept), len(loss)), np.nan)
     predictions[validation.kept] = predicted
-    return loss, spread, predictions
+    return loss, spread, parts, predictions

@@ -4,7 +4,9 @@ import numpy as np
 
 from fastsparse._arrays import Floats
 from fastsparse._families.family import Family
-from fastsparse._selection.metrics import LEAST_SQUARES, Metric, Scoring, row_mean
+from fastsparse._metrics.metric import LEAST_SQUARES, Metric, Scoring, row_mean
+
+DEVIANCE = "mean deviance"
 
 
 def scoring_for(family: Family) -> Scoring:
@@ -15,7 +17,7 @@ def scoring_for(family: Family) -> Scoring:
         return row_mean(name, lambda y, linear: size(y - family.mean(linear)))
 
     metrics = {
-        "deviance": row_mean("mean deviance", family.deviance),
+        "deviance": row_mean(DEVIANCE, family.deviance),
         "mse": of_errors("mean squared error", np.square),
         "mae": of_errors("mean absolute error", np.absolute),
     }
@@ -39,9 +41,7 @@ def _misranked(y: Floats, linear: Floats, weights: Floats | None) -> Floats:
     """The weighted share of (positive, negative) pairs that are out of order; a tie is half."""
     positive, negative = (y, 1 - y) if weights is None else (weights * y, weights * (1 - y))
     if not (positive.any() and negative.any()):
-        raise ValueError(
-            "metric 'auc' needs both classes among the held-out rows; choose other folds"
-        )
+        raise ValueError("metric 'auc' needs both classes among the held-out rows")
 
     def misranked(scores: Floats) -> float:
         ranks = np.unique(scores, return_inverse=True)[1]

@@ -26,6 +26,15 @@ class Metric:
         return bool(abs(shifted - plain) < 1e-9 * abs(opposed - plain))
 
 
+def as_reported(name: str, losses: Floats) -> tuple[str, Floats]:
+    """The score that a loss of this name was made from, or else the loss itself."""
+    if name.startswith("1 - "):
+        return name.removeprefix("1 - "), 1 - losses
+    if name.startswith("negative "):
+        return name.removeprefix("negative "), -losses
+    return name, losses
+
+
 def row_mean(name: str, loss: Callable[[Floats, Floats], Floats]) -> Metric:
     """The weighted mean of a loss of (y, linear predictions), summed over any outputs."""
 
@@ -56,10 +65,9 @@ class Scoring:
         is_score = _is_score(wanted, y, weights)
 
         def score(y: Floats, linear: Floats, weights: Floats | None) -> Floats:
-            means = self.mean(linear).swapaxes(0, 1)
-            values = np.array([_apply(wanted, y, predicted, weights) for predicted in means])
+            values = self.report(wanted, y, linear, weights)
             rated = values[~np.isnan(values)]
-            if is_score and (len(rated) or not np.ptp(means, axis=1).any()):
+            if is_score and (len(rated) or not np.ptp(linear, axis=0).any()):
                 values[np.isnan(values)] = rated.min(initial=0)  # a null model has no correlation
             if np.isnan(values).any():
                 raise ValueError("metric returned NaN for a fold")
@@ -67,6 +75,17 @@ class Scoring:
 
         name = getattr(wanted, "__name__", "loss").strip("<>").replace("_", " ")
         return Metric(f"negative {name}" if is_score else name, score)
+
+    def report(
+        self, wanted: str | Callable[..., float] | None, y: Floats, linear: Floats,
+        weights: Floats | None,
+    ) -> Floats:  # fmt: skip
+        """Each model's loss or, if the metric is a score, that score."""
+        if callable(wanted):
+            means = self.mean(linear).swapaxes(0, 1)
+            return np.array([_apply(wanted, y, predicted, weights) for predicted in means])
+        metric = self.metric(wanted, y, weights)
+        return as_reported(metric.name, metric.score(y, linear, weights))[1]
 
 
 def _apply(

@@ -1,4 +1,4 @@
-"""Pictures of paths and of cross-validation. matplotlib is imported on use."""
+"""Plots along a path: its coefficients, and its held-out loss."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 lazy from matplotlib.axes import Axes
 
 from fastsparse._arrays import Floats
+from fastsparse._results.plots.canvas import canvas, legend_above
 from fastsparse._results.summary import cell
 
 MOST_LINES = 1000  # more are slow to draw, and hidden behind the others
 LABEL_SPACING = 0.045  # of the axes' height
 SIZE_TICKS = 8
+CHOICES = {"best": "--", "one_se": ":"}  # and the style of the line that marks each
 
 
 @dataclass(frozen=True)
@@ -32,14 +34,18 @@ class Scale:
 
 
 def draw_path(
-    ax: Axes | None, scale: Scale, coefs: Floats, name_of: Callable[[int], str], labels: int
-) -> Axes:
-    """A line for each column of coefs. Those that end largest are coloured and named."""
-    ax = prepare(ax, scale, "coefficient")
-    ranked = np.argsort(-np.abs(coefs[-1]), kind="stable")[:MOST_LINES]
-    named, others = ranked[:labels], ranked[labels:]
-    ax.plot(scale.positions, coefs[:, others], color="0.75", linewidth=0.7)
-    lines = ax.plot(scale.positions, coefs[:, named], linewidth=1.5)
+    ax: Axes, scale: Scale, coefs: Floats, name_of: Callable[[int], str], labels: int,
+    chosen: tuple[int, ...],
+) -> Axes:  # fmt: skip
+    """A line for each column of coefs. The largest at the first choice, or the end, are named."""
+    sizes = np.abs(coefs[chosen[0] if chosen and coefs[chosen[0]].any() else -1])
+    ranked = np.lexsort([-np.abs(coefs).max(axis=0), -sizes])[:MOST_LINES]
+    named, others = np.split(ranked, [min(labels, np.count_nonzero(sizes))])
+    marker = "o" if len(coefs) == 1 else None
+    ax.plot(scale.positions, coefs[:, others], color="0.75", linewidth=0.7, marker=marker)
+    lines = ax.plot(scale.positions, coefs[:, named], linewidth=1.5, marker=marker)
+    if chosen:
+        legend_above(ax, _mark(ax, scale, chosen))
     low, high = ax.get_ylim()
     heights = _spread((coefs[-1, named] - low) / (high - low))
     for j, line, height in zip(named, lines, heights, strict=True):
@@ -54,27 +60,34 @@ def draw_path(
     return ax
 
 
-def draw_curve(
-    ax: Axes | None, scale: Scale, loss: Floats, errors: Floats, metric: str,
-    choices: Mapping[str, int],
+def draw_curves(
+    ax: Axes, scale: Scale, values: Floats, errors: Floats, label: str,
+    rivals: Mapping[str, tuple[Floats, Floats]], chosen: tuple[int, ...],
 ) -> Axes:  # fmt: skip
-    ax = prepare(ax, scale, f"held-out {metric}")
-    ax.errorbar(scale.positions, loss, errors, fmt=".", color="C0", ecolor="0.75", elinewidth=1)
-    for (name, index), style in zip(choices.items(), ("C3--", "C2:"), strict=True):
-        label = f"{name}: {scale.size(index)} {scale.unit}"
-        ax.axvline(scale.positions[index], color=style[:2], linestyle=style[2:], label=label)
-    ax.legend(loc="upper center", framealpha=1)  # where a curve that dips leaves room
+    """The winner with its errors, and the alphas and values of any other candidates."""
+    bars = {"fmt": ".", "color": "C0", "ecolor": "0.8", "elinewidth": 1}
+    handles: list[Any] = [ax.errorbar(scale.positions, values, errors, label=label, **bars)]
+    marks = _mark(ax, scale, chosen)
+    for k, (name, curve) in enumerate(rivals.items()):
+        style = {"color": f"C{k % 9 + 1}", "linestyle": "-" if k < 9 else "-.", "linewidth": 1.2}
+        handles += ax.plot(*curve, label=name, **style)  # type: ignore[arg-type]
+    legend_above(ax, marks + handles if rivals else marks)
     return ax
 
 
-def prepare(ax: Axes | None, scale: Scale, quantity: str) -> Axes:
-    if ax is None:
-        try:
-            from matplotlib import pyplot
-        except ImportError as error:
-            raise ImportError("plot needs matplotlib: pip install matplotlib") from error
-        ax = pyplot.subplots(layout="constrained")[1]
-    ax.set(xlabel=scale.name, ylabel=quantity)
+def _mark(ax: Axes, scale: Scale, chosen: tuple[int, ...]) -> list[Any]:
+    return [
+        ax.axvline(
+            scale.positions[index], color="0.2", linestyle=style, linewidth=1,
+            label=f"{name}: {scale.size(index)} {scale.unit}",
+        )
+        for (name, style), index in zip(CHOICES.items(), chosen, strict=True)
+    ]  # fmt: skip
+
+
+def along(ax: Axes | None, scale: Scale, title: str, quantity: str) -> Axes:
+    """Axes with the models from left to right, and their sizes on top."""
+    ax = canvas(ax, title, scale.name, quantity)
     positions = scale.positions
     if not scale.logarithmic:
         ax.locator_params("x", integer=True)
@@ -87,10 +100,15 @@ def prepare(ax: Axes | None, scale: Scale, quantity: str) -> Axes:
     ax.set_xscale("log")
     if not len(scale.sizes):
         return ax
-    ticks = np.unique(np.linspace(0, len(positions) - 1, SIZE_TICKS).round().astype(int))
+    # Ticks stay apart, however unevenly the models lie.
+    logs = np.log(positions)
+    ticks = [0]
+    for index, log in enumerate(logs):
+        if logs[ticks[-1]] - log > 0.99 * (logs[0] - logs[-1]) / SIZE_TICKS:
+            ticks.append(index)
     top = ax.secondary_xaxis("top")
     top.set_xticks(positions[ticks], map(scale.size, ticks))
-    top.tick_params(which="minor", top=False)
+    top.tick_params(which="minor", top=False, labeltop=False)
     top.set_xlabel(scale.caption)
     return ax
 

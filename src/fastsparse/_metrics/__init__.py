@@ -1,0 +1,1 @@
+"""Measures of predictions, for cross-validation and for `score`."""

@@ -1,0 +1,87 @@
+"""How much y and the columns varied in the training rows, which gives a fit's numbers a scale."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fastsparse._arrays import Floats, Indices
+from fastsparse._design.statistics import Statistics
+from fastsparse._results.schema import saved_as
+from fastsparse._solvers.problem import Observations, Problem
+from fastsparse._solvers.solutions import DenseSolutions, Solutions
+from fastsparse._team import Team
+
+# Intercepts beside an offset are corrected so many times at most, or until they move by so little.
+MOST_CORRECTIONS, SETTLED = 100, 1e-7
+
+
+@saved_as("spreads")
+@dataclass(frozen=True, eq=False)
+class Spreads:
+    null_loss: float  # of the model with no columns
+    columns: Indices | None  # those that the models use, in order; None if they were not measured
+    variances: Floats | None
+
+    @property
+    def are_known(self) -> bool:
+        return self.columns is not None
+
+    @property
+    def quantity(self) -> str:
+        """What a coefficient is in `units`."""
+        return "coefficient" + " × standard deviation" * self.are_known
+
+    def deviations(self, columns: Indices) -> Floats:
+        """Of some of its columns."""
+        if self.columns is None or self.variances is None:
+            return np.full(len(columns), np.nan)
+        return np.sqrt(self.variances[self.columns.searchsorted(columns)])
+
+    def units(self, columns: Indices) -> Floats:
+        """What makes their coefficients comparable, as far as that is known."""
+        return self.deviations(columns) if self.are_known else np.ones(len(columns))
+
+    def explained(self, losses: Any) -> Any:
+        """The share of the null model's deviance that these losses leave out."""
+        return 1 - losses / (self.null_loss or np.nan)
+
+
+UNMEASURED = Spreads(np.nan, None, None)  # in a file of format 1
+
+
+def measure(problem: Problem, solved: Solutions | DenseSolutions, team: Team) -> Spreads:
+    data, used = problem.data, solved.indices if isinstance(solved, Solutions) else solved.columns
+    is_used = np.zeros(problem.n_features, bool)
+    is_used[used % len(is_used)] = True
+    columns = is_used.nonzero()[0]
+    if isinstance(data, Statistics):
+        return Spreads(
+            _gram_null_loss(data, problem.fit_intercept), columns, data.variances[columns]
+        )
+    variances = data.matrix.variances(columns, data.weights, team)
+    return Spreads(_null_loss(data, problem.fit_intercept), columns, variances)
+
+
+def _gram_null_loss(data: Statistics, centred: bool) -> float:
+    p = data.n_features
+    squares = data.products.diagonal()[p:].sum() / data.weight
+    return float(squares if centred else squares + np.square(data.means[p:]).sum()) / 2
+
+
+def _null_loss(data: Observations, fit_intercept: bool) -> float:
+    family, y = data.family, data.y
+    if family.is_linear_model and data.weights is None:  # the usual small fit, where each µs shows
+        left = y - y.sum() / len(y) if fit_intercept else y
+        return float(np.square(left).sum()) / (2 * len(y))
+    weights, zeros = data.unit_weights(), np.zeros(y.shape)
+    if data.offset is None or not (fit_intercept and family.classifies):
+        return data.null_model(fit_intercept).loss
+    # Beside an offset, classes' intercepts have no closed form: match the mean prediction to y's.
+    linear = data.offset + family.null_intercepts(y, data.offset, weights)
+    target = family.null_intercepts(y, zeros, weights)
+    for _ in range(MOST_CORRECTIONS):
+        linear += (step := target - family.null_intercepts(family.mean(linear), zeros, weights))
+        if np.abs(step).max() < SETTLED:
+            break
+    return float(np.average(family.deviance(y, linear), weights=weights)) / 2
