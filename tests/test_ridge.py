@@ -268,5 +268,5 @@ def test_another_family_meets_its_own_optimality_conditions():
         ridge.cv(X, y > 0, family="binomial").best,
     ):
         assert_allclose(X.T @ ((y > 0) - fit.predict(X)) / 60, fit.alpha * fit.coef, atol=1e-3)
-        assert repr(fit).startswith("binomial ridge")
+        assert repr(fit).startswith("logistic ridge")
     assert ridge.path(X, np.arange(60) % 3, [1], family="multinomial")[0].coef.shape == (3, 4)

@@ -102,8 +102,7 @@ def test_bounds_by_name_let_a_dummy_override_its_column(frame):
     [
         ([1.0, None, 2, 3], "NaN in column 'bad'"),
         ([1, None, 2, 3], "NaN in column 'bad'"),
-        ([True, None, False, True], "in column 'bad', at row 1"),
-        (["u", None, "u", "v"], "in column 'bad', at row 1"),
+        ([True, None, False, True], "NaN in column 'bad'"),
         ([1.0, np.inf, 2, 3], "infinity in column 'bad'"),
         (np.arange(4).astype("datetime64[ms]"), "Datetime.* in column 'bad'"),
     ],
@@ -117,14 +116,16 @@ def test_bad_values_are_refused_with_their_column(frame, values, message):
     ("columns", "message"),
     [
         ({"a": [1.0]}, "no column 'kind'"),
-        ({"a": [1.0], "kind": ["w"]}, "level 'w' in column 'kind'"),
+        ({"a": [np.inf], "kind": ["u"]}, "infinity in column 'a'"),
         ({"a": ["one"], "kind": ["u"]}, "column 'a' of X must hold real numbers"),
         ({"a": [np.nan], "kind": ["u"]}, "NaN in column 'a'"),
     ],
 )
 def test_predict_refuses_what_the_model_cannot_read(frame, columns, message):
-    with pytest.raises((ValueError, TypeError), match=message):
-        lasso.fit(frame(COLUMNS), Y, 1).predict(frame(columns))
+    fit = lasso.fit(frame(COLUMNS), Y, 0.1)
+    for new in frame(columns), columns, {name: value for name, [value] in columns.items()}:
+        with pytest.raises((ValueError, TypeError), match=message):
+            fit.predict(new)
 
 
 @pytest.mark.parametrize(

@@ -56,9 +56,10 @@ def test_a_null_is_no_label(labels):
         lasso.cv(X, y, folds=labels)
 
 
-def test_a_null_in_a_dictionary_is_no_level_and_no_number():
-    with pytest.raises(ValueError, match="null or NaN in column 'kind', at row 2"):
-        lasso.fit(pa.table({"a": X[:, 0], "kind": ENCODED_NULL}), y, 0.1)
+def test_a_null_in_a_dictionary_is_the_missing_level_and_no_number():
+    fit = lasso.fit(pa.table({"kind": ENCODED_NULL}), [1, 2, 6] * 16, 0)
+    assert fit.feature_names == ("kind_u", "kind_v", "kind_missing")
+    assert_allclose(fit.predict({"kind": None}), [6])
     numbers = pa.chunked_array([pa.array([1.0, 2.0, None] * 16).dictionary_encode()])
     with pytest.raises((TypeError, ValueError), match="y must"):
         lasso.fit(X, numbers, 0.1)

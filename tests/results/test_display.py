@@ -6,8 +6,10 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot
 from numpy.testing import assert_allclose
+from sklearn.calibration import calibration_curve
+from sklearn.metrics import roc_auc_score, roc_curve
 
-from fastsparse import ConvergenceWarning, lasso
+from fastsparse import ConvergenceWarning, compare, concave, lasso, ols, ridge, subset
 from fastsparse.datasets import simulate
 from tests.data import H, Y, data_file
 
@@ -26,13 +28,14 @@ def close_figures():
 def test_fit_prints_its_selection_and_its_proof():
     assert repr(lasso.fit(X, Y, 1)).splitlines() == [
         "lasso fit on 4 rows: 2 of 3 coefficients are non-zero",
-        "alpha=1, l1_ratio=1, relax=0",
-        "objective 4.125; certified: gap 0, tol 1e-06",
+        "alpha=1, l1_ratio=1, relax=0; columns not standardised",
+        "explains 83.0% of the training deviance; objective 4.125",  # 1 - 2.25 / 13.25
+        "solver: numerical optimum certified (gap 0, tol 1e-06)",
         "",
-        "             coef",
+        "             coef  importance",
         "(intercept)    10",
-        "<b>             2",
-        r"$\nonsense$    -1",
+        "<b>             2           2",
+        r"$\nonsense$    -1           1",
     ]
 
 
@@ -85,3 +88,101 @@ def test_cross_validation_says_when_a_cap_may_have_cut_it_short():
     with pytest.warns(UserWarning, match="last model that max_features allows"):
         assert "a longer path may do better" in repr(lasso.cv(X, y, max_features=3))
     assert "a longer path may do better" not in repr(lasso.cv(X, y))
+
+
+ROWS, RESPONSE, _ = simulate(90, 3, 3, snr=3)
+TABLE = pd.DataFrame(ROWS * [1000, 1, 1], columns=NAMES)
+LABELS = np.where(RESPONSE > 0, "_yes", r"$\no$")
+
+
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [
+        (lambda: lasso.fit(H, Y, 1, l1_ratio=0.5), "elastic net"),
+        (lambda: lasso.fit(H, Y, 1, groups=[0, 0, 1], relax=1), "relaxed group lasso"),
+        (lambda: lasso.fit(H, Y, 1, family="poisson"), "Poisson lasso"),
+        (lambda: lasso.fit_sqrt(H, Y), "square-root lasso"),
+        (lambda: concave.fit(H, Y, 1, penalty="scad"), "SCAD"),
+        (lambda: ols.fit(H, Y), "least squares"),
+    ],
+)
+def test_a_model_is_called_what_users_call_it(call, name):
+    assert repr(call()).startswith(f"{name} fit")
+
+
+def test_a_classifier_prints_its_positive_class_and_its_auc():
+    cv = lasso.cv(TABLE, LABELS, family="binomial", metric="auc", standardize=True, folds=3)
+    for part in "logistic lasso", "positive class: _yes", "columns standardised", "held-out AUC":
+        assert part in repr(cv)
+    assert f" {1 - cv.loss.min():.6g} " in repr(cv)
+    assert_allclose(cv.plot().lines[0].get_ydata(), 1 - cv.loss)
+
+
+def test_an_unproved_subset_is_no_failure():
+    fit = subset.fit(*simulate(40, 60, 10, correlation=0.9, snr=1)[:2], k=8, time_limit=0)
+    assert fit.certified is False
+    assert "the best subset found" in repr(fit)
+    assert "NOT" not in repr(fit)
+
+
+def test_a_column_in_large_units_is_ranked_by_its_effect():
+    y = ROWS @ [3, 2, -1]
+    fit, path = ols.fit(TABLE, y), lasso.path(TABLE, y, standardize=True)
+    assert repr(fit).splitlines()[-3].startswith(NAMES[0])
+    assert [text.get_text() for text in path.plot(labels=1).texts] == NAMES[:1]
+    ax = fit.plot()
+    ax.figure.savefig(io.BytesIO(), format="raw")
+    assert [label.get_text() for label in ax.get_yticklabels()] == NAMES
+    assert_allclose([bar.get_width() for bar in ax.patches], ROWS.std(axis=0) * [3, 2, -1])
+
+
+def test_a_cross_validations_path_marks_its_choices_and_names_what_matters_there():
+    cv = lasso.cv(*simulate(60, 40, 3)[:2], folds=3)
+    ax = cv.path.plot(labels=40)
+    assert [line.get_xdata()[0] for line in ax.lines[-2:]] == [cv.alpha_min, cv.alpha_1se]
+    assert {text.get_text() for text in ax.texts} == set(cv.best.selected)
+    assert len(cv.best.support) < len(cv.path[-1].support)
+
+
+def test_each_tuned_value_has_a_curve_that_the_legend_leaves_clear():
+    ratios = [0.1, 0.5, 1]
+    ax = lasso.cv(TABLE, RESPONSE, l1_ratio=ratios, standardize=True, folds=3).plot()
+    ax.figure.draw_without_rendering()
+    curves = [line for line in ax.lines if len(line.get_xdata()) > 2]
+    alone = [lasso.cv(TABLE, RESPONSE, l1_ratio=own, standardize=True, folds=3) for own in ratios]
+    assert_allclose(
+        sorted(line.get_ydata().min() for line in curves), sorted(cv.loss.min() for cv in alone)
+    )
+    top = max(ax.transData.transform(line.get_xydata())[:, 1].max() for line in curves)
+    assert top < ax.get_legend().get_window_extent().y0
+
+
+def test_a_short_grid_has_only_sizes_on_its_top_axis():
+    ax = lasso.path(X, Y, [2.9, 2.5, 1.5]).plot()
+    ax.figure.draw_without_rendering()
+    [top] = ax.child_axes
+    assert [label.get_text() for label in top.get_xticklabels(which="both")] == ["1", "1", "2"]
+
+
+def test_roc_and_calibration_are_scikit_learns():
+    fit = ridge.fit(TABLE, LABELS, 0.1, family="binomial", standardize=True)
+    truth, predicted = LABELS == "_yes", fit.predict(TABLE)
+    ax = fit.plot_roc(TABLE, LABELS)
+    assert_allclose(
+        ax.lines[0].get_data(), roc_curve(truth, predicted, drop_intermediate=False)[:2]
+    )
+    assert f"{roc_auc_score(truth, predicted):.3f}" in ax.get_legend().get_texts()[0].get_text()
+    drawn = fit.plot_calibration(TABLE, LABELS, bins=5).lines[0].get_data()
+    assert_allclose(drawn[::-1], calibration_curve(truth, predicted, n_bins=5, strategy="quantile"))
+    with pytest.raises(TypeError, match="no classes"):
+        ols.fit(H, Y).plot_roc(H, Y)
+
+
+def test_names_of_classes_and_of_compared_models_stay_text():
+    classes = np.resize(NAMES, 90)
+    ax = ridge.fit(TABLE, classes, 1, family="multinomial").plot_roc(TABLE, classes)
+    ax.figure.savefig(io.BytesIO(), format="raw")
+    assert len(ax.get_legend().get_texts()) == 3
+    both = compare(dict.fromkeys(NAMES, lasso.cv(TABLE, RESPONSE, folds=3)))
+    both.plot().figure.savefig(io.BytesIO(), format="raw")
+    assert "<b>" not in both._repr_html_()

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
@@ -68,6 +69,7 @@ def test_files_hold_strict_json_with_just_the_documented_records_and_fields():
     results = [
         lasso.fit(table, y, 1), ols.fit(H, y), ridge.fit(H, y, 1), lasso.fit_sqrt(H, y),
         ridge.cv(H, y), subset.path(H, y), concave.path(H, y), risk.bias_variance(H, H[0], 1.0),
+        fastsparse.compare({"ridge": ridge.cv(H, y)}),
     ]  # fmt: skip
     found = {}
     for result in results:
@@ -150,6 +152,21 @@ def test_each_kind_of_file_of_format_1_opens_whole_and_saves_again(name, tmp_pat
             else:
                 found = getattr(result, field)
             assert_allclose(found.toarray() if sparse.issparse(found) else found, value, atol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["frame_cv", "ridge_cv", "tuned_cv", "multinomial_path"])
+def test_a_file_of_format_1_is_reported_by_its_plain_coefficients(name):
+    result = fastsparse.load(FORMAT_1 / f"{name}.npz")
+    path = getattr(result, "path", result)
+    table, sizes = path[-1].to_frame(), np.abs(path[-1].coef)
+    assert_array_equal(table["coef"].abs(), np.sort(sizes[sizes > 0])[::-1])
+    assert table["importance"].isna().all()
+    assert len(result.to_frame())
+    for own in result, path, path[-1]:
+        assert not re.search(r"\bnan\b|standardised", repr(own))
+        assert own.plot(Figure().subplots()).has_data()
+    with pytest.warns(UserWarning, match="format 1"):
+        assert path[-1].options.items() >= path.params.items()
 
 
 @pytest.mark.parametrize("options", [{"l1_ratio": 0.1}, {"groups": np.arange(90) // 3}])

@@ -9,7 +9,9 @@ from fastsparse._inputs.reading import as_given
 def require_aligned(X: MatrixLike, **vectors: Any) -> None:
     """With X or, if X has no index, with the first of them that has one."""
     given = {"X": as_given(X)} | vectors
-    labelled = {name: own for name, own in given.items() if hasattr(type(own), "loc")}
+    labelled = {
+        name: own for name, own in given.items() if own is not None and hasattr(type(own), "loc")
+    }
     # Parts of one Dask frame are in its order, and finding that order would take a pass.
     if len(labelled) < 2 or all(map(_is_lazy, labelled.values())):
         return

@@ -6,6 +6,8 @@ from fastsparse._arrays import Floats
 from fastsparse._checks.values import number
 from fastsparse._solvers.constrained import Constraint, MaxL1, MaxLoss
 
+_check_target = number()
+
 
 def read_target(
     alpha: float | None, max_l1: float | None, max_loss: float | None, l1_ratio: float
@@ -21,7 +23,7 @@ def read_target(
     if len(given) > 1:
         raise TypeError(f"{' and '.join(given)} cannot be given together; choose one")
     [name] = given
-    value = number()(name, values[name])
+    value = _check_target(name, values[name])
     if name == "alpha":
         return np.array([value])
     if l1_ratio == 0:

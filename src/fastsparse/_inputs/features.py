@@ -40,7 +40,7 @@ class Features:
         return np.cumsum([0, *(column.width for column in self.columns or ())])
 
     def narrowed(self, used: Indices) -> tuple[list[Column], tuple[str, ...], Indices]:
-        """The columns that these features come from, all their names, and these features' places."""
+        """The columns that these features come from, all their names, and these among those."""
         columns, starts, names = self.columns or (), self._starts, self.names or ()
         owners = starts.searchsorted(used, side="right") - 1
         is_kept = np.bincount(owners, minlength=len(columns)) > 0

@@ -11,9 +11,13 @@ from scipy import sparse
 from fastsparse._checks.arrow import TOO_WIDE, column_to_numpy, declared_order
 from fastsparse._checks.values import is_null, real_array
 from fastsparse._inputs.missing import Numbers
-from fastsparse._inputs.table import LocalTable
+from fastsparse._inputs.table import LocalTable, as_floats
 
 WITH_LEVELS = nw.String, nw.Categorical, nw.Enum
+
+# Polars reads a file's column as text if its first so many cells are empty. A sample of the rows
+# still has a few of them.
+INFERRED_ROWS, LEAST_NULLS = 100, 20
 
 
 class Frame(LocalTable):
@@ -49,7 +53,18 @@ class Frame(LocalTable):
         return len(self._frame)
 
     def _has_levels(self, name: str) -> bool:
-        return type(self._dtypes[name]) in WITH_LEVELS
+        return type(self._dtypes[name]) in WITH_LEVELS and not self._is_misread(name)
+
+    def _is_misread(self, name: str) -> bool:
+        """Whether Polars took numbers for text. Whole ones could be codes, so they need proof."""
+        if not self._frame.implementation.is_polars() or self._dtypes[name] != nw.String:
+            return False
+        series = self._series(name)
+        if not LEAST_NULLS <= series.null_count() < len(series):
+            return False
+        are_numbers = series.str.contains(r"^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$").all()
+        starts_empty = series.head(INFERRED_ROWS).is_null().all()
+        return are_numbers and (starts_empty or series.str.contains(".", literal=True).any())
 
     def _declared_order(self, name: str) -> list[Any] | None:
         return declared_order(self._series(name))
@@ -100,6 +115,8 @@ class Frame(LocalTable):
         series, dtype, what = self._series(name), self._dtypes[name], f"column {name!r} of X"
         if dtype.is_temporal() or dtype.is_nested():
             raise TypeError(f"X has {dtype} in column {name!r}; convert it to numbers or drop it")
+        if dtype == nw.String:
+            return np.array(as_floats(name, series.to_list()))
         if not series.null_count():
             return real_array(what, column_to_numpy(series))
         values, is_known = np.full(len(series), np.nan), ~series.is_null().to_numpy()

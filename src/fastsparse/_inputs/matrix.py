@@ -16,7 +16,7 @@ type MatrixLike = Any
 
 
 def read_matrix(X: MatrixLike) -> DesignMatrix:
-    if hasattr(type(X), "compute_chunk_sizes"):
+    if type(X) is not np.ndarray and hasattr(type(X), "compute_chunk_sizes"):
         return read_chunked(X)
     if isinstance(X, np.ndarray) and mapped.is_large_map(X, is_sparse=False):
         check_shape(X.shape)

@@ -1,16 +1,16 @@
 """Tables that need no library of data frames: dicts, and arrays with missing numbers."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from fastsparse._checks.values import as_array, is_null, is_number
+from fastsparse._checks.values import as_array
 from fastsparse._inputs.arrays import read_in_memory
 from fastsparse._inputs.missing import Numbers
-from fastsparse._inputs.table import LocalTable
+from fastsparse._inputs.table import LocalTable, as_floats
 
 
 def are_records(X: Any) -> bool:
@@ -61,7 +61,7 @@ class Records(LocalTable):
             array = np.array(columns)
             if array.dtype.kind in "biuf" and array.ndim == 2:
                 return array.T
-        return np.array(list(map(_as_floats, names, columns, strict=True))).T
+        return np.array(list(map(as_floats, names, columns, strict=True))).T
 
     def _cells(self, name: str) -> Sequence[Any]:
         values = self._values(name)
@@ -74,17 +74,6 @@ class Records(LocalTable):
 def _is_column(value: Any) -> bool:
     is_text = isinstance(value, str | bytes | Mapping)
     return hasattr(value, "__len__") and not is_text and getattr(value, "ndim", 1) > 0
-
-
-def _as_floats(name: str, cells: Iterable[Any]) -> list[float]:
-    def as_float(cell: Any) -> float:
-        if type(cell) is float or is_number(cell):
-            return float(cell)
-        if is_null(cell):
-            return np.nan
-        raise TypeError(f"column {name!r} of X must hold real numbers, but has {cell!r}")
-
-    return list(map(as_float, cells))
 
 
 class ArrayTable(LocalTable):

@@ -128,7 +128,7 @@ def _has_no_rows(X: MatrixLike, features: Features) -> bool:
 
 def _as_frame(X: MatrixLike) -> Table | None:
     if not is_frame(X):
-        if hasattr(type(X), "to_frame"):
+        if type(X) is not np.ndarray and hasattr(type(X), "to_frame"):
             raise ValueError(
                 "X must be 2-D, but is a Series; use frame[[name]] for one column of a frame, or "
                 "frame.iloc[[i]] for one row"

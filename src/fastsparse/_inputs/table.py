@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from enum import Enum
 from typing import Any
 
@@ -11,6 +12,7 @@ from scipy import sparse
 
 from fastsparse import _strategy as strategy
 from fastsparse._arrays import Indices
+from fastsparse._checks.values import is_null, is_number
 from fastsparse._design.dense import DenseMatrix
 from fastsparse._design.matrix import DesignMatrix
 from fastsparse._design.side_by_side import SideBySide
@@ -111,6 +113,22 @@ class LocalTable(Table):
                     as_level(own) for own in cells if known[own] == UNSEEN
                 )
         return codes, unseen
+
+
+def as_floats(name: str, cells: Iterable[Any]) -> list[float]:
+    """A column that is known to be of numbers, which text may spell. A blank is missing."""
+
+    def as_float(cell: Any) -> float:
+        if type(cell) is float or is_number(cell):
+            return float(cell)
+        if isinstance(cell, str):
+            with suppress(ValueError):
+                return float(cell.strip() or "nan")
+        if is_null(cell):
+            return np.nan
+        raise TypeError(f"column {name!r} of X must hold real numbers, but has {cell!r}")
+
+    return list(map(as_float, cells))
 
 
 def _assembled(

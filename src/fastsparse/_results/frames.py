@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 lazy import narwhals.stable.v2 as nw
 
 from fastsparse._arrays import Floats, Indices
@@ -35,11 +36,12 @@ def coefficient_table(
 
 
 def as_frame(table: Mapping[str, Any], backend: Any) -> Any:
-    """From arrays, of which those of objects hold text, even if they are empty or all None."""
-    columns = {
-        name: nw.new_series(name, own.tolist(), nw.String, backend=backend)
-        if own.dtype == object
-        else nw.new_series(name, own.copy(), backend=backend)
-        for name, own in table.items()
-    }
+    """From arrays. Those of objects hold text; a spare cell gives even an empty one that type."""
+
+    def column(name: str, values: NDArray[Any]) -> nw.Series[Any]:
+        if values.dtype != object:
+            return nw.new_series(name, values.copy(), backend=backend)
+        return nw.new_series(name, [*values, ""], nw.String, backend=backend)[:-1]
+
+    columns = {name: column(name, values) for name, values in table.items()}
     return nw.from_dict(columns, backend=backend).to_native()

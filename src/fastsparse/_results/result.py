@@ -17,7 +17,7 @@ class Result(ABC):
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
                 value.setflags(write=False)
-            elif isinstance(value, csr_array):
+            elif type(value) is csr_array:
                 for part in (value.data, value.indices, value.indptr):
                     part.setflags(write=False)
 

@@ -51,16 +51,20 @@ UNMEASURED = Spreads(np.nan, None, None)  # in a file of format 1
 
 
 def measure(problem: Problem, solved: Solutions | DenseSolutions, team: Team) -> Spreads:
-    data, used = problem.data, solved.indices if isinstance(solved, Solutions) else solved.columns
-    is_used = np.zeros(problem.n_features, bool)
-    is_used[used % len(is_used)] = True
-    columns = is_used.nonzero()[0]
+    data, columns = problem.data, _used_columns(problem, solved)
     if isinstance(data, Statistics):
         return Spreads(
             _gram_null_loss(data, problem.fit_intercept), columns, data.variances[columns]
         )
     variances = data.matrix.variances(columns, data.weights, team)
     return Spreads(_null_loss(data, problem.fit_intercept), columns, variances)
+
+
+def _used_columns(problem: Problem, solved: Solutions | DenseSolutions) -> Indices:
+    if isinstance(solved, Solutions) and len(solved.alphas) == 1 and not problem.family.shape:
+        return solved.indices
+    used = solved.indices if isinstance(solved, Solutions) else solved.columns
+    return np.bincount(used % problem.n_features).nonzero()[0]
 
 
 def _gram_null_loss(data: Statistics, centred: bool) -> float:
@@ -72,8 +76,8 @@ def _gram_null_loss(data: Statistics, centred: bool) -> float:
 def _null_loss(data: Observations, fit_intercept: bool) -> float:
     family, y = data.family, data.y
     if family.is_linear_model and data.weights is None:  # the usual small fit, where each µs shows
-        left = y - y.sum() / len(y) if fit_intercept else y
-        return float(np.square(left).sum()) / (2 * len(y))
+        left = y - np.add.reduce(y) / len(y) if fit_intercept else y
+        return float(np.add.reduce(left * left)) / (2 * len(y))
     weights, zeros = data.unit_weights(), np.zeros(y.shape)
     if data.offset is None or not (fit_intercept and family.classifies):
         return data.null_model(fit_intercept).loss

@@ -31,7 +31,8 @@ class Summary:
             "  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:], strict=False)])
             for label, *cells in zip(*columns, strict=True)
         ]
-        return "\n".join([self.title, *filter(None, self.facts), "", *rows, self.footnote]).rstrip()
+        lines = [self.title, *filter(None, self.facts), "", *map(str.rstrip, rows), self.footnote]
+        return "\n".join(lines).rstrip()
 
     def html(self) -> str:
         def row(tag: str, values: Sequence[Any]) -> str:

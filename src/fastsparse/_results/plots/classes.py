@@ -63,4 +63,4 @@ def _tallies(model: Model, rows: HeldOut) -> Iterator[Tallies]:
     for name, predicted, y in zip(model.output_names[-len(means) :], means, shares, strict=True):
         probabilities, ranks = np.unique(predicted, return_inverse=True)
         positive, negative = (np.bincount(ranks, weights * own).astype(float) for own in (y, 1 - y))
-        yield Tallies(cell(name), probabilities, positive, negative)
+        yield Tallies(f"class {cell(name)}", probabilities, positive, negative)

@@ -34,5 +34,6 @@ def _rows(ax: Axes | None, title: str, quantity: str, names: Sequence[str]) -> A
     ax = canvas(ax, title, quantity, "", min(MARGINS + ROW_HEIGHT * len(names), MOST_HEIGHT))
     ax.set_yticks(np.arange(len(names)), list(map(cell, names)), parse_math=False)
     ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
+    ax.locator_params("x", nbins=6)
     ax.axvline(0, color="0.3", linewidth=0.8, zorder=1)
     return ax
