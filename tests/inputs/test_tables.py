@@ -126,7 +126,9 @@ def test_numbers_after_a_long_run_of_nulls_are_numbers():
 
 @pytest.mark.parametrize(("cells", "start"), [(["1", "2", "4"], 0), (["1.0", "2.0", "4.0"], 70)])
 def test_numbers_that_polars_reads_as_text_are_numbers(cells, start):
-    table = pl.read_csv(io.StringIO("a,y\n" + ",9\n" * 100 + "".join(f"{a},{a}\n" for a in cells)))
+    table = pl.read_csv(
+        io.StringIO("a,y\n" + ",9.0\n" * 100 + "".join(f"{a},{a}\n" for a in cells))
+    )
     assert table["a"].dtype == pl.String
     fit = ols.fit(table[start:, ["a"]], table["y"][start:], missing="mean")
     assert fit.feature_names == ("a", "a_missing")
@@ -224,6 +226,12 @@ def test_ordered_classes_keep_their_order(labels):
     fit = lasso.fit(X, labels, 0.1, family="binomial", sample_weight=[1, 1, 0] * 4)
     assert fit.classes.tolist() == ["low", "high"]
     assert fit.coef[0] > 0
+
+
+def test_each_of_many_responses_keeps_its_order():
+    Y = pd.DataFrame({"up": ORDERED["pandas"][:2], "plain": GRADES[:2]})
+    fits = lasso.fit_many([[0], [1]], Y, 0.1, family="binomial")
+    assert [fit.classes.tolist() for fit in fits] == [["low", "high"], ["high", "low"]]
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,11 @@ def declared_order(value: Any) -> list[Any] | None:
     return column.cat.get_categories().to_list()
 
 
+def table_columns(value: Any) -> list[Any]:
+    """A table's columns, each as its own library has it."""
+    return [column.to_native() for column in nw.from_native(value, eager_only=True).iter_columns()]
+
+
 def _wrapped(value: Any) -> Any:
     if hasattr(value, "to_pylist") and hasattr(value, "buffers"):
         value = pyarrow.chunked_array([value])  # narwhals takes no other

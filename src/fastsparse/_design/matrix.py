@@ -223,7 +223,10 @@ class DesignMatrix(Scannable):
         for column in columns.tolist():
             values = self.column_values(column)
             if np.isnan(values).any():
-                raise ValueError(f"X has NaN in {self.name(column)}; drop or impute it")
+                raise ValueError(
+                    f"X has NaN in {self.name(column)}; drop or impute it, as a verb's "
+                    'missing="mean" does'
+                )
             if np.isinf(values).any():
                 raise ValueError(f"X has infinity in {self.name(column)}; it must be finite")
 

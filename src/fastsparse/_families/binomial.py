@@ -27,7 +27,7 @@ class Binomial(Family):
     """Two classes, their counts or proportions, with a logit link."""
 
     name, loss, unbounded = "binomial", BinomialLoss, "separate y's classes"
-    title, classifies, has_scale, has_ratios = "logistic", True, False, True
+    adjective, classifies, has_scale, has_ratios = "logistic", True, False, True
 
     def read(self, y: Any, n: int, kept: Rows) -> tuple[Floats, Self]:
         if is_table(y):

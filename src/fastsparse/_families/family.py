@@ -23,7 +23,7 @@ class Family(str, ABC):
     """
 
     name: ClassVar[str]
-    title: ClassVar[str | None] = None  # what users call a model of it, if not by its name
+    adjective: ClassVar[str | None] = None  # before an estimator's name, if not its own name
     loss: ClassVar[type[Loss]]  # which is given the subclass's own fields, by keyword
     is_least_squares: ClassVar[bool] = False
     has_scale: ClassVar[bool] = True  # whether the noise has a variance of its own to estimate

@@ -15,7 +15,7 @@ class Gaussian(Family):
     """Numbers, fitted by least squares."""
 
     name, loss, is_least_squares = "gaussian", GaussianLoss, True
-    title = ""
+    adjective = ""
 
     def read(self, y: Any, n: int, kept: Rows) -> tuple[Floats, Self]:
         try:

@@ -16,7 +16,7 @@ from fastsparse._families.gaussian import Gaussian
 class Multigaussian(Gaussian):
     """Columns of numbers, fitted by least squares on a shared support."""
 
-    name, title, has_several_outputs = "multigaussian", "multi-response", True
+    name, adjective, has_several_outputs = "multigaussian", "multi-response", True
 
     def read(self, y: Any, n: int, kept: Rows) -> tuple[Floats, Self]:
         values = read_table("y", y, n)

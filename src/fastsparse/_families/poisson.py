@@ -18,7 +18,7 @@ class Poisson(Family):
     """Counts or rates, with a log link."""
 
     name, loss, unbounded = "poisson", PoissonLoss, "single out rows whose counts are all 0"
-    title, has_scale, has_ratios = "Poisson", False, True
+    adjective, has_scale, has_ratios = "Poisson", False, True
 
     def read(self, y: Any, n: int, kept: Rows) -> tuple[Floats, Self]:
         if not (counts := self.read_held_out(y, n, kept)).any():

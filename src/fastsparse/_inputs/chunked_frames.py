@@ -32,7 +32,8 @@ class ChunkedFrame(Table):
         if not fills:
             return columns
         frame = self._numbers(columns)
-        sums, missing, n = compute(frame.sum(), frame.isna().sum(), frame.shape[0])
+        totals = frame.sum(), frame.isna().sum(), frame.shape[0]
+        sums, missing, n = compute(*totals)  # type: ignore[no-untyped-call]
         return tuple(with_means(self.names, sums.to_numpy(), missing.to_numpy(), n))
 
     def _read(self, columns: Sequence[Column]) -> tuple[DesignMatrix, Unseen]:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._inputs.columns import Column
@@ -18,10 +17,8 @@ _NOWHERE = np.empty(0, np.intp)
 
 def learn_means(names: Sequence[str], numbers: Numbers) -> list[Column]:
     n, columns = numbers.shape[0], _find(numbers)[1]
-    if sparse.issparse(numbers):
-        stored = (numbers.data[slice(*numbers.indptr[j : j + 2])] for j in range(len(names)))
-    else:
-        stored = iter(numbers.T)
+    is_dense = isinstance(numbers, np.ndarray)
+    stored = numbers.T if is_dense else np.split(numbers.data, numbers.indptr[1:-1])
     with np.errstate(all="ignore"):  # infinity is refused once X is measured
         sums = np.array([np.nansum(values, dtype=float) for values in stored])
     return with_means(names, sums, np.bincount(columns, minlength=len(names)), n)
@@ -44,10 +41,10 @@ def fill(columns: Sequence[Column], numbers: Numbers) -> tuple[Numbers, Indices,
     require_means(columns, np.bincount(places, minlength=len(columns)))
     means = np.array([column.mean for column in columns], float)[places]
     filled = numbers.astype(float)
-    if sparse.issparse(filled):
-        filled.data[np.isnan(filled.data)] = means
-    else:
+    if isinstance(filled, np.ndarray):
         filled[rows, places] = means
+    else:
+        filled.data[np.isnan(filled.data)] = means
     is_marked = np.array([column.has_indicator for column in columns])[places]
     return filled, rows[is_marked], places[is_marked]
 

@@ -3,15 +3,17 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from fastsparse._arrays import Floats
 from fastsparse._checks.responses import Rows, read_labels
 from fastsparse._checks.values import as_array, per_row, real_array, require
 from fastsparse._design.matrix import DesignMatrix
 from fastsparse._families.family import Family
+from fastsparse._inputs.reading import is_frame
 from fastsparse._solvers.problem import Tally
 from fastsparse._team import Team
+lazy from fastsparse._checks.arrow import table_columns
 
 LARGEST_COUNT = 1e15  # beyond it every float is a whole number
 RATE_ROUNDING = 3e-7  # so that rates may have been stored as float32
@@ -49,14 +51,16 @@ def read_weights(
     return matrix.take_rows(kept), weights, kept
 
 
-def read_columns(Y: Any, family: Family, n: int) -> list[NDArray[Any]]:
+def read_columns(Y: Any, family: Family, n: int) -> list[Any]:
     """Y's columns, each a response for n rows."""
     values = (Y if np.ma.isMA(Y) else as_array(Y)) if family.classifies else real_array("Y", Y)
     if values.ndim != 2 or not values.shape[1]:
         raise ValueError(f"Y must have a column for each response, but has shape {values.shape}")
     read = read_labels if family.classifies else per_row
     columns = np.asanyarray(values.T, order="C")
-    return [read(f"column {k} of Y", column, n) for k, column in enumerate(columns)]
+    checked = [read(f"column {k} of Y", column, n) for k, column in enumerate(columns)]
+    # A frame's own columns know the order of their classes.
+    return table_columns(Y) if family.classifies and is_frame(Y) else checked
 
 
 def tally(weights: Floats | None, y: Floats, family: Family) -> Tally:

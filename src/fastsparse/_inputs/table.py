@@ -1,5 +1,6 @@
 """From named columns of numbers and of text to a DesignMatrix, wherever the columns come from."""
 
+import reprlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -126,7 +127,9 @@ def as_floats(name: str, cells: Iterable[Any]) -> list[float]:
                 return float(cell.strip() or "nan")
         if is_null(cell):
             return np.nan
-        raise TypeError(f"column {name!r} of X must hold real numbers, but has {cell!r}")
+        raise TypeError(
+            f"column {name!r} of X must hold real numbers, but has {reprlib.repr(cell)}"
+        )
 
     return list(map(as_float, cells))
 

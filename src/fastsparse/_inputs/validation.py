@@ -67,8 +67,8 @@ class Fold:
 
     @cached_property
     def checksum(self) -> int:
-        """The same for the same rows."""
-        rows = [self.test] if self.train is None else [self.test, [-1], np.sort(self.train)]
+        """The same for the same rows. Those that it trains on are negated, to tell them apart."""
+        rows = [self.test] if self.train is None else [self.test, ~np.sort(self.train)]
         return crc32(np.concatenate(rows).astype("<i8"))
 
     def training_counts(self, n: int) -> Floats:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 lazy import narwhals.stable.v2 as nw
 
 from fastsparse._arrays import Floats, Indices
@@ -24,7 +23,11 @@ def coefficient_table(
     outputs, features = np.divmod(indices, model.features.count)
     used, places = np.unique(features, return_inverse=True)
     columns, levels = model.features.origins(used)
-    texts = {"feature": [*map(model.features.label, used)], "column": columns, "level": levels}
+    texts = {
+        "feature": [*map(model.features.label, used.tolist())],
+        "column": columns,
+        "level": levels,
+    }
     table: dict[str, Any] = {name: np.array(own, object)[places] for name, own in texts.items()}
     table |= {"coef": coefs, "importance": np.abs(coefs) * spreads.deviations(features)}
     if model.family.has_ratios:
@@ -36,12 +39,7 @@ def coefficient_table(
 
 
 def as_frame(table: Mapping[str, Any], backend: Any) -> Any:
-    """From arrays. Those of objects hold text; a spare cell gives even an empty one that type."""
-
-    def column(name: str, values: NDArray[Any]) -> nw.Series[Any]:
-        if values.dtype != object:
-            return nw.new_series(name, values.copy(), backend=backend)
-        return nw.new_series(name, [*values, ""], nw.String, backend=backend)[:-1]
-
-    columns = {name: column(name, values) for name, values in table.items()}
-    return nw.from_dict(columns, backend=backend).to_native()
+    """From arrays, of which those of objects hold text, even if they are empty or all None."""
+    schema = {name: nw.String() if own.dtype == object else None for name, own in table.items()}
+    columns = {name: own.tolist() if schema[name] else own.copy() for name, own in table.items()}
+    return nw.from_dict(columns, schema, backend=backend).to_native()

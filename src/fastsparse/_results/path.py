@@ -208,10 +208,12 @@ class Path(Result):
     def to_frame(self, *, backend: Any = "pandas") -> Any:
         """`Fit.to_frame` for each model in turn, after its index, `model`, and its `alpha`."""
         entries = coo_array(self.coefs)
-        keys = by_importance(self._model, self._spreads, entries.col, entries.data)
-        order = np.lexsort([keys, entries.row])
-        models, indices = entries.row[order].astype(np.intp), entries.col[order]
-        table = coefficient_table(self._model, self._spreads, indices, entries.data[order])
+        models, indices = np.array(entries.coords, np.intp)
+        order = np.lexsort(
+            [by_importance(self._model, self._spreads, indices, entries.data), models]
+        )
+        models = models[order]
+        table = coefficient_table(self._model, self._spreads, indices[order], entries.data[order])
         return as_frame({"model": models, "alpha": self.alphas[models], **table}, backend)
 
     def select(self, criterion: str = "bic", *, sigma: float | None = None) -> Fit:

@@ -22,7 +22,7 @@ def title(model: Model) -> str:
     words = [
         "relaxed" * bool(params.get("relax")),
         "square-root" * ("lambda0" in params),
-        family.name if family.title is None else family.title,
+        family.name if family.adjective is None else family.adjective,
         kind,
         _NAMES.get(name, name),
     ]

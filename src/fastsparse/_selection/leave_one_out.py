@@ -74,13 +74,14 @@ def _squared_error_curve(
     """The mean, its standard error and its parts, without holding every row's errors."""
     weights, unit = data.unit_weights(), float(np.abs(data.y).max()) or 1.0
     shares = np.bincount(groups := _groups(len(weights)), weights).astype(float)
-    sums = second = np.zeros(1)
+    sums: Floats = np.zeros(1)
+    second = np.zeros(1)
     for rows, part in errors:
         part /= unit  # keeps fourth powers finite
         part *= part
         sums = sums + part @ np.eye(len(shares))[groups[rows]]
         second = second + (part * part) @ (1 / weights[rows])
-    mean = sums.sum(axis=1)
+    mean = np.einsum("ij->i", sums)
     spread = np.sqrt(np.maximum(second - mean**2, 0) / (len(weights) - 1))
     return unit**2 * mean, unit**2 * spread, Parts(unit**2 * (sums / shares).T, shares, len(shares))
 
@@ -97,10 +98,10 @@ def _any_curve(
         labels, scored = _groups(len(y)), predicted
         if fit_intercept and metric.ignores_shift(y, data.weights):  # as `Judge` does
             scored = predicted - ((weights @ data.y - weights * data.y) / (1 - weights))[:, None]
-        groups = [labels == k for k in range(labels.max() + 1)]
+        groups = [np.flatnonzero(labels == k) for k in range(labels.max() + 1)]
         loss, *by_group = (
             metric.score(y[rows], scored[rows], None if data.weights is None else weights[rows])
-            for rows in [slice(None), *groups]
+            for rows in [np.arange(len(y)), *groups]
         )
         parts = Parts(np.array(by_group), np.bincount(labels, weights).astype(float), len(groups))
         spread = parts.errors()

@@ -40,7 +40,7 @@ def draw_path(
     """A line for each column of coefs. The largest at the first choice, or the end, are named."""
     sizes = np.abs(coefs[chosen[0] if chosen and coefs[chosen[0]].any() else -1])
     ranked = np.lexsort([-np.abs(coefs).max(axis=0), -sizes])[:MOST_LINES]
-    named, others = np.split(ranked, [min(labels, np.count_nonzero(sizes))])
+    named, others = np.split(ranked, [min(labels, int(np.count_nonzero(sizes)))])
     marker = "o" if len(coefs) == 1 else None
     ax.plot(scale.positions, coefs[:, others], color="0.75", linewidth=0.7, marker=marker)
     lines = ax.plot(scale.positions, coefs[:, named], linewidth=1.5, marker=marker)
@@ -65,12 +65,11 @@ def draw_curves(
     rivals: Mapping[str, tuple[Floats, Floats]], chosen: tuple[int, ...],
 ) -> Axes:  # fmt: skip
     """The winner with its errors, and the alphas and values of any other candidates."""
-    bars = {"fmt": ".", "color": "C0", "ecolor": "0.8", "elinewidth": 1}
+    bars: dict[str, Any] = {"fmt": ".", "color": "C0", "ecolor": "0.8", "elinewidth": 1}
     handles: list[Any] = [ax.errorbar(scale.positions, values, errors, label=label, **bars)]
     marks = _mark(ax, scale, chosen)
     for k, (name, curve) in enumerate(rivals.items()):
-        style = {"color": f"C{k % 9 + 1}", "linestyle": "-" if k < 9 else "-.", "linewidth": 1.2}
-        handles += ax.plot(*curve, label=name, **style)  # type: ignore[arg-type]
+        handles += ax.plot(*curve, "-" if k < 9 else "-.", color=f"C{k % 9 + 1}", label=name)
     legend_above(ax, marks + handles if rivals else marks)
     return ax
 
