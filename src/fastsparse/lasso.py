@@ -33,7 +33,7 @@ from fastsparse._results.fit import Fit
 from fastsparse._results.linear import SquareRootFit
 from fastsparse._results.model import Model
 from fastsparse._results.path import Path
-from fastsparse._results.spreads import measure
+from fastsparse._results.spreads import Spreads, measure, measure_each
 from fastsparse._selection.cross_validation import cross_validate
 from fastsparse._solvers.constrained import Constraint, SquareRoot, solve_constrained
 from fastsparse._solvers.driver import solve
@@ -145,7 +145,8 @@ def fit(
         else:
             effort = read_effort(call, target)
             [solutions] = solve([Task(problem, penalty, target, effort)], call.team)
-        return _relaxed_fit(call, penalty, solutions, effort)
+        spreads = measure(problem, solutions, call.team)
+        return _relaxed_fit(call, penalty, solutions, effort, spreads)
 
 
 @verb
@@ -183,8 +184,9 @@ def fit_many(
         penalty, effort = _penalty(calls[0], options["l1_ratio"]), read_effort(calls[0], grid)
         team.progress.expect(len(problems))
         tasks = [Task(problem, penalty, grid, effort) for problem in problems]
-        solved = zip(calls, solve(tasks, team), strict=True)
-        return [_relaxed_fit(call, penalty, solutions, effort) for call, solutions in solved]
+        solved = solve(tasks, team)
+        each = zip(calls, solved, measure_each(problems, solved, team), strict=True)
+        return [_relaxed_fit(call, penalty, own, effort, spreads) for call, own, spreads in each]
 
 
 @verb
@@ -313,12 +315,13 @@ def _penalty(call: Call[_BoundedOptions], l1_ratio: float) -> ElasticNet:
 
 
 def _relaxed_fit(
-    call: Call[_FitOptions], penalty: ElasticNet, solutions: Solutions, effort: Effort
-) -> Fit:
+    call: Call[_FitOptions], penalty: ElasticNet, solutions: Solutions, effort: Effort,
+    spreads: Spreads,
+) -> Fit:  # fmt: skip
     share = call.options["relax"]
     [relaxed] = relax(call.problem, penalty, solutions, (share,), effort, call.team)
     model = Model.of(call, "lasso", l1_ratio=penalty.l1_ratio, relax=share)
-    fit = as_fit(relaxed, model, measure(call.problem, solutions, call.team))
+    fit = as_fit(relaxed, model, spreads)
     if not share:
         return fit
     return replace(fit, _loss=training_losses(call.problem, relaxed.expanded(), call.team).item())

@@ -1,6 +1,7 @@
 """How much y and the columns varied in the training rows, which gives a fit's numbers a scale."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,15 @@ def measure(problem: Problem, solved: Solutions | DenseSolutions, team: Team) ->
         )
     variances = data.matrix.variances(columns, data.weights, team)
     return Spreads(_null_loss(data, problem.fit_intercept), columns, variances)
+
+
+def measure_each(
+    problems: Sequence[Problem], solved: Sequence[Solutions], team: Team
+) -> list[Spreads]:
+    """For responses on the same rows, which share one look at the columns."""
+    shared = measure(problems[0], Solutions.join(solved), team)
+    losses = (_null_loss(own.observations, own.fit_intercept) for own in problems)
+    return [replace(shared, null_loss=loss) for loss in losses]
 
 
 def _used_columns(problem: Problem, solved: Solutions | DenseSolutions) -> Indices:

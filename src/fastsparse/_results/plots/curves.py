@@ -15,6 +15,7 @@ from fastsparse._results.summary import cell
 MOST_LINES = 1000  # more are slow to draw, and hidden behind the others
 LABEL_SPACING = 0.045  # of the axes' height
 SIZE_TICKS = 8
+MOST_ZOOM = 4  # times the chosen model's largest; later models can grow without limit, and hide it
 CHOICES = {"best": "--", "one_se": ":"}  # and the style of the line that marks each
 
 
@@ -44,15 +45,20 @@ def draw_path(
     marker = "o" if len(coefs) == 1 else None
     ax.plot(scale.positions, coefs[:, others], color="0.75", linewidth=0.7, marker=marker)
     lines = ax.plot(scale.positions, coefs[:, named], linewidth=1.5, marker=marker)
+    reach = MOST_ZOOM * sizes.max(initial=0) if chosen else np.inf
+    if np.abs(coefs).max(initial=0) > reach > 0:
+        ax.set_ylim(*np.clip(ax.get_ylim(), -reach, reach))
+    low, high = ax.get_ylim()
+    is_shown = (low <= coefs[:, named]) & (coefs[:, named] <= high)
+    ends = len(coefs) - 1 - is_shown[::-1].argmax(axis=0)
     if chosen:
         legend_above(ax, _mark(ax, scale, chosen))
-    low, high = ax.get_ylim()
-    heights = _spread((coefs[-1, named] - low) / (high - low))
-    for j, line, height in zip(named, lines, heights, strict=True):
+    heights = _spread((coefs[ends, named] - low) / (ax.get_ylim()[1] - low))
+    for j, end, line, height in zip(named, ends, lines, heights, strict=True):
         colour = line.get_color()
         line.set_label(name_of(j).replace("$", r"\$"))
         ax.annotate(
-            cell(name_of(j)), (scale.positions[-1], coefs[-1, j]), (1.04, height),
+            cell(name_of(j)), (scale.positions[end], coefs[end, j]), (1.04, height),
             textcoords="axes fraction", va="center", color=colour, fontsize="small",
             parse_math=False, annotation_clip=False,
             arrowprops={"arrowstyle": "-", "color": colour, "linewidth": 0.5, "relpos": (0, 0.5)},
