@@ -66,12 +66,15 @@ def test_a_gram_has_importance_and_deviance_too():
     ("family", "response", "offset"),
     [
         ("binomial", LABELS, 3 * X[:, 1]),
+        ("binomial", LABELS, None),
+        ("binomial", np.c_[COUNTS, FOLDS], None),
+        ("multinomial", FOLDS % 3, None),
         ("poisson", COUNTS, X[:, 1]),
         ("multinomial", FOLDS % 3, X[:, [1, 2, 4]]),
         ("multigaussian", np.c_[y, COUNTS], X[:, 1:3]),
     ],
 )
-def test_the_empty_model_explains_nothing_beside_an_offset(family, response, offset):
+def test_the_empty_model_explains_nothing(family, response, offset):
     path = lasso.path(X, response, [1e5, 0.01], family=family, offset=offset, tol=1e-12)
     deviances = path.score(X, response, offset=offset)
     assert_allclose(path.deviance_explained, 1 - deviances / deviances[0], atol=1e-9)

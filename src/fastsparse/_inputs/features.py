@@ -30,8 +30,9 @@ class Features:
         names = []
         for own in self.columns:
             names += [own.name] * (own.levels is None)
-            dummies = (f"{own.name}_{term}" for term in own.terms if term is not None)
-            names += distinct(dummies, taken)
+            if own.levels or own.has_indicator:
+                dummies = (f"{own.name}_{term}" for term in own.terms if term is not None)
+                names += distinct(dummies, taken)
         return tuple(names)
 
     @cached_property

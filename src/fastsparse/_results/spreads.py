@@ -8,6 +8,7 @@ import numpy as np
 
 from fastsparse._arrays import Floats, Indices
 from fastsparse._design.statistics import Statistics
+from fastsparse._families.family import Family, weighted_mean, x_log_x
 from fastsparse._results.schema import saved_as
 from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._solvers.solutions import DenseSolutions, Solutions
@@ -44,7 +45,7 @@ class Spreads:
         return self.deviations(columns) if self.are_known else np.ones(len(columns))
 
     def explained(self, losses: Any) -> Any:
-        """The share of the null model's deviance that these losses leave out."""
+        """The share of the null model's deviance that models with these losses remove."""
         return 1 - losses / (self.null_loss or np.nan)
 
 
@@ -84,15 +85,26 @@ def _gram_null_loss(data: Statistics, centred: bool) -> float:
 
 
 def _null_loss(data: Observations, fit_intercept: bool) -> float:
+    """The commonest cases have closed forms, which keep this a negligible part of a fit."""
     family, y = data.family, data.y
-    if family.is_linear_model and data.weights is None:  # the usual small fit, where each µs shows
+    if family.is_linear_model and data.weights is None:
         left = y - np.add.reduce(y) / len(y) if fit_intercept else y
         return float(np.add.reduce(left * left)) / (2 * len(y))
-    weights, zeros = data.unit_weights(), np.zeros(y.shape)
-    if data.offset is None or not (fit_intercept and family.classifies):
+    if not (fit_intercept and family.classifies):
         return data.null_model(fit_intercept).loss
-    # Beside an offset, classes' intercepts have no closed form: match the mean prediction to y's.
-    linear = data.offset + family.null_intercepts(y, data.offset, weights)
+    weights = data.unit_weights()
+    if data.offset is not None:
+        return _classes_null_loss(family, y, data.offset, weights)
+    if ((y > 0) & (y < 1)).any():
+        return data.null_model(fit_intercept).loss
+    shares = weighted_mean(y, weights)
+    return -float(x_log_x(shares if family.shape else np.array([shares, 1 - shares])).sum())
+
+
+def _classes_null_loss(family: Family, y: Floats, offset: Floats, weights: Floats) -> float:
+    """Beside an offset the intercepts have no closed form: match the mean prediction to y's."""
+    zeros = np.zeros(y.shape)
+    linear = offset + family.null_intercepts(y, offset, weights)
     target = family.null_intercepts(y, zeros, weights)
     for _ in range(MOST_CORRECTIONS):
         linear += (step := target - family.null_intercepts(family.mean(linear), zeros, weights))

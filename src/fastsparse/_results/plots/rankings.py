@@ -24,8 +24,8 @@ def draw_coefficients(
 def draw_differences(
     ax: Axes | None, names: Sequence[str], differences: Floats, errors: Floats, metric: str
 ) -> Axes:
-    quantity = f"held-out {metric}: behind the best by (± standard error)"
-    ax = _rows(ax, "cross-validations on the same folds", quantity, names)
+    quantity = f"difference in {metric}, ± standard error"
+    ax = _rows(ax, "behind the best, on the same folds", quantity, names)
     ax.errorbar(differences, np.arange(len(names)), xerr=errors, fmt="o", capsize=3)
     return ax
 
