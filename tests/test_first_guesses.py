@@ -31,7 +31,7 @@ def test_a_whole_number_is_one_level_as_an_integer_or_a_float(fitted, new):
     frame = pd.DataFrame({"age": pd.Categorical(np.array([1, 2, 1, 2], fitted))})
     fit = lasso.fit(frame, [10, 20, 10, 20], 0.0)
     assert_allclose(fit.predict(pd.DataFrame({"age": np.array([2, 1], new)})), [20, 10])
-    with pytest.raises(ValueError, match=r"never saw; it knows \['1(.0)?', '2(.0)?'\]"):
+    with pytest.warns(UserWarning, match=r"never saw.* '2\.5'"):
         fit.predict(pd.DataFrame({"age": [2.5]}))
 
 

@@ -247,7 +247,7 @@ def test_results_print_plot_pickle_and_save():
         assert (repr(copy), repr(copy.best)) == (repr(cv), repr(cv.best))
         assert copy.path.select("cp").df == cv.path.select("aic").df
         assert_allclose(copy.best.predict(frame), cv.path.predict(frame)[:, cv.index_min])
-    assert len(cv.path.plot(Figure().subplots()).lines) == 3
+    assert len(cv.path.plot(Figure().subplots()).lines) == 3 + 2  # and the two choices
 
 
 def test_refusals():

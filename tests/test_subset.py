@@ -180,7 +180,7 @@ def test_a_proof_cut_short_has_a_true_gap():
     exact, rushed = subset.path(X, y), subset.path(X, y, time_limit=0)
     assert exact.certified.all()
     assert not rushed.certified[20]
-    assert "NOT certified" in str(rushed[20])
+    assert "the best subset found" in str(rushed[20])
     assert 0 < rushed.gaps[20] < 0.5
     assert (rushed.objectives * (1 - rushed.gaps) <= exact.objectives * (1 + 1e-12)).all()
 

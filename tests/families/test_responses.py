@@ -63,7 +63,7 @@ def test_several_classes_have_a_row_of_coefficients_each():
         ("poisson", [0, 0, 0, 0], "0 in every row"),
         ("multinomial", [1, 1, 1, 1], "only one class"),
         ("multinomial", [0.1, 1, 2, 3], "labels"),
-        ("multinomial", np.ones((4, 3)), "sum"),
+        ("multinomial", np.full((4, 3), 0.4), "sum"),
         ("multinomial", np.eye(3)[[0, 1, 1, 0]], "class 2 of y never occurs"),
         ("logistic", [0, 1, 0, 1], "family must be one of"),
     ],

@@ -69,7 +69,7 @@ class Predictor:
     def _check_offset(self, offset: ArrayLike | None) -> None:
         if self.model.has_offset and offset is None:
             raise ValueError(
-                "the model was fitted with an offset, so new rows need offset= too; 0 leaves it out"
+                "the model was fitted with an offset, so it needs offset= here too; 0 leaves it out"
             )
         if offset is not None and not self.model.has_offset:
             raise ValueError("the model was fitted without an offset, so offset= cannot apply")
