@@ -22,27 +22,36 @@ def nearly_dependent(X):
 
 
 YES_AND_NO = True, False
+SCREENED = {"forms_gram": False}
+TESTED_APART = {
+    "stages_grid",
+    "uses_row_space",
+}  # in selection/test_early_end and solvers/test_row_space
 
 # Each choice's answers, the estimators and the form of X that meet it, and any others that it
 # needs.
 CASES = {
-    "memory_budget": ((0, 1e12), "lasso binomial mcp groups", np.array, {"forms_gram": False}),
-    "tasks_at_once": ((1, 2, 99), "lasso poisson", np.array, {"forms_gram": False}),
-    "alphas_at_once": ((1, 32), "lasso gamma", np.array, {"forms_gram": False}),
+    "memory_budget": ((0, 1e12), "lasso binomial mcp groups", np.array, SCREENED),
+    "tasks_at_once": ((1, 2, 99), "lasso poisson", np.array, SCREENED),
+    "alphas_at_once": ((1, 32), "lasso gamma", np.array, SCREENED),
+    "grams_held": ((0, 20, 99), "lasso ridge", np.array, {"forms_gram": True}),
+    "caches_columns": (YES_AND_NO, "lasso multinomial", np.ascontiguousarray, SCREENED),
+    "drops_copies": (YES_AND_NO, "lasso binomial multinomial", sparse.csc_array, SCREENED),
+    "shares_rows": (YES_AND_NO, "binomial poisson gamma", np.array, {}),
     "streams": (YES_AND_NO, "lasso ridge binomial", on_disk, {}),
     "tile": ((Tile(800, 7, 50), Tile(10**9, 999, 10**9)), "lasso", on_disk, {"streams": True}),
     "compresses_dummies": (YES_AND_NO, "lasso ridge multinomial mcp subset", with_a_category, {}),
     "densifies": (YES_AND_NO, "lasso ridge", sparse.csc_array, {}),
-    "quantises": (YES_AND_NO, "lasso binomial groups", np.array, {"forms_gram": False}),
+    "quantises": (YES_AND_NO, "lasso binomial groups", np.array, SCREENED),
     "borrows": (YES_AND_NO, "ridge ols", np.array, {}),
     "forms_gram": (YES_AND_NO, "lasso groups multigaussian", np.array, {}),
     "prepares_gram": (YES_AND_NO, "lasso ridge", Design, {}),
-    "keeps_gram": (YES_AND_NO, "lasso groups multinomial gamma", np.array, {"forms_gram": False}),
+    "keeps_gram": (YES_AND_NO, "lasso groups multinomial gamma", np.array, SCREENED),
     "skips_screening": (YES_AND_NO, "binomial multinomial", np.array, {}),
     "reduces_rows": (YES_AND_NO, "lasso ridge", nearly_dependent, {}),
     "factorises": (YES_AND_NO, "ridge ols", np.array, {}),
     "iterations_to_try": ((0, 1000), "ols", np.array, {}),
-    "estimates_df": (YES_AND_NO, "groups", sparse.csc_array, {"forms_gram": False}),
+    "estimates_df": (YES_AND_NO, "groups", sparse.csc_array, SCREENED),
     "threads_worth": ((1, 2), "lasso binomial ridge lq subset", np.array, {}),
     "grid_workers": ((1, 3), "lasso", sparse.csc_array, {"forms_gram": False, "keeps_gram": False}),
     "grid_workers ": ((1, 3), "poisson multinomial", np.array, {"skips_screening": True}),
@@ -50,7 +59,7 @@ CASES = {
 
 
 def test_every_choice_has_a_case():
-    assert {name.strip() for name in CASES} == set(CHOICES)
+    assert {name.strip() for name in CASES} | TESTED_APART == set(CHOICES)
 
 
 @pytest.mark.filterwarnings("ignore:the least loss is at")

@@ -225,7 +225,7 @@ def is_too_small_to_screen(shape: tuple[int, int], n_models: int, n_outputs: int
     """Whether even a wide X's whole Gram matrix costs less than the Python around the passes."""
     n, p = shape
     work = p * p * (n / 10 + 10) + n_models * n_outputs * p * (2 * min(n, p) + 100)
-    return p <= 1000 and work < n_models * ROUND_WORK / 8
+    return p <= 1000 and n_models >= 16 and work < n_models * ROUND_WORK / 8
 
 
 @choice
@@ -239,6 +239,12 @@ def uses_row_space(X: Costs, n_alphas: int) -> bool:
 
 
 @choice
+def grams_held(p: int) -> float:
+    """That there is room for, while folds are solved from their sums of products."""
+    return memory_budget() / (8 * p * p)
+
+
+@choice
 def prepares_gram(X: Costs) -> bool:
     """Whether a `Design` keeps it for all its fits."""
     n, p = X.shape
@@ -249,7 +255,7 @@ def prepares_gram(X: Costs) -> bool:
 def keeps_gram(size: int, worth: float, pass_work: float) -> bool:
     """Whether a working set has a Gram matrix, if one is worth so many entries.
 
-    With its factor and room to grow, it takes some 24 bytes an entry, and two sets are held at once.
+    With its factor and room to grow, it takes some 24 bytes an entry. Two sets are held at once.
     """
     has_room = size**2 <= max(room_for_sets() / 48, min(pass_work, memory_budget() / 8))
     return size <= SMALL_GRAM or (size**2 <= worth and has_room)

@@ -211,3 +211,13 @@ def test_long_steps_on_nearly_equal_columns_are_certified_quickly(seed):
     path = lasso.path(X, counts, family="poisson", n_alphas=8, alpha_min_ratio=1e-4)
     assert path.certified.all()
     assert path.n_iter.max() <= 60
+
+
+def test_a_cold_fit_of_groups_at_a_tiny_alpha_takes_few_iterations():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 150))
+    y, options = rng.poisson(np.exp(0.3 * X[:, 0])), {"groups": np.arange(150) // 5}
+    options |= {"family": "poisson", "group_ratio": 0.5}
+    fit = lasso.fit(X, y, 7.7e-6, max_iter=20, **options)
+    along_a_path = lasso.path(X, y, np.geomspace(1, 7.7e-6, 60), **options)[-1]
+    assert fit.objective == pytest.approx(along_a_path.objective, 2e-6)

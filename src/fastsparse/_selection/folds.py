@@ -9,6 +9,7 @@ from operator import add
 
 import numpy as np
 
+from fastsparse import _strategy as strategy
 from fastsparse._arrays import Indices
 from fastsparse._design.statistics import Statistics
 from fastsparse._inputs.validation import Fold, Validation
@@ -16,6 +17,8 @@ from fastsparse._solvers.problem import Observations, Problem
 from fastsparse._team import Team
 
 BATCH = 16  # folds at a time, each of which holds a weight for every row, or a Gram matrix
+GRAMS_PER_FOLD = 4  # of its own rows and of the others, as its solver takes that, and its factor
+GRAMS_FOR_POOLING = 18  # that two folds at a time need
 
 
 @dataclass(frozen=True)
@@ -47,12 +50,12 @@ class WeightedFolds:
 class OverlappingFolds:
     """Any folds, as sums of products. Each takes a pass of its own, but gathers no columns."""
 
-    def __init__(self, data: Observations, folds: Sequence[Fold], team: Team) -> None:
-        self._data, self._folds, self._team = data, folds, team
+    def __init__(self, data: Observations, folds: Sequence[Fold], size: int, team: Team) -> None:
+        self._data, self._folds, self._size, self._team = data, folds, size, team
         self.whole = data.statistics(team)
 
     def batches(self) -> Iterator[list[Split]]:
-        for batch in _batched(self._folds, BATCH):
+        for batch in _batched(self._folds, self._size):
             yield [Split(fold, self._sum(_training(self._data, fold))) for fold in batch]
 
     def _sum(self, training: Observations) -> Statistics:
@@ -66,9 +69,9 @@ class PartitionedFolds:
     digit.
     """
 
-    def __init__(self, data: Observations, folds: Sequence[Fold], team: Team) -> None:
+    def __init__(self, data: Observations, folds: Sequence[Fold], size: int, team: Team) -> None:
         self._data, self._team = data, team
-        self._batches = _batched(folds, max(BATCH, isqrt(len(folds))))
+        self._batches = _batched(folds, max(size, isqrt(len(folds) // 2)))
         # Of several batches only the totals are kept, which bounds memory but costs a second pass.
         first = self._sum_each(self._batches[0])
         self._totals = [reduce(add, first)]
@@ -98,8 +101,10 @@ type Folds = WeightedFolds | OverlappingFolds | PartitionedFolds
 def arrange(data: Observations, validation: Validation, on_gram: bool, team: Team) -> Folds:
     if not on_gram:
         return WeightedFolds(replace(data, matrix=data.matrix.for_many_tasks()), validation.folds)
-    kind = PartitionedFolds if validation.is_partition else OverlappingFolds
-    return kind(data, validation.folds, team)
+    grams, folds = strategy.grams_held(data.matrix.shape[1]), validation.folds
+    size = BATCH if grams >= GRAMS_PER_FOLD * min(len(folds), BATCH) else 2
+    pools = validation.is_partition and (size == BATCH or grams >= GRAMS_FOR_POOLING)
+    return (PartitionedFolds if pools else OverlappingFolds)(data, folds, size, team)
 
 
 def _training(data: Observations, fold: Fold) -> Observations:

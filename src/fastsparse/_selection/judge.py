@@ -23,6 +23,7 @@ from fastsparse._team import Team
 # to all held-out rows at once, and its error comes from the spread of so many groups of them.
 LEAST_ROWS, GROUPS = 3, 10
 
+PREDICTIONS_AT_ONCE = 1 << 18
 SAME_SHIFT = 1e-12  # predictions this near the null model's, relative to it and to y, tie with it
 
 
@@ -81,11 +82,23 @@ class Judge:
             return Score(
                 fold, mean_deviances(rows, split.held_out, models, self._team), models.gaps, None
             )
-        linear = linear_predictions(rows(), models, self._team)
-        if (offset := self._validation.offset) is not None:
-            linear += offset[fold.test, None]
-        losses = np.zeros(len(models.alphas)) if self._pools else self._apply(fold.test, linear)
-        return Score(fold, losses, models.gaps, linear if keep else None)
+        held_out, count = rows(), len(models.alphas)
+
+        def predict(some: DenseSolutions) -> Floats:
+            linear, offset = linear_predictions(held_out, some, self._team), self._validation.offset
+            return linear if offset is None else linear + offset[fold.test, None]
+
+        if keep or not self.metric.is_row_mean:
+            linear = predict(models)
+            losses = np.zeros(count) if self._pools else self._apply(fold.test, linear)
+            return Score(fold, losses, models.gaps, linear if keep else None)
+        step = max(PREDICTIONS_AT_ONCE // held_out.y.size, 4)
+        parts = self._team.map(
+            lambda first: self._apply(fold.test, predict(models[first : first + step])),
+            range(0, count, step),
+            100 * count * held_out.y.size,
+        )
+        return Score(fold, np.concatenate(parts), models.gaps, None)
 
     def curve(self, scores: Sequence[Score], count: int) -> Curve:
         """For the first count models, which all these folds have fitted."""

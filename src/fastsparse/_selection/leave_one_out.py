@@ -1,5 +1,6 @@
 """Choosing ridge's penalty by exact leave-one-out."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from zlib import crc32
@@ -44,6 +45,8 @@ def validate_by_row(
         errors = leave_one_out(ridge, standard, spectrum, alphas)
         if metric is SQUARED_ERROR and not validation.keep_predictions:
             return *_squared_error_curve(errors, data), None
+        if metric.is_row_mean and not validation.keep_predictions:
+            return *_row_mean_curve(errors, y, data.unit_weights(), metric), None
         whole = np.hstack([part for _, part in errors])
         return _any_curve(whole, data, validation, metric, problem.fit_intercept)
 
@@ -84,6 +87,25 @@ def _squared_error_curve(
     mean = np.einsum("ij->i", sums)
     spread = np.sqrt(np.maximum(second - mean**2, 0) / (len(weights) - 1))
     return unit**2 * mean, unit**2 * spread, Parts(unit**2 * (sums / shares).T, shares, len(shares))
+
+
+def _row_mean_curve(
+    errors: Iterator[tuple[slice, Floats]], y: Floats, weights: Floats, metric: Metric
+) -> tuple[Floats, Floats, Parts]:
+    """As `_any_curve`, a few rows at a time."""
+    shares = np.bincount(groups := _groups(len(y)), weights).astype(float)
+    sums: dict[int, Floats] = defaultdict(lambda: np.zeros(1))
+    for rows, part in errors:
+        predicted = (y[rows] - part / np.sqrt(weights[rows])).T
+        for k in np.unique(groups[rows]).tolist():
+            own = groups[rows] == k
+            own_weights = weights[rows][own]
+            sums[k] = sums[k] + own_weights.sum() * metric.score(
+                y[rows][own], predicted[own], own_weights
+            )
+    totals = np.array([sums[k] for k in range(len(shares))])
+    parts = Parts(totals / shares[:, None], shares, len(shares))
+    return totals.sum(axis=0), parts.errors(), parts
 
 
 def _any_curve(

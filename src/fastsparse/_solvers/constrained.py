@@ -15,10 +15,11 @@ import numpy as np
 from fastsparse._arrays import Floats
 from fastsparse._kernels.solvers.coordinate_descent import INEXACT_LOSS, UNPROVED
 from fastsparse._penalties.elastic_net import ElasticNet
-from fastsparse._solvers.driver import checked, follow, open_set, solve
+from fastsparse._solvers.driver import follow, open_set, solve
 from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.problem import Effort, Problem
 from fastsparse._solvers.refinement.objective import MOST_EXCUSED
+from fastsparse._solvers.sets.opening import checked
 from fastsparse._solvers.solutions import DenseSolutions, Solutions, as_reports
 from fastsparse._solvers.task import Task
 from fastsparse._team import Team

@@ -1,7 +1,8 @@
 """The one driver: it solves any list of tasks on one X, and they share every pass over it.
 
 A fit, a path, folds, many responses and resamples are all such lists. A task is solved either from
-the whole Gram matrix, or on a working set that screening fills.
+the whole Gram matrix, or on a working set that screening fills. Ridge on a wide X is first made
+small, and likelihoods on a tall X first go as far as they can in lockstep.
 """
 
 from collections import defaultdict
@@ -20,16 +21,16 @@ from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.linear.r_factor import find_r_factor
 from fastsparse._solvers.linear.system import System
 from fastsparse._solvers.problem import Observations, Problem
-from fastsparse._solvers.refinement.refine import refine
 from fastsparse._solvers.row_space import RowSpace, could_use_row_space
+from fastsparse._solvers.screening.queue import solve_screened
 from fastsparse._solvers.screening.rounds import open_runs, take_turn
 from fastsparse._solvers.screening.run import Run
 from fastsparse._solvers.sets.gram import GramSet
 from fastsparse._solvers.sets.opening import (
+    checked,
     open_gram_sets,
     open_screened_sets,
     screened_set,
-    skips_screening,
 )
 from fastsparse._solvers.sets.screened import ScreenedSet
 from fastsparse._solvers.sets.working_set import WorkingSet
@@ -39,7 +40,6 @@ from fastsparse._solvers.tall.lockstep import could_share_rows, solve_in_lockste
 from fastsparse._solvers.task import PathState, Task, adapt
 from fastsparse._team import Team
 
-FIRST_COLUMNS = 400  # that a working set is expected to reach, until more is known
 COLD_START = 4  # a single fit screens about as much as so many steps of a path
 
 # Which minimum a concave penalty reaches depends on which columns are at hand, so this is a rule
@@ -55,7 +55,7 @@ def solve(tasks: Sequence[Task], team: Team) -> list[Solutions]:
 
 
 def _solve(tasks: list[Task], team: Team) -> dict[Task, Solutions]:
-    """Two shapes of X have quicker methods, which may leave some tasks, or the ends of some."""
+    """The quicker methods may leave some tasks, or the ends of some."""
     begun = _solve_in_row_space([task for task in tasks if could_use_row_space(task)], team)
     for alike in _grouped(filter(could_share_rows, tasks), _rows_key):
         for first in range(0, len(alike), MOST_TASKS):
@@ -82,7 +82,7 @@ def _solve_by_working_sets(tasks: list[Task], team: Team) -> dict[Task, Solution
             solved |= {task: _solve_on_r_factor(task, team) for task in kin}
     solved |= _solve_on_grams(on_grams, team)
     for alike in _grouped(screened, lambda task: task.problem.family.shape):
-        solved |= _solve_screened(alike, team)
+        solved |= solve_screened(alike, team)
     return solved
 
 
@@ -118,12 +118,6 @@ def follow(working_set: WorkingSet, grid: Floats | DefaultGrid) -> Solutions:
     return cast(Solutions, run.solutions())
 
 
-def checked(problem: Problem, working_set: WorkingSet, solutions: Solutions) -> Solutions:
-    """What the rows make of a working set's solutions, where rounding has flagged them."""
-    own = working_set
-    return refine(problem, own.penalty, solutions, own.effort, own.team, own.loose)
-
-
 def _solve_on_grams(groups: list[list[Task]], team: Team) -> dict[Task, Solutions]:
     shared = {
         task: own
@@ -143,71 +137,14 @@ def _solve_on_grams(groups: list[list[Task]], team: Team) -> dict[Task, Solution
     return dict(zip(tasks, team.map(solve_one, tasks, work), strict=True))
 
 
-def _solve_screened(tasks: list[Task], team: Team) -> dict[Task, Solutions]:
-    """As many at a time as there is room for. If they outgrow it, some wait for a later batch."""
-    parts: dict[Task, list[Solutions]] = {task: [] for task in tasks}
-    waiting, size = tasks, _batch_size(tasks)
-    if all(task.solver for task in tasks):
-        size = len(tasks)
-    while waiting:
-        batch, waiting = waiting[:size], waiting[size:]
-        runs = _runs(
-            [task.after(Solutions.join(parts[task])) if parts[task] else task for task in batch],
-            team,
-        )
-        going = dict(zip(batch, runs, strict=True))
-        del runs
-        while going:
-            take_turn([*going.values()])
-            held = sum(run.working_set.nbytes for run in going.values())
-            for task in reversed([*going]):
-                run = going[task]
-                is_crowded = held > strategy.room_for_sets() and len(going) > 2
-                if not (run.finished or (is_crowded and task.penalty.is_convex)):
-                    continue
-                if (solved := run.solutions()) and (run.finished or len(solved.alphas)):
-                    parts[task].append(checked(task.problem, run.working_set, solved))
-                held -= going.pop(task).working_set.nbytes
-                if not run.finished:
-                    waiting, size = [task, *waiting], len(going)
-                if task.state and size >= len(tasks):
-                    task.state.solver = run
-            del run
-    return {task: Solutions.join(own) for task, own in parts.items()}
-
-
-def _batch_size(tasks: list[Task]) -> int:
-    first, matrix = tasks[0], tasks[0].problem.observations.matrix
-    (n, p), family = matrix.shape, first.problem.family
-    if skips_screening(first) or not first.penalty.is_convex:
-        columns = min(n, p)
-    else:
-        warm_start = first.effort.warm_start
-        columns = min(
-            p, FIRST_COLUMNS + 2 * (0 if warm_start is None else np.count_nonzero(warm_start))
-        )
-    vectors = family.n_outputs * strategy.vector_bytes((n, p), family.is_least_squares)
-    return strategy.tasks_at_once(matrix, columns, vectors, not skips_screening(first))
-
-
-def _runs(tasks: list[Task], team: Team) -> list[Run]:
-    """Each task's own, which it gives up, or else a new one."""
-    runs = {task: task.solver for task in tasks if isinstance(task.solver, Run)}
-    for task, run in runs.items():
-        run.resume(cast(Floats, task.grid))
-        cast(PathState, task.state).solver = None
-    if new := [task for task in tasks if task not in runs]:
-        sets, grids = open_screened_sets(new, team), [task.grid for task in new]
-        runs |= zip(new, open_runs(sets, grids, len(tasks)), strict=True)
-    return [runs[task] for task in tasks]
-
-
 def _solve_in_row_space(tasks: list[Task], team: Team) -> dict[Task, Solutions]:
     """Those of them for which it is accurate."""
 
     def solve_one(task: Task) -> Solutions | None:
         space = RowSpace.of(task, team)
-        return space and space.restore(solve([space.task], team)[0])
+        if space is None:
+            return None
+        return space.restore(_solve_by_working_sets([space.task], team)[space.task])
 
     if not tasks:
         return {}

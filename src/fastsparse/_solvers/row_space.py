@@ -1,7 +1,7 @@
 """Ridge on a wide X, for any loss, as a problem with no more columns than rows.
 
-In units that make the penalty ‖c‖² / 2, the penalised columns are Z, and ZZ' = U Λ U'. Every solution
-lies in Z's row space, as c = Z'U Λ^-½ g, where g solves the same problem on the columns U Λ^½.
+In units that make the penalty ‖c‖² / 2, the penalised columns are Z, and ZZ' = U Λ U'. Each
+solution is c = Z'U Λ^-½ g, in Z's row space, where g solves the same problem on the columns U Λ^½.
 """
 
 from dataclasses import replace

@@ -10,6 +10,7 @@ class Chord:
     steps: int
     dual_scale: float
     has_given_up: bool
+    is_zigzagging: bool
     def __init__(
         self,
         penalty: PenaltyKernel,

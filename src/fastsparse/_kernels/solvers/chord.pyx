@@ -5,7 +5,7 @@ up, and `proximal_newton.pyx` goes on from its last solution.
 """
 
 from libc.float cimport DBL_EPSILON
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport INFINITY, log, sqrt
 from libc.stdint cimport uint8_t
 
 from fastsparse._kernels.penalties.penalty cimport PenaltyKernel, Piece
@@ -14,6 +14,7 @@ from fastsparse._kernels.solvers.cholesky cimport Factor
 from fastsparse._kernels.solvers.coordinate_descent cimport Solver, negligible_share
 from fastsparse._kernels.solvers.meter cimport Meter
 from fastsparse._kernels.solvers.quadratics cimport GramQuadratic
+from fastsparse._kernels.solvers.zigzag cimport zigzags
 
 import numpy as np
 
@@ -31,12 +32,12 @@ cdef class Chord:
     cdef readonly object points, coefs, reports
     cdef readonly Py_ssize_t solved, steps
     cdef readonly double dual_scale
-    cdef readonly bint has_given_up
+    cdef readonly bint has_given_up, is_zigzagging
     cdef PenaltyKernel penalty
     cdef Solver solver
     cdef Meter meter
     cdef const double[::1] alphas, means
-    cdef double[::1] latest, ahead, linear
+    cdef double[::1] latest, ahead, linear, first_step, last_step
     cdef uint8_t[::1] loose
     cdef Py_ssize_t p, max_steps
     cdef double tol, intercept_curvature
@@ -52,6 +53,7 @@ cdef class Chord:
         self.latest, self.ahead = self.points
         self.coefs, self.reports = np.empty((len(alphas), self.p + 1)), np.zeros((len(alphas), 6))
         self.linear, self.loose = np.zeros(self.p), np.zeros(self.p, np.uint8)
+        self.first_step, self.last_step = np.zeros((2, self.p))
         self.gap_per_energy = 1
 
     def take_hessian(self, gram, means, double intercept_curvature):
@@ -90,6 +92,7 @@ cdef class Chord:
         """From the point ahead, given the correlations and the loss there."""
         cdef Py_ssize_t j, p = self.p
         cdef double* coef = &self.latest[0]
+        cdef double* step = &self.last_step[0]
         cdef double* linear = &self.linear[0]
         cdef double intercept_step = correlation[p] / self.intercept_curvature, fitted = 0, own
         cdef Solver solver = self.solver
@@ -109,9 +112,11 @@ cdef class Chord:
             self.energy = intercept_step * correlation[p]
             for j in range(p):
                 own = correlation[j] - self.means[j] * correlation[p]
-                self.energy += (coef[j] - self.ahead[j]) * (own - solver.dual[j])
-                intercept_step -= self.means[j] * (coef[j] - self.ahead[j])
+                step[j] = coef[j] - self.ahead[j]
+                self.energy += step[j] * (own - solver.dual[j])
+                intercept_step -= self.means[j] * step[j]
             coef[p] += intercept_step
+            self.is_zigzagging = self.steps == 1 and zigzags(coef, step, &self.first_step[0], p)
             self.choose_dual_scale()
         self.ahead[:] = self.latest
         own = self.gap_per_energy * self.energy + self.penalty_gap
@@ -133,7 +138,7 @@ cdef class Chord:
         cdef Py_ssize_t j
         cdef Piece piece
         cdef const double* alphas = &self.alphas[self.solved - 1]
-        cdef double distance = self.solver.distance(alphas[0], alphas[1], alphas[2])
+        cdef double distance = log(alphas[2] / alphas[1]) / log(alphas[1] / alphas[0])
         self.penalty.locate(&self.latest[0])
         for j in range(self.p + 1 if 0 < distance < 5 else 0):
             self.ahead[j] += distance * (self.latest[j] - earlier[j])

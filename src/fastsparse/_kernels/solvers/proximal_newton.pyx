@@ -21,6 +21,7 @@ from fastsparse._kernels.solvers.meter cimport Meter
 from fastsparse._kernels.penalties.elastic_net cimport ElasticNetKernel
 from fastsparse._kernels.penalties.penalty cimport PenaltyKernel, Piece
 from fastsparse._kernels.solvers.coordinate_descent cimport Descent, Solver
+from fastsparse._kernels.solvers.zigzag cimport zigzags
 from fastsparse._kernels.vectors cimport WIDTH, aligned, dot
 
 import numpy as np
@@ -36,6 +37,7 @@ cdef double SETTLED = 1e-20  # a step whose energy is this share of the objectiv
 # A step that leaves this share of the last one's energy is slow, and foretells a few more like it.
 cdef double SLOW = 0.1, SLOW_STEPS = 4
 cdef double NEAR = 1e-4  # of the loss: a step with less energy leaves the Hessian much as it was
+cdef Py_ssize_t YOUNG = 3  # alphas for which a Hessian is not blamed for a zigzag
 cdef Py_ssize_t MOST_LEAD = 5  # alphas ahead for which a Hessian is made; further is mostly noise
 
 # A jump from 0 is shortened to no less than this, and must then gain this share of its energy.
@@ -77,6 +79,7 @@ cdef class ProximalNewton(Descent):
     cdef double* earlier  # the solution that coef was extrapolated from, if it was
     cdef double* before
     cdef double* step
+    cdef double* first_step  # of the latest alpha
     cdef double* fit
     cdef double* earlier_fit
     cdef double* spare_fit
@@ -101,11 +104,11 @@ cdef class ProximalNewton(Descent):
         """
         self.solver = Solver(self.hessian.quadratic, penalty, factor, coef, self.meter)
         self.size, self.penalty, self.factor, self.refuse = coef.shape[0], penalty, factor, refuse
-        self.memory = np.empty(2 * self.size + 1)
+        self.memory = np.zeros(3 * self.size + 1)
         cdef double[::1] numbers = self.memory
         self.coef, self.dual = &coef[0], self.solver.dual
         self.step, self.before = &numbers[0], &numbers[self.size]
-        self.just_attached = True
+        self.first_step, self.just_attached = &numbers[2 * self.size], True
         if not penalty.is_convex:
             self.tangent = np.repeat([[0], [0], [-np.inf], [np.inf]], self.size, axis=1)
             self.on_tangent = Solver(
@@ -385,6 +388,9 @@ cdef class ProximalNewton(Descent):
             fresh = self.update_hessian()
             work, objective, last_energy = self.meter.work, self.objective, energy
             share = self.descend(tol, max_work, &energy)
+            if iteration == 1 and self.earlier and 10 * self.size < self.n_rows:
+                if zigzags(self.coef, self.step, self.first_step, self.size) and self.age > YOUNG:
+                    self.hessian.wasted = INFINITY
             if energy <= SETTLED * self.objective and (self.gap <= tol or tol == 0):
                 break
             if self.gap <= tol:

@@ -32,7 +32,7 @@ def leave_one_out(
     targets = vectors @ (system.target if standard.qr is None else standard.qr.target)
     fits_any_y = len(vectors) + intercept >= system.n
     multiply, slopes = system.team.multiply, 1 if fits_any_y else alphas[:, None]
-    for rows, basis in standard.in_rows(vectors):
+    for rows, basis in standard.in_rows(vectors, 4 * len(alphas)):
         squares = basis * basis
         room = 1 - intercept * weights[rows] - squares[:free].sum(axis=0)
         errors = multiply(inverses * targets[free:] * slopes, basis[free:])

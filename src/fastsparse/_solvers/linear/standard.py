@@ -76,9 +76,12 @@ class Standard:
         before, self.squares = self.squares, self.operator.squares()
         self._scales[self.squares <= RANK_TOL**2 * before] = 0  # only rounding is left of them
 
-    def in_rows(self, vectors: Floats) -> Iterator[tuple[slice, Floats]]:
-        """These vectors of B's column space in terms of X's rows, a few rows at a time."""
-        chunks = row_chunks(self.system.n, len(vectors))
+    def in_rows(self, vectors: Floats, width: int) -> Iterator[tuple[slice, Floats]]:
+        """These vectors of B's column space in terms of X's rows, a few rows at a time.
+
+        The caller will make so many numbers of each row.
+        """
+        chunks = row_chunks(self.system.n, max(len(vectors), width))
         if self.qr is None:
             return ((rows, vectors[:, rows]) for rows in chunks)
         operator, coefs = self.system.gather(self._columns), vectors @ self.qr.inverse().T

@@ -1,4 +1,4 @@
-"""The working sets for some tasks. One that has been begun goes on with its own."""
+"""The working sets for some tasks, and the last check of what they find."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,10 +11,13 @@ from fastsparse._design.responses import borders, find_statistics
 from fastsparse._design.statistics import Statistics
 from fastsparse._penalties.penalty import Penalty
 from fastsparse._solvers.problem import Effort, Problem
+from fastsparse._solvers.refinement.refine import refine
 from fastsparse._solvers.sets.gram import GramSet
 from fastsparse._solvers.sets.least_squares import LeastSquaresSet
 from fastsparse._solvers.sets.likelihood import LikelihoodSet
 from fastsparse._solvers.sets.screened import ScreenedSet
+from fastsparse._solvers.sets.working_set import WorkingSet
+from fastsparse._solvers.solutions import Solutions
 from fastsparse._solvers.task import Task, adapt
 from fastsparse._team import Team
 
@@ -83,3 +86,9 @@ def screened_set(
     if data.family.is_least_squares:
         return LeastSquaresSet(data, fit_intercept, penalty, effort, team)
     return LikelihoodSet(data, fit_intercept, penalty, effort, team, n_alphas)
+
+
+def checked(problem: Problem, working_set: WorkingSet, solutions: Solutions) -> Solutions:
+    """What the rows make of a working set's solutions, where rounding has flagged them."""
+    own = working_set
+    return refine(problem, own.penalty, solutions, own.effort, own.team, own.loose)

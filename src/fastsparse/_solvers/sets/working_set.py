@@ -79,9 +79,9 @@ class WorkingSet(ABC):
         return self.penalty.start(self.columns, self.quadratic().correlations_at(self.coef))
 
     def approach(self, alphas: Floats) -> Floats:
-        """Come near the first alpha by rough steps, if that pays. Returns those before the next drop.
+        """Near the first alpha by rough steps, if that pays. Returns those before the next drop.
 
-        With a curved penalty and a support that may pass the rows, Newton's method crawls from afar.
+        With a curved penalty and a support that may pass the rows, Newton crawls from afar.
         """
         if not (
             self.penalty.needs_continuation and len(self.columns) > CROWDED_PER_ROW * self.n_rows

@@ -11,6 +11,7 @@ from fastsparse._kernels.solvers.chord import Chord
 from fastsparse._kernels.solvers.meter import Meter
 from fastsparse._kernels.solvers.row_blocks import DIVERGENCE, LOSS, LOSS_AHEAD
 from fastsparse._penalties.penalty import Penalty
+from fastsparse._solvers.grid import DefaultGrid
 from fastsparse._solvers.problem import Observations
 from fastsparse._solvers.solutions import DenseSolutions, Solutions
 from fastsparse._solvers.tall.blocks import RowBlocks
@@ -27,7 +28,8 @@ def could_share_rows(task: Task) -> bool:
     assert isinstance(data, Observations)
     is_plain = task.penalty.is_convex and task.effort.max_features is None and not task.solver
     is_begun = bool(task.state and task.state.solutions)
-    return is_plain and strategy.shares_rows(data.matrix, len(task.grid), is_begun)
+    has_steps = len(task.grid) > isinstance(task.grid, DefaultGrid)  # past the start
+    return is_plain and has_steps and strategy.shares_rows(data.matrix, len(task.grid), is_begun)
 
 
 def solve_in_lockstep(tasks: Sequence[Task], team: Team) -> list[Solutions | None]:
@@ -43,11 +45,12 @@ def solve_in_lockstep(tasks: Sequence[Task], team: Team) -> list[Solutions | Non
     penalties = adapt([(task.problem, task.penalty) for task in tasks], team)
     chords = [_open(*own, centres, team) for own in zip(tasks, penalties, strict=True)]
     going, wasted = np.arange(len(tasks)), np.full(len(tasks), np.inf)
+    cost = strategy.steps_per_hessian(p)
     constants = cache(lambda k: _constants(rows[k], centred, team))
     while len(going):
         points = np.array([chords[k].points for k in going])
         scales = np.array([chords[k].dual_scale for k in going])
-        renews = wasted[going] >= strategy.steps_per_hessian(p)
+        renews = wasted[going] >= cost
         sums, hessians = blocks.sums(going, points, scales, renews)
         renewed = dict(zip(going[renews].tolist(), hessians, strict=True))
         for k, own in zip(going.tolist(), sums, strict=True):
@@ -62,6 +65,9 @@ def solve_in_lockstep(tasks: Sequence[Task], team: Team) -> list[Solutions | Non
                 continue
             wasted[k] = 0 if k in renewed else wasted[k] + chord.steps**2
             chord.step(own[: p + 1], own[LOSS_AHEAD])
+            wasted[k] += (
+                (chord.is_zigzagging and len(tasks) == 1) * cost / 2
+            )  # a fold's is not seen
     return [_solutions(chord, task, centres) for chord, task in zip(chords, tasks, strict=True)]
 
 
