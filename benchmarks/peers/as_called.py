@@ -26,6 +26,7 @@ from benchmarks.peers.runner import MEMORY_LIMIT
 from fastsparse import ConvergenceWarning, lasso
 
 LEAST_SECONDS = 1.0  # of repeated runs, for the best of them
+LONG_RUN = 10.0  # seconds; such a run is not repeated
 
 
 @dataclass(frozen=True)
@@ -75,14 +76,14 @@ RACES = [
 def time_ours(X: Any, y: np.ndarray, options: dict[str, Any]) -> tuple[float, float]:
     """The best time, and the peak of memory beyond X. Any uncertified fit is an error."""
     times: list[float] = []
-    while sum(times) < LEAST_SECONDS:
+    tracemalloc.start()  # for the first run alone, since it slows a small problem
+    while sum(times) < LEAST_SECONDS or (len(times) == 1 and times[0] < LONG_RUN):
         start = time.perf_counter()
         lasso.cv(X, y, **options)
         times.append(time.perf_counter() - start)
-    tracemalloc.start()
-    lasso.cv(X, y, **options)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+        if tracemalloc.is_tracing():
+            peak = tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
     return min(times), peak
 
 

@@ -252,12 +252,13 @@ def prepares_gram(X: Costs) -> bool:
 
 
 @choice
-def keeps_gram(size: int, worth: float, pass_work: float) -> bool:
+def keeps_gram(size: int, worth: float, n_entries: float) -> bool:
     """Whether a working set has a Gram matrix, if one is worth so many entries.
 
     With its factor and room to grow, it takes some 24 bytes an entry. Two sets are held at once.
+    There is always room for one that is no larger than its columns.
     """
-    has_room = size**2 <= max(room_for_sets() / 48, min(pass_work, memory_budget() / 8))
+    has_room = size**2 <= max(room_for_sets() / 48, min(n_entries, memory_budget() / 8))
     return size <= SMALL_GRAM or (size**2 <= worth and has_room)
 
 

@@ -32,6 +32,10 @@ class Gathered(ABC):
         """The work of reading every column once."""
 
     @property
+    def n_entries(self) -> float:
+        return self.pass_work
+
+    @property
     @abstractmethod
     def nbytes(self) -> int: ...
 

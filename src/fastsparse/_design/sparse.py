@@ -173,6 +173,10 @@ class GatheredSparse(Gathered):
         return strategy.SPARSE_ENTRY * int(self._starts[-1])
 
     @property
+    def n_entries(self) -> float:
+        return int(self._starts[-1])
+
+    @property
     def nbytes(self) -> int:
         return self._rows.nbytes + self._values.nbytes
 

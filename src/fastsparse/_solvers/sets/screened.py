@@ -102,7 +102,7 @@ class ScreenedSet(WorkingSet):
         if not self.penalty.is_convex:
             return self._gram_size() <= CONCAVE_GRAM
         worth = np.inf if self.needs_gram else self._gram_worth()
-        return strategy.keeps_gram(self._gram_size(), worth, self._pass_work())
+        return strategy.keeps_gram(self._gram_size(), worth, self.gathered.n_entries)
 
     def _gram_worth(self) -> float:
         """The most entries that it would pay to have."""
@@ -126,7 +126,7 @@ class ScreenedSet(WorkingSet):
 
     def patience(self) -> float:
         size = self._gram_size()
-        could_have_gram = strategy.keeps_gram(size, np.inf, self._pass_work())
+        could_have_gram = strategy.keeps_gram(size, np.inf, self.gathered.n_entries)
         if self.factor or not (self.penalty.is_convex and could_have_gram):
             return np.inf
         return self._gram_work() + size**3 / 12 + 100 * size**2
