@@ -23,10 +23,7 @@ def nearly_dependent(X):
 
 YES_AND_NO = True, False
 SCREENED = {"forms_gram": False}
-TESTED_APART = {
-    "stages_grid",
-    "uses_row_space",
-}  # in selection/test_early_end and solvers/test_row_space
+TESTED_APART = {"uses_row_space"}  # in solvers/test_row_space.py
 
 # Each choice's answers, the estimators and the form of X that meet it, and any others that it
 # needs.

@@ -294,12 +294,6 @@ def drops_copies(shape: tuple[int, int]) -> bool:
 
 
 @choice
-def stages_grid(n: int) -> bool:
-    """Whether `cv` solves a few alphas at a time, in the hope that it can do without the last."""
-    return n >= 200
-
-
-@choice
 def reduces_rows(n: int, p: int, n_models: int) -> bool:
     """Whether the refinement works on an R factor, which costs about as much as a few models."""
     return n_models > 3 and p < min(n / 4, 2000)

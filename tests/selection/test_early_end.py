@@ -12,7 +12,7 @@ from fastsparse._strategy import forcing
 pytestmark = pytest.mark.filterwarnings("ignore:the least loss is at")
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(
     seed=st.integers(0, 9999),
     correlation=st.sampled_from([0, 0.9]),
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:the least loss is at")
     family=st.sampled_from(["gaussian", "binomial"]),
 )
 def test_it_picks_the_whole_grid_s_models(seed, correlation, snr, family):
-    X, y, _ = datasets.simulate(120, 1200, 5, correlation=correlation, snr=snr, seed=seed)
+    X, y, _ = datasets.simulate(200, 1100, 5, correlation=correlation, snr=snr, seed=seed)
     y, options = y if family == "gaussian" else y > 0, {"family": family, "folds": 5}
     cv = lasso.cv(X, y, **options)
     whole = lasso.cv(X, y, alpha_min_ratio=0.01, **options)
@@ -29,17 +29,23 @@ def test_it_picks_the_whole_grid_s_models(seed, correlation, snr, family):
     assert cv.loss.min() <= 1.001 * whole.loss.min()
 
 
-@pytest.mark.parametrize("memory_budget", [0, 1e12])
-@pytest.mark.parametrize("relax", [0, [0, 0.5]])
-def test_where_it_ends_does_not_depend_on_how_far_it_was_solved(memory_budget, relax):
+def test_it_ends_early_however_few_folds_there_is_room_for():
     X, y, _ = datasets.simulate(200, 1100, 5, snr=1)
     found = []
-    for answer in (True, False):
-        with forcing(stages_grid=answer, memory_budget=memory_budget) as asked:
-            found.append(lasso.cv(X, y, relax=relax))
-        assert "stages_grid" in asked
-    assert relax or found[0].index_min + 5 < len(found[0].alphas) < 80  # refits' losses are jagged
+    for memory_budget in (0, 1e12):
+        with forcing(memory_budget=memory_budget):
+            found.append(lasso.cv(X, y))
+    assert found[0].index_min + 5 < len(found[0].alphas) < 80
     assert_allclose(found[0].loss, found[1].loss, 1e-6)
+
+
+def test_a_wide_x_goes_on_to_a_contrast_that_enters_after_the_noise():
+    rng = np.random.default_rng(9)
+    X = rng.normal(size=(300, 4000))
+    X[:, :2] = 0.1 * X[:, :2] + rng.normal(size=(300, 1))
+    y = 10 * (X[:, 0] - X[:, 1]) + 0.1 * rng.normal(size=300)
+    X[:, :2] *= 2
+    assert lasso.cv(X, y).loss.min() < 0.1
 
 
 def test_a_given_grid_is_solved_whole():

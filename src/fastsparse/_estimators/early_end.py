@@ -1,8 +1,8 @@
 """Where `cv` ends its default grid early, because the held-out loss has turned up for good.
 
-That is only on a wide X. Once its models fit the noise, their residual shrinks along with alpha,
-and no column that is still outside can gain on it. On a tall X, a contrast may yet enter late.
-The end depends on the losses alone, and not on how far ahead the grid happened to be solved.
+That is only on a wide X, whose models come to fit the noise, and whose last ones cost the most. A
+contrast of correlated columns can still enter after the noise, and bring the loss down again. So two
+folds first scout the rest of the grid, in long steps and roughly.
 """
 
 from collections.abc import Sequence
@@ -15,37 +15,46 @@ from fastsparse._solvers.solutions import Solutions
 
 
 class Rise(NamedTuple):
-    share: float
-    errors: float
-    decades: float
+    share: float  # of the least loss
+    errors: float  # standard errors of the folds' own rises
+    decades: float  # of alpha, over which it has risen at every step
 
 
+PLAIN_RISE, SURE_RISE = Rise(0.02, 3, 0.15), Rise(0.004, 6, 0.075)  # either will do
 OVERFITTING_PER_ROW = 0.15  # a model with fewer columns than this may only be on a plateau
+LEAST_ROWS, LEAST_FOLDS = 200, 3  # with fewer, little would be saved; or known
 
-# The loss must be above its least by a share of that, and by so many standard errors of the folds'
-# own rises, and have risen at every step for so many powers of ten of alpha. Either way will do.
-PLAIN_RISE = Rise(share=0.02, errors=3, decades=0.15)
-SURE_RISE = Rise(share=0.004, errors=6, decades=0.075)
-LEAST_FOLDS = 3
-DEAR_SUPPORT = 1000  # from which an alpha costs far more than a stage does
 FIRST_STAGE = 0.2  # of the grid
+DEAR_SUPPORT = 300  # from which an alpha costs far more than a stage does
+
+SCOUTS, SCOUT_RATIO, SCOUT_TOL = 2, 0.5, 0.1
+SCOUT_REACH, LARGEST_SHARE = 0.7, 0.45  # alpha falls by the first times the support per row
 
 
-def early_end(solved: Solutions, n: float, loss: Floats, fold_losses: Floats | None) -> float:
-    """The number of models to keep, or infinity if the grid should go on."""
-    if fold_losses is None or (n_folds := fold_losses.shape[1]) < LEAST_FOLDS:
-        return np.inf
-    steps, alphas = np.arange(len(loss)), solved.alphas[: len(loss)]
-    least = np.maximum.accumulate(steps * (loss == np.minimum.accumulate(loss)))
-    last_fall = np.maximum.accumulate(steps * (np.diff(loss, prepend=np.inf) <= 0))
-    errors = (fold_losses - fold_losses[least]).std(axis=1, ddof=1) / np.sqrt(n_folds)
-    plainly, surely = (
-        (loss - loss[least] > np.maximum(rise.share * np.abs(loss[least]), rise.errors * errors))
-        & (alphas[last_fall] >= 10**rise.decades * alphas)
+def has_turned_up(solved: Solutions, n: float, loss: Floats, fold_losses: Floats | None) -> bool:
+    if fold_losses is None or fold_losses.shape[1] < LEAST_FOLDS or len(loss) < len(solved.alphas):
+        return False
+    least, alphas = loss.argmin(), solved.alphas
+    last_fall = np.flatnonzero(np.diff(loss, prepend=np.inf) <= 0)[-1]
+    error = (fold_losses[-1] - fold_losses[least]).std(ddof=1) / np.sqrt(fold_losses.shape[1])
+    return solved.sizes[-1] >= OVERFITTING_PER_ROW * n and any(
+        loss[-1] - loss[least] > max(rise.share * abs(loss[least]), rise.errors * error)
+        and alphas[last_fall] >= 10**rise.decades * alphas[-1]
         for rise in (PLAIN_RISE, SURE_RISE)
     )
-    has_turned = (plainly | surely) & (solved.sizes[: len(loss)] >= OVERFITTING_PER_ROW * n)
-    return int(has_turned.argmax()) + 1 if has_turned.any() else np.inf
+
+
+def scouted_alphas(solved: Solutions, n: float, end: float) -> Floats:
+    """Columns that are still outside gain on alpha only until the support has neared the rows."""
+    latest, share = solved.alphas[-1], min(solved.sizes[-1] / n, LARGEST_SHARE)
+    end = max(end, latest * share * SCOUT_REACH)
+    count = int(np.ceil(np.log(end / latest) / np.log(SCOUT_RATIO)))
+    return np.geomspace(latest, end, max(count, 1) + 1)[1:]
+
+
+def falls_again(losses: Floats, least: int, scouted: Floats) -> bool:
+    """For one fold: whether it comes half way back to its loss at the best model so far."""
+    return bool(scouted.min() < (losses[least] + losses[-1]) / 2)
 
 
 def stage_length(solved: Solutions, n: float, losses: Sequence[Floats]) -> int:

@@ -63,9 +63,16 @@ class Estimator[Solved: (Solutions, DenseSolutions)](ABC):
         """The same estimator with the end of its grid put off, if that may prove needless."""
         return self
 
-    def enough(self, problem: Problem, solved: Solved, curves: Curves) -> int | None:
-        """The number of models to keep, if the held-out loss has turned up for good."""
-        return None
+    def unstaged(self) -> Self:
+        return self
+
+    def could_end(self, problem: Problem, solved: Solved, curves: Curves) -> bool:
+        """Whether the end of its grid is put off, and the held-out loss has clearly turned up."""
+        return False
+
+    def scout(self, problems: Sequence[Problem], done: Sequence[Solutions]) -> list[Solutions]:
+        """A few rough models along what is put off, for folds that have come so far."""
+        raise NotImplementedError
 
     def extended(self, problem: Problem, solved: Solved, curves: Curves) -> Self | None:
         """The same estimator on a grid that goes further, if it may and should."""

@@ -11,7 +11,14 @@ import numpy as np
 from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats
 from fastsparse._estimators.dispersion import dispersion, needs_gram
-from fastsparse._estimators.early_end import FIRST_STAGE, early_end, stage_length
+from fastsparse._estimators.early_end import (
+    FIRST_STAGE,
+    LEAST_ROWS,
+    SCOUT_TOL,
+    has_turned_up,
+    scouted_alphas,
+    stage_length,
+)
 from fastsparse._estimators.estimator import Estimator
 from fastsparse._estimators.extension import EXHAUSTED, Curves, extension
 from fastsparse._estimators.turns import Turns
@@ -51,7 +58,6 @@ class Penalised(Estimator[Solutions]):
     team: Team
     # What extensions of the grid have learnt of X: its turns, and that of its last contrast.
     known: tuple[Turns, float] | None = field(default=None, kw_only=True)
-    may_end_early: bool = field(default=False, kw_only=True)
 
     def uses_gram(self, data: Observations, for_folds: bool) -> bool:
         if not data.family.is_least_squares:
@@ -111,32 +117,43 @@ class Penalised(Estimator[Solutions]):
         return solved
 
     def staged(self, problem: Problem) -> Self:
-        grid = self.grid
+        grid, n = self.grid, problem.count
         if not (isinstance(grid, DefaultGrid) and self.resumes) or grid.start or len(grid) < 10:
             return self
-        if problem.n_features <= problem.count:
+        if not LEAST_ROWS <= n < problem.n_features or self.effort.max_features is not None:
             return self
-        known = Turns.of(problem, self.penalty, self.team), np.inf
-        if strategy.stages_grid(problem.data.n_rows):
-            grid = replace(grid, postponed=int((1 - FIRST_STAGE) * len(grid)))
-        return replace(self, grid=grid, known=known, may_end_early=True)
+        grid = replace(grid, postponed=int((1 - FIRST_STAGE) * len(grid)))
+        return replace(self, grid=grid, known=(Turns.of(problem, self.penalty, self.team), np.inf))
 
-    def enough(self, problem: Problem, solved: Solutions, curves: Curves) -> int | None:
-        if not (self.may_end_early and self._has_like_units(solved)):
-            return None
+    def unstaged(self) -> Self:
+        assert isinstance(self.grid, DefaultGrid)
+        return replace(self, grid=replace(self.grid, postponed=0))
+
+    def could_end(self, problem: Problem, solved: Solutions, curves: Curves) -> bool:
+        if not (isinstance(self.grid, DefaultGrid) and self.grid.postponed):
+            return False
         variants = zip(curves.losses, curves.by_fold, strict=True)
-        count = max(early_end(solved, problem.count, *own) for own in variants)
-        return int(count) if count < np.inf else None
+        has_turned = all(has_turned_up(solved, problem.count, *own) for own in variants)
+        return has_turned and self._has_like_units(solved)
+
+    def scout(self, problems: Sequence[Problem], done: Sequence[Solutions]) -> list[Solutions]:
+        assert isinstance(self.grid, DefaultGrid)
+        alphas = scouted_alphas(done[0], problems[0].count, done[0].alphas[0] * self.grid.min_ratio)
+        effort = replace(self.effort, tol=max(SCOUT_TOL, self.effort.tol))
+        return self.solve_tasks([
+            Task(own, self.penalty, alphas, replace(effort, warm_start=last.last_coef(own.n_coefs)))
+            for own, last in zip(problems, done, strict=True)
+        ])  # fmt: skip
 
     def _has_like_units(self, solved: Solutions) -> bool:
         assert self.known is not None
-        return len(solved.alphas) > 1 and self.known[0].along(solved) == solved.alphas[0]
+        return self.known[0].along(solved) == solved.alphas[0]
 
     def extended(self, problem: Problem, solved: Solutions, curves: Curves) -> Self | None:
         grid, known, end = self.grid, self.known, np.inf
         if not (isinstance(grid, DefaultGrid) and grid.is_open) or len(solved.alphas) < len(grid):
             return None
-        if self.may_end_early and not curves.losses:
+        if grid.postponed and not curves.losses:
             return None
         if grid.postponed:
             left = grid.postponed - stage_length(solved, problem.count, curves.losses)

@@ -9,6 +9,7 @@ import numpy as np
 
 from fastsparse import _strategy as strategy
 from fastsparse._arrays import Floats
+from fastsparse._estimators.early_end import SCOUTS, falls_again
 from fastsparse._estimators.estimator import Estimator
 from fastsparse._estimators.extension import Curves
 from fastsparse._inputs.validation import Validation
@@ -85,15 +86,33 @@ class Trial:
     def extend(self) -> bool:
         """Go on along the grid, if it should."""
         curves = Curves(*zip(*((own.loss, own.fold_losses) for own in self._curves), strict=True))
-        if count := self.estimator.enough(self._problem, self.whole, curves):
-            self.whole = self.whole.head(count)
-            self._take({k: [one[:count] for one in own] for k, own in self._by_fold.items()})
-            return False
-        longer = self.estimator.extended(self._problem, self.whole, curves)
+        if not self.estimator.could_end(self._problem, self.whole, curves):
+            longer = self.estimator.extended(self._problem, self.whole, curves)
+        else:
+            longer = self.estimator.unstaged() if self._scouts_find_a_fall() else None
         if longer is not None:
             self.estimator = longer
             self._run()
         return longer is not None
+
+    def _scouts_find_a_fall(self) -> bool:
+        for state in self._states:  # which makes room for theirs
+            state.solver = None
+        splits = {k: own for k, own in enumerate(next(self._folds.batches())) if k in self._by_fold}
+        scouts = [*splits][:SCOUTS]
+        done = [own for k in scouts if (own := self._states[1 + k].solutions)]
+        if not done:
+            return True
+        found = self.estimator.scout([splits[k].of(self._problem) for k in scouts], done)
+        least = int(self._curves[0].loss.argmin())
+        return any(
+            falls_again(
+                self._by_fold[k][0].losses,
+                least,
+                self._judge.score(splits[k], own.expanded()).losses,
+            )
+            for k, own in zip(scouts, found, strict=True)
+        )
 
     def rise(self) -> None:
         """Put a larger alpha first if that does best: at the grid's start, folds are not empty."""

@@ -34,8 +34,11 @@ def take_turn(runs: list[Run]) -> None:
     """Solve a batch of each run, and check them all in one pass."""
     matrix, team = runs[0].working_set.matrix, runs[0].working_set.team
     work = matrix.pass_work * len(runs) / 4
+    solving = sum(run.batch_work for run in runs)
     matrix.prefetch([run.columns() for run in runs], team)
-    probes = [probe for probe in team.map(Run.advance, runs, work) if probe is not None]
+    probes = [
+        probe for probe in team.map(Run.advance, runs, max(work, solving)) if probe is not None
+    ]
     waiting = [run for run in runs if not run.finished]
     if waiting:
         scans = scan_together(matrix, probes, team)

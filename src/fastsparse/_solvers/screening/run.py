@@ -26,6 +26,7 @@ class Run:
     _alphas: Floats  # the grid, once the first scan has located the start
     _levels: Floats  # the same, as screening sees it
     _batch: DenseSolutions  # the latest
+    batch_work = 0.0  # of solving it
     _last_review: tuple[Scan, Floats] | None = None  # of the batch that ended the grid
 
     def __init__(
@@ -72,7 +73,9 @@ class Run:
                 self._take(self._solve(len(self._alphas)))
             return None
         if self._plan.count:
+            before = self._set.meter.work
             self._batch = self._solve(self._plan.count)
+            self.batch_work = self._set.meter.work - before
         else:
             self._batch = self._set.solve(
                 np.array([self._plan.continuation]), np.array([CONTINUATION_TOL])
