@@ -124,7 +124,7 @@ def test_copies_of_columns_are_certified_far_down_the_path(ratio):
     options = {"family": "multigaussian", "group_ratio": ratio, "tol": 1e-9}
     fit = lasso.path(X, Y, n_alphas=6, alpha_min_ratio=1e-4, **options)[-1]
     gradient = (Y - fit.predict(X)).T @ X / 30
-    coef = np.where(abs(fit.coef) > 1e-6, fit.coef, 0)  # the direction of a speck costs nothing
+    coef = fit.coef * (abs(fit.coef).max(axis=0) > 1e-6)  # a speck's direction costs nothing
     assert worst_violation(gradient, coef, fit.alpha, np.arange(100), ratio=ratio) < 1e-3
 
 

@@ -70,7 +70,7 @@ def test_a_tie_still_gives_one_column():
     assert np.sum((y - fit.predict(H)) ** 2) == pytest.approx(4.04)
 
 
-def test_the_path_has_every_size_past_the_rank():
+def test_the_path_has_every_fingerprint_past_the_rank():
     X = np.column_stack([h1, h2, h1 + h2, h1 - h2])
     path = subset.path(X, Y)
     assert_array_equal(path.sizes, range(5))
@@ -96,7 +96,7 @@ def test_a_frames_column_is_kept_by_name_with_its_dummies():
 @pytest.mark.kernels
 @seeded
 @given(st.integers(0, 10**6), st.integers(3, 30), st.integers(1, 9), st.sampled_from([0, 0, 0.05]))
-def test_every_size_and_price_equals_enumeration(seed, n, p, l2):
+def test_every_fingerprint_and_price_equals_enumeration(seed, n, p, l2):
     X, y, rng = awkward_problem(seed, n, p)
     keep = rng.choice(p, rng.integers(min(p, 3)), replace=False).tolist()
     weights, intercept = rng.uniform(0.1, 2, n), bool(rng.integers(2))

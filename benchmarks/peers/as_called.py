@@ -6,6 +6,7 @@ Both are at their defaults, with an intercept, on the same ten folds.
 import argparse
 import json
 import resource
+import signal
 import subprocess
 import tempfile
 import time
@@ -73,17 +74,25 @@ RACES = [
 ]
 
 
-def time_ours(X: Any, y: np.ndarray, options: dict[str, Any]) -> tuple[float, float]:
-    """The best time, and the peak of memory beyond X. Any uncertified fit is an error."""
-    times: list[float] = []
-    tracemalloc.start()  # for the first run alone, since it slows a small problem
-    while sum(times) < LEAST_SECONDS or (len(times) == 1 and times[0] < LONG_RUN):
+def time_ours(X: Any, y: np.ndarray, options: dict[str, Any], limit: float) -> tuple[float, float]:
+    """The best time, or the limit if it is over that; and the peak of memory beyond X."""
+
+    def run() -> float:
         start = time.perf_counter()
-        lasso.cv(X, y, **options)
-        times.append(time.perf_counter() - start)
-        if tracemalloc.is_tracing():
-            peak = tracemalloc.get_traced_memory()[1]
-            tracemalloc.stop()
+        signal.setitimer(signal.ITIMER_REAL, limit)
+        try:
+            lasso.cv(X, y, **options)
+        except KeyboardInterrupt:
+            return limit
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+        return time.perf_counter() - start
+
+    tracemalloc.start()  # for the first run alone, since it slows a small problem
+    times, peak = [run()], tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    while sum(times) < LEAST_SECONDS or (len(times) == 1 and times[0] < LONG_RUN):
+        times.append(run())
     return min(times), peak
 
 
@@ -112,7 +121,7 @@ def time_glmnet(X: Any, y: np.ndarray, options: dict[str, Any], limit: float) ->
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="parts of the cases' names; default: all")
-    parser.add_argument("--time-limit", type=float, default=90, help="for glmnet, in seconds")
+    parser.add_argument("--time-limit", type=float, default=90, help="for one run, in seconds")
     arguments = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_LIMIT, MEMORY_LIMIT))
     print(
@@ -120,26 +129,24 @@ def main() -> None:
         "|---" * 7 + "|",
         sep="\n",
     )
-    leads = []
+    leads, limit = [], arguments.time_limit
     for race in RACES:
         if not any(part in race.name for part in arguments.names or [""]):
             continue
         X, y, options = race.call()
-        (ours, peak), theirs = (
-            time_ours(X, y, options),
-            time_glmnet(X, y, options, arguments.time_limit),
-        )
-        leads.append(theirs / ours)
-        over = "over " * (theirs == arguments.time_limit)
+        (ours, peak), theirs = time_ours(X, y, options, limit), time_glmnet(X, y, options, limit)
+        times = [f"{'over ' * (seconds == limit)}{seconds:.3g}" for seconds in (ours, theirs)]
+        lead = "-"
+        if min(ours, theirs) < limit:
+            leads.append(theirs / ours)
+            lead = f"{'over ' * (theirs == limit)}{'under ' * (ours == limit)}{leads[-1]:.1f}×"
         size = X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes
-        print(
-            f"| {race.name} | {X.shape[0]:,} × {X.shape[1]:,} | {ours:.3g} | {over}{theirs:.3g} | "
-            f"{over}{leads[-1]:.1f}× | {peak / 1e6:.0f} | {size / 1e6:.1f} |",
-            flush=True,
-        )
+        cells = race.name, "{:,} × {:,}".format(*X.shape), *times, lead
+        print(f"| {' | '.join(cells)} | {peak / 1e6:.0f} | {size / 1e6:.1f} |", flush=True)
     print(f"\nGeometric mean lead: {geometric_mean(leads):.1f}×, least {min(leads):.1f}×.")
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("error", ConvergenceWarning)
+    warnings.simplefilter("error", ConvergenceWarning)  # so every fit that is timed is certified
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
     main()

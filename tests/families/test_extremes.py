@@ -124,7 +124,7 @@ def test_groups_of_timestamps_without_an_intercept_reach_the_optimum():
 
 
 @pytest.mark.parametrize("level", [-1000, 40, 200])
-def test_a_free_column_undoes_an_offset_of_any_size(level):
+def test_a_free_column_undoes_an_offset_of_any_fingerprint(level):
     X, y = simulate("poisson", 100, 3)
     options = {"family": "poisson", "fit_intercept": False, "penalty_factor": [1, 1, 1, 0]}
     fit = lasso.fit(np.c_[X, np.ones(100)], y, 0.01, offset=np.full(100, level), **options)

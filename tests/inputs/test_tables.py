@@ -16,6 +16,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from pyarrow import csv
 from scipy import sparse
 
 import fastsparse
@@ -316,3 +317,13 @@ def test_real_files_need_no_cleaning(name, target, dropped, family, leader):
         assert leader in path[-1].to_frame()["feature"][:3].tolist()
     assert_allclose(*scores, rtol=1e-5)
     assert scores[0].min() < scores[0][0]
+
+
+def test_an_empty_cell_is_missing_whichever_library_reads_the_file():
+    text = b"kind,old,y\na,True,1\n,False,5\nb,True,2\n,True,6\na,False,1\nb,False,3\n"
+    tables = [read(io.BytesIO(text)) for read in (pd.read_csv, pl.read_csv, csv.read_csv)]
+    for X in tables[0][["kind", "old"]], tables[1].drop("y"), tables[2].drop_columns("y"):
+        fit = lasso.fit(X, [1, 5, 2, 6, 1, 3], 0.01)
+        assert fit.feature_names == ("kind_a", "kind_b", "kind_missing", "old")
+        as_text = fit.predict({"kind": ["", "a"], "old": ["False", "True"]})
+        assert_allclose(as_text, fit.predict({"kind": [None, "a"], "old": [False, True]}))

@@ -157,7 +157,7 @@ def test_each_tuned_value_has_a_curve_that_the_legend_leaves_clear():
     assert top < ax.get_legend().get_window_extent().y0
 
 
-def test_a_short_grid_has_only_sizes_on_its_top_axis():
+def test_a_short_grid_has_only_fingerprints_on_its_top_axis():
     ax = lasso.path(X, Y, [2.9, 2.5, 1.5]).plot()
     ax.figure.draw_without_rendering()
     [top] = ax.child_axes

@@ -222,3 +222,11 @@ def test_a_comparison_pairs_the_folds_however_they_are_labelled():
 def test_results_that_cannot_be_paired_are_refused(other, message):
     with pytest.raises((TypeError, ValueError), match=message):
         compare({"one": lasso.cv(X, y, folds=3), "other": other()})
+
+
+@pytest.mark.parametrize("change", [np.negative, np.flip])
+def test_another_y_of_the_same_size_is_not_paired(change):
+    numbers = np.random.default_rng(0).normal(size=(40, 4))
+    one, other = (lasso.cv(numbers[:, 1:], y) for y in (numbers[:, 0], change(numbers[:, 0])))
+    with pytest.raises(ValueError, match="same y"):
+        fastsparse.compare({"one": one, "other": other})

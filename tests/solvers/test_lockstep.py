@@ -31,7 +31,15 @@ def in_lockstep_alone(call):
     seed=st.integers(0, 9999),
     names=st.sets(
         st.sampled_from(
-            "l1_ratio standardize fit_intercept sample_weight penalty_factor lower offset".split()
+            [
+                "l1_ratio",
+                "standardize",
+                "fit_intercept",
+                "sample_weight",
+                "penalty_factor",
+                "lower",
+                "offset",
+            ]
         )
     ),
 )

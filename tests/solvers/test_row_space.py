@@ -11,7 +11,7 @@ from fastsparse import lasso, ridge
 from fastsparse._strategy import forcing
 from tests.likelihood_oracle import LikelihoodOracle, simulate
 
-NAMES = "standardize fit_intercept sample_weight penalty_factor".split()
+NAMES = ["standardize", "fit_intercept", "sample_weight", "penalty_factor"]
 
 
 @settings(max_examples=40)

@@ -1,8 +1,8 @@
 """Where `cv` ends its default grid early, because the held-out loss has turned up for good.
 
 That is only on a wide X, whose models come to fit the noise, and whose last ones cost the most. A
-contrast of correlated columns can still enter after the noise, and bring the loss down again. So two
-folds first scout the rest of the grid, in long steps and roughly.
+contrast of correlated columns can still enter after the noise, and bring the loss down again. So
+two folds first scout the rest of the grid, in long steps and roughly.
 """
 
 from collections.abc import Sequence

@@ -50,13 +50,14 @@ class Column:
 
 
 def as_level(value: Any) -> str | None:
-    return None if is_null(value) else str(value)
+    """Libraries differ on whether they read an empty cell as a null or as empty text."""
+    return None if is_null(value) else str(value) or None
 
 
 def _spellings(value: Any) -> list[str | None]:
     """The level 3 is also 3.0, since pandas turns integers into floats so readily."""
     if type(value) is str:
-        return [value]
+        return [value, value or None]
     if isinstance(value, float) and value.is_integer():
         return [str(value), str(int(value))]
     return [str(value), f"{value}.0"] if isinstance(value, Integral) else [as_level(value)]

@@ -24,6 +24,8 @@ from fastsparse._inputs.missing import Numbers, fill, learn_means
 
 type Unseen = dict[str, Counter[str | None]]  # by column, the rows of each level that it lacks
 
+SPELT = frozendict({"": "nan", "false": "0", "true": "1"})
+
 
 class Table(ABC):
     names: Collection[str]
@@ -124,7 +126,7 @@ def as_floats(name: str, cells: Iterable[Any]) -> list[float]:
             return float(cell)
         if isinstance(cell, str):
             with suppress(ValueError):
-                return float(cell.strip() or "nan")
+                return float(SPELT.get(cell.strip().lower(), cell))
         if is_null(cell):
             return np.nan
         raise TypeError(

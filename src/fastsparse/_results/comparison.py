@@ -124,7 +124,7 @@ def _require_comparable(*named: tuple[str, CrossValidation]) -> None:
         raise ValueError(f"{both} have different metrics: {one.metric} and {other.metric}")
     if one.metric == DEVIANCE and one.path.family != other.path.family:
         raise ValueError(f"{both} have the deviances of different families; pass both one metric")
-    if not isclose(ours.y_size or 0, theirs.y_size or 0):
+    if not isclose(ours.y_fingerprint or 0, theirs.y_fingerprint or 0):
         raise ValueError(f"{both} were not fitted to the same y with the same weights")
     if ours.checksum != theirs.checksum or len(ours.shares) != len(theirs.shares):
         raise ValueError(

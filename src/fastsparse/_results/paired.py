@@ -18,9 +18,9 @@ class Parts:
     shares: Floats  # the parts' weights
     count: float  # of independent parts that they are worth
     # What shows that two results held out the same rows of the same y: a checksum of the folds, and
-    # y's root mean square. None in a file of format 1.
+    # one number from y. None in a file of format 1.
     checksum: int | None = None
-    y_size: float | None = None
+    y_fingerprint: float | None = None
 
     def errors(self) -> Floats:
         """The standard error of each model's mean loss."""

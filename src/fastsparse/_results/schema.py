@@ -42,7 +42,7 @@ RECORDS = {
     "bias_variance": "alphas bias_squared variance noise estimator n_simulations",
     "model": "estimator params features n_rows has_offset tol family count options",
     "spreads": "null_loss columns variances",
-    "parts": "losses shares count checksum y_size",
+    "parts": "losses shares count checksum y_fingerprint",
     "features": "count columns encoding",
     "encoding": "missing baseline",
     "column": "name levels baseline mean has_indicator",

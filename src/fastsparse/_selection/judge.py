@@ -119,11 +119,11 @@ class Judge:
         checksum = crc32(np.packbits(self._validation.kept))
         for k in _canonical_order(scores):
             checksum = crc32(scores[k].fold.checksum.to_bytes(4), checksum)
-        return replace(parts, checksum=checksum, y_size=self._y_size)
+        return replace(parts, checksum=checksum, y_fingerprint=self._y_fingerprint)
 
     @cached_property
-    def _y_size(self) -> float:
-        return root_mean_square(self._y, self._weights)
+    def _y_fingerprint(self) -> float:
+        return fingerprint(self._y, self._weights)
 
     def predictions(self, scores: Sequence[Score], count: int) -> Floats | None:
         """A row for each of the user's rows; NaN for one that was never held out."""
@@ -179,8 +179,10 @@ class Judge:
         return Parts(losses, shares, count)
 
 
-def root_mean_square(y: Floats, weights: Floats) -> float:
-    return float(np.sqrt(weighted_mean(y * y, weights).sum()))
+def fingerprint(y: Floats, weights: Floats) -> float:
+    """A number that changes with y's size, sign or order, and with the weights."""
+    size, wave = np.abs(y).max(), np.cos(np.arange(y.size)).reshape(y.shape)
+    return float(np.sqrt(weighted_mean((y + size * wave) ** 2, weights).sum()))
 
 
 def _canonical_order(scores: Sequence[Score]) -> list[int]:

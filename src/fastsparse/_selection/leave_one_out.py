@@ -16,7 +16,7 @@ from fastsparse._metrics.metric import LEAST_SQUARES, SQUARED_ERROR, Metric
 from fastsparse._results.cross_validation import CrossValidation
 from fastsparse._results.paired import Parts
 from fastsparse._selection.cross_validation import warn_if_at_an_end
-from fastsparse._selection.judge import root_mean_square
+from fastsparse._selection.judge import fingerprint
 from fastsparse._solvers.linear.leave_one_out import leave_one_out
 from fastsparse._solvers.problem import Observations, Problem
 
@@ -58,8 +58,8 @@ def validate_by_row(
             break
         own = longer
     path = estimator.as_path(problem, solved)
-    checksum, size = crc32(np.packbits(validation.kept)), root_mean_square(y, data.unit_weights())
-    parts = replace(parts, checksum=checksum, y_size=size)
+    checksum, size = crc32(np.packbits(validation.kept)), fingerprint(y, data.unit_weights())
+    parts = replace(parts, checksum=checksum, y_fingerprint=size)
     result = CrossValidation(
         path, loss, errors, metric.name, data.n_rows, predictions, _parts=parts
     )
