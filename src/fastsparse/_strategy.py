@@ -106,12 +106,12 @@ def vector_bytes(shape: tuple[int, int], is_least_squares: bool) -> float:
 
 
 @choice
-def tasks_at_once(X: Costs, columns: float, vectors: float, share_passes: bool) -> int:
-    """Each holds so many columns, and the bytes of its vectors. If they share no pass, only those
+def tasks_at_once(X: Costs, columns: float, others: float, share_passes: bool) -> int:
+    """Each holds so many columns, and so many other bytes. If they share no pass, only those
     that take little room are held together, to be resumed.
     """
     each = BYTES_PER_WORK * X.pass_work * columns / X.shape[1] + 16 * min(columns, 800) ** 2
-    return max(int(room_for_sets() / (1 if share_passes else 4) / (each + vectors)), 2)
+    return max(int(room_for_sets() / (1 if share_passes else 4) / (each + others)), 2)
 
 
 @choice

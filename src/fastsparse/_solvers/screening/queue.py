@@ -29,8 +29,9 @@ def solve_screened(tasks: list[Task], team: Team) -> dict[Task, Solutions]:
         rests = [own.after(Solutions.join(parts[own])) if parts[own] else own for own in together]
         going = dict(zip(together, _runs(rests, team), strict=True))
         while going:
-            take_turn([*going.values()])
-            for task in _leaving(going):
+            if not (leaving := _leaving(going)):
+                take_turn([*going.values()])
+            for task in leaving:
                 run = going.pop(task)
                 if (solved := run.solutions()) and (run.finished or len(solved.alphas)):
                     parts[task].append(checked(task.problem, run.working_set, solved))
@@ -45,21 +46,22 @@ def solve_screened(tasks: list[Task], team: Team) -> dict[Task, Solutions]:
 def _leaving(going: dict[Task, Run]) -> list[Task]:
     """Those that there is no room for, and those that have finished."""
     staying = [task for task, run in going.items() if not run.finished]
-    held, dropped = sum(going[task].working_set.nbytes for task in staying), []
+    held, dropped = sum(going[task].nbytes for task in staying), []
     while held > strategy.room_for_sets() and len(staying) > 2 and staying[-1].penalty.is_convex:
         dropped.append(staying.pop())
-        held -= going[dropped[-1]].working_set.nbytes
+        held -= going[dropped[-1]].nbytes
     return dropped + [task for task, run in going.items() if run.finished]
 
 
 def _first_size(task: Task) -> int:
     matrix, family = task.problem.observations.matrix, task.problem.family
     columns, warm_start = min(matrix.shape), task.effort.warm_start
+    used = 0 if warm_start is None else int(np.count_nonzero(warm_start))
     if task.penalty.is_convex and not skips_screening(task):
-        used = 0 if warm_start is None else int(np.count_nonzero(warm_start))
         columns = min(matrix.shape[1], FIRST_COLUMNS + 2 * used)
-    vectors = family.n_outputs * strategy.vector_bytes(matrix.shape, family.is_least_squares)
-    return strategy.tasks_at_once(matrix, columns, vectors, not skips_screening(task))
+    others = family.n_outputs * strategy.vector_bytes(matrix.shape, family.is_least_squares)
+    others += min(24 * used**2, strategy.room_for_sets() / 2)  # a warm start's Gram matrix
+    return strategy.tasks_at_once(matrix, columns, others, not skips_screening(task))
 
 
 def _runs(tasks: list[Task], team: Team) -> list[Run]:

@@ -45,6 +45,11 @@ class Run:
     def working_set(self) -> ScreenedSet:
         return self._set
 
+    @property
+    def nbytes(self) -> float:
+        """That the next `advance` will need."""
+        return self._set.bytes_with(len(self._intake))
+
     def resume(self, alphas: Floats) -> None:
         """Go on, after finishing, along these further alphas."""
         self._grid, self._accepted, self._position, self.finished = alphas, [], 0, False

@@ -24,6 +24,9 @@ from fastsparse._team import Team
 # matrix up to this size, and never shares its grid among threads.
 CONCAVE_GRAM = 4000
 
+GRAM_ROOM = 1.4  # times its size, when a large Gram matrix is moved
+MOST_GROWTH = 3  # that is expected of a working set in one batch
+
 
 class ScreenedSet(WorkingSet):
     """Columns copied from X as screening admits them, with their Gram matrix while that pays."""
@@ -87,11 +90,14 @@ class ScreenedSet(WorkingSet):
     def _gram_work(self) -> float:
         return self.gathered.gram_work() * (self._gram_size() / max(len(self.gathered), 1)) ** 2
 
-    @property
-    def nbytes(self) -> float:
-        """About what it holds, with a factor."""
+    def bytes_with(self, n_new: int) -> float:
+        """About what it will hold once it has so many more members, with a factor."""
+        growth = 1 + n_new / max(len(self.columns), 1)
+        size = int(self._gram_size() * min(growth, MOST_GROWTH))
+        outgrows = self.factor is not None and size > len(self._gram)
+        gram = 8 * max(len(self._gram), outgrows * GRAM_ROOM * size) ** 2
         vectors = strategy.vector_bytes(self.matrix.shape, self.family.is_least_squares)
-        return self.gathered.nbytes + 1.5 * self._gram.nbytes + vectors
+        return self.gathered.nbytes + 1.5 * gram + vectors
 
     def column_work(self) -> float:
         """About what one more member would cost over a batch."""
@@ -118,7 +124,7 @@ class ScreenedSet(WorkingSet):
         if size > len(self._gram):
             most = self.n_features if self.shares_gram else self.largest_size
             capacity = strategy.capacity(size, self.matrix.shape[0], most)
-            capacity = min(capacity, 3 * size if size < 1000 else int(1.4 * size))
+            capacity = min(capacity, 3 * size if size < 1000 else int(GRAM_ROOM * size))
             grown, old = aligned_zeros(capacity, capacity), self._gram[:held, :held]
             self.team.split(lambda a, b: np.copyto(grown[a:b, :held], old[a:b]), held, 8 * held**2)
             self._gram = grown
